@@ -36,6 +36,11 @@ if(MSVC)
   target_link_libraries(addon PRIVATE delayimp)
 endif()
 
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  set(ADDON_DIR ${PROJECT_BINARY_DIR}/Release)
+  add_subdirectory(native/inject)
+endif()
+
 if(WARPWATCH_CHECKS)
   # The expression keeps Visual Studio from adding a folder for the configuration.
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_SOURCE_DIR}/out/checks>)

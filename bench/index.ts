@@ -4,6 +4,7 @@ import type { Snapshot } from '../src/core/snapshot.ts';
 import { appearance } from './appearance.ts';
 import { doctor } from './doctor.ts';
 import { eta } from './eta/index.ts';
+import { execCost } from './exec-cost.ts';
 import { cliJson } from './harness.ts';
 import { paintLatency } from './paint-latency.ts';
 import { formatRow, missesTarget, type Benchmark } from './report.ts';
@@ -30,6 +31,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   doctor,
   cpp: cppCost,
   python: pythonCost,
+  exec: execCost,
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);

@@ -3,6 +3,9 @@ import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { announce, CACHE, ROOT, runLine, tool, which } from './shell.js';
 
+/** The second is built on Linux only, and the third only with nvcc too. */
+const NATIVE_FILES = ['warpwatch.node', 'warpwatch-inject.so', 'block-exit.fatbin'];
+
 /**
  * Configures and builds with cmake-js, and returns the addon's path.
  * @param {string} name of the build folder
@@ -27,11 +30,15 @@ export function compileNative(name, options) {
 export function buildNative({ checks }) {
   announce('Building the addon');
   const built = compileNative(checks ? 'checks' : 'native', { WARPWATCH_CHECKS: checks });
-  const target = join(ROOT, 'out', 'native', 'warpwatch.node');
-  mkdirSync(join(target, '..'), { recursive: true });
-  // Writing over the file would crash the runners that have it loaded.
-  copyFileSync(built, `${target}.new`);
-  renameSync(`${target}.new`, target);
+  const out = join(ROOT, 'out', 'native');
+  mkdirSync(out, { recursive: true });
+  for (const name of NATIVE_FILES) {
+    const [source, target] = [join(built, '..', name), join(out, name)];
+    if (!existsSync(source)) continue;
+    // Writing over the file would crash the programs that have it loaded.
+    copyFileSync(source, `${target}.new`);
+    renameSync(`${target}.new`, target);
+  }
 }
 
 export function buildCli() {

@@ -6,6 +6,7 @@ import { cancelCommand } from './commands/cancel.ts';
 import { deleteCommand } from './commands/delete.ts';
 import { devicesCommand } from './commands/devices.ts';
 import { doctorCommand } from './commands/doctor.ts';
+import { execCommand } from './commands/exec.ts';
 import { explainCommand } from './commands/explain.ts';
 import { exportCommand } from './commands/export.ts';
 import { labCommand } from './commands/lab.ts';
@@ -23,10 +24,12 @@ const program = new Command('warpwatch')
   .version(version)
   .addHelpText('after', '\nExit codes: 0 done, 1 failed, 2 wrong usage, 3 stalled, 130 cancelled.')
   .showHelpAfterError('Add --help for the usage.')
+  .enablePositionalOptions()
   .exitOverride();
 
 const commands = [
   runCommand,
+  execCommand,
   listCommand,
   watchCommand,
   waitCommand,
@@ -50,7 +53,7 @@ process.stdout.on('error', (error) => {
 });
 
 try {
-  await program.parseAsync();
+  await program.parseAsync(process.argv, { from: 'node' });
 } catch (error) {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.usage;

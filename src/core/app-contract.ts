@@ -1,5 +1,6 @@
 /** Everything that crosses between the main process and the window. */
 import type { Check, Step } from './doctor/report.ts';
+import type { CommandSpec } from './exec/spec.ts';
 import type { Machine } from './gpus.ts';
 import type { Detail, Span } from './history.ts';
 import type { Knobs, Lane } from './lab/lane.ts';
@@ -33,6 +34,8 @@ export interface Requests {
   /** Also starts the `sensors` events. */
   machine(nothing: null): Machine;
   launch(spec: WorkloadSpec): string;
+  exec(spec: CommandSpec): string;
+  output(id: string): string | null;
   cancel(id: string): void;
   forceStop(id: string): void;
   picture(id: string): Uint8Array | null;

@@ -65,6 +65,8 @@ export function formatEta(seconds: number | null): string {
 
 export function formatBytes(bytes: number | null): string {
   if (bytes === null) return UNKNOWN;
+  if (bytes > 0 && bytes < 2 ** 20)
+    return bytes < 1024 ? `${bytes} B` : `${Math.round(bytes / 1024)} KiB`;
   const gibibytes = bytes / 2 ** 30;
   if (gibibytes < 1) return `${Math.round(gibibytes * 1024)} MiB`;
   return `${gibibytes.toFixed(gibibytes < 10 ? 1 : 0)} GiB`;

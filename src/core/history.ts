@@ -1,4 +1,5 @@
 import type { BlockMap } from './blocks.ts';
+import { Timeline, type TimelineDetail } from './exec/timeline.ts';
 import type { ParsedLine } from './log-format.ts';
 import { RunTracker } from './run-tracker.ts';
 
@@ -24,6 +25,7 @@ export interface Detail {
   stalls: Span[];
   phases: Phase[];
   blocks: BlockMap | null;
+  timeline: TimelineDetail | null;
 }
 
 const POINTS = 500;
@@ -36,6 +38,7 @@ export class History {
   readonly tracker: RunTracker;
   readonly stalls: Span[] = [];
   readonly #phases: { name: string; t: number }[] = [];
+  readonly #timeline = new Timeline();
   #times: number[] = [];
   #counts: number[] = [];
 
@@ -49,6 +52,7 @@ export class History {
     const stillSince = tracker.stalled ? tracker.motion?.changedAt : undefined;
     tracker.take(line);
     if (line.type === 'phase' && this.#phases.length <= MAX_PHASES) this.#phases.push(line);
+    if (line.type === 'activity') this.#timeline.take(line);
     if (line.type !== 'sample' && line.type !== 'end') return;
     this.#record(tracker.t, Number(tracker.done));
     const from = stillSince ?? (tracker.stalled ? tracker.motion?.changedAt : undefined);
@@ -77,6 +81,7 @@ export class History {
       stalls: this.stalls.filter(([start, end]) => end >= from && start <= to).slice(-POINTS),
       phases: this.phases(),
       blocks: this.tracker.blocks,
+      timeline: this.#timeline.detail(times, this.tracker.t),
     };
   }
 

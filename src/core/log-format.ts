@@ -1,28 +1,10 @@
 /** Run log format 1. docs/log-format.md is its manual. */
 import { z } from 'zod';
-import { MAX_COUNT } from './count.ts';
-import { plainText } from './text.ts';
+import { activityLine, kernelsLine } from './exec/lines.ts';
+import { count, grid, instant, label, message, optional, seconds, tally } from './log-fields.ts';
 
 export const LOG_FORMAT = 1;
 export const MAX_LINE_BYTES = 1 << 20;
-
-/** A field that is missing or malformed is unknown; it does not spoil its line. */
-const optional = <T extends z.ZodType>(schema: T) => schema.nullable().default(null).catch(null);
-const text = (maxLength: number) => z.string().transform((value) => plainText(value, maxLength));
-const label = text(200);
-const message = text(2000);
-const seconds = z.number().nonnegative();
-const count = z
-  .union([z.number().nonnegative().refine(Number.isInteger), z.string().regex(/^\d{1,20}$/)])
-  .transform((value) => BigInt(value))
-  .refine((value) => value <= MAX_COUNT);
-const instant = z
-  .string()
-  .refine((value) => !Number.isNaN(Date.parse(value)))
-  .transform((value) => new Date(value).toISOString());
-
-const blockNumber = z.int().nonnegative();
-const gridSize = z.int().positive();
 
 const runError = z.object({
   code: optional(z.int()),
@@ -43,6 +25,8 @@ const lineSchemas = {
     pidScope: optional(label),
     pidBirth: optional(label),
     backend: optional(label),
+    parent: optional(label),
+    env: optional(z.record(z.string(), optional(label))),
   }),
   sample: z.object({ t: seconds, done: count }),
   end: z.object({
@@ -57,12 +41,14 @@ const lineSchemas = {
   blocks: z.object({
     t: seconds,
     done: count,
-    grid: z.tuple([gridSize, gridSize, gridSize]),
-    running: optional(blockNumber),
-    finished: blockNumber,
+    grid,
+    running: optional(tally),
+    finished: tally,
     cells: z.string().regex(/^[a-iA-I]{1,1024}$/),
-    unfinished: z.array(blockNumber).max(1024).catch([]),
+    unfinished: z.array(tally).max(1024).catch([]),
   }),
+  activity: activityLine,
+  kernels: kernelsLine,
   cancel: z.object({}),
   pause: z.object({ t: seconds, seconds }),
   note: z.object({ message }),

@@ -2,10 +2,11 @@ import { unfinishedBlocks } from './blocks.ts';
 import { percentOf, toJsonCount } from './count.ts';
 import { hintFor } from './cuda-errors.ts';
 import { NO_ESTIMATE, type Estimate } from './eta.ts';
+import { activityOf } from './exec/activity.ts';
 import { formatCount } from './format.ts';
 import { LOG_FORMAT, type Line, type ParsedLine } from './log-format.ts';
 import { Motion } from './motion.ts';
-import type { RunState, Snapshot } from './snapshot.ts';
+import { isLive, type RunState, type Snapshot } from './snapshot.ts';
 
 /** What a log cannot say of itself. */
 export interface Observation {
@@ -39,6 +40,8 @@ export class RunTracker {
 
   #phase: string | null = null;
   #device: Line<'device'> | null = null;
+  #activity: Line<'activity'> | null = null;
+  #kernels: Line<'kernels'> | null = null;
   #cancelSeen = false;
   #sampled = false;
   #ranBackwards = false;
@@ -74,6 +77,14 @@ export class RunTracker {
       case 'blocks':
         this.blocks = line;
         return;
+      case 'activity':
+        this.#activity = line;
+        this.blind = line.unseen !== null;
+        this.t = Math.max(this.t, line.t);
+        return;
+      case 'kernels':
+        this.#kernels = line;
+        return;
       case 'cancel':
         this.#cancelSeen = true;
         return;
@@ -95,9 +106,9 @@ export class RunTracker {
     }
   }
 
-  /** Heartbeats, and no progress for much longer than usual. */
+  /** Heartbeats, and no progress for much longer than usual. A command may be busy on the CPU. */
   get stalled(): boolean {
-    return !this.blind && (this.motion?.isStalled(this.total) ?? false);
+    return !this.blind && !this.#activity && (this.motion?.isStalled(this.total) ?? false);
   }
 
   snapshot(seen: Observation): Snapshot {
@@ -135,6 +146,14 @@ export class RunTracker {
       ],
       skippedLines: this.#skippedLines,
       canForceStop: !end && seen.canForceStop,
+      parent: start?.parent ?? null,
+      activity:
+        this.#activity &&
+        activityOf(this.#activity, this.#kernels, {
+          t: this.t,
+          outcome: end?.outcome ?? null,
+          live: isLive(state),
+        }),
     };
   }
 

@@ -1,5 +1,6 @@
 import type { StuckBlocks } from './blocks.ts';
 import type { JsonCount } from './count.ts';
+import type { Activity } from './exec/activity.ts';
 import type { Outcome, RunError } from './log-format.ts';
 
 export type RunState = 'queued' | 'running' | 'stalled' | 'cancelling' | 'lost' | Outcome;
@@ -36,6 +37,10 @@ export interface Snapshot {
   skippedLines: number;
   /** Whether this machine can kill the run's process. */
   canForceStop: boolean;
+  /** The id of the command's run that this one began under. */
+  parent: string | null;
+  /** For a command under `exec`. */
+  activity: Activity | null;
 }
 
 export function hasEnded(state: RunState): state is Outcome {

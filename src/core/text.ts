@@ -13,3 +13,12 @@ export function plainText(value: string, maxLength: number): string {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+// eslint-disable-next-line no-control-regex
+const STYLE_CODE = /\x1b\[[\d;?]*[A-Za-z]/g;
+
+/** A program's output as a terminal would leave it: without colours, and with each bar's last state. */
+export function terminalText(output: string): string {
+  const lines = output.replace(STYLE_CODE, '').trimEnd().split(/\r*\n/);
+  return lines.map((line) => plainText(line.slice(line.lastIndexOf('\r') + 1), 2000)).join('\n');
+}

@@ -1,5 +1,6 @@
 import type { BrowserWindow } from 'electron';
 import { z } from 'zod';
+import { commandSpec } from '../core/exec/spec.ts';
 import { labKnobs } from '../core/lab/lane.ts';
 import { workloadSpec } from '../core/workloads.ts';
 import { EXPORT_FORMATS } from '../monitor/export.ts';
@@ -51,6 +52,8 @@ export function createHandlers(window: BrowserWindow, monitor: Monitor): Handler
     },
     machine: { takes: z.null(), handle: () => monitor.machine().finally(startSensors) },
     launch: { takes: workloadSpec, handle: (spec) => monitor.launch(spec) },
+    exec: { takes: commandSpec, handle: (spec) => monitor.exec(spec) },
+    output: { takes: runId, handle: (id) => monitor.output(id) },
     cancel: { takes: runId, handle: (id) => monitor.cancel(id) },
     forceStop: { takes: runId, handle: forceStop },
     picture: { takes: runId, handle: (id) => monitor.picture(id) },

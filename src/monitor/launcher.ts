@@ -70,7 +70,7 @@ const NO_END = {
 };
 
 // An empty log is a queued run: other monitors see it, and can cancel it, from the first moment.
-async function createEmptyLog(dir: string, id: string): Promise<void> {
+export async function createEmptyLog(dir: string, id: string): Promise<void> {
   try {
     await mkdir(dir, { recursive: true, mode: 0o700 });
     await writeFile(runFiles(dir, id).log, '', { flag: 'wx' });

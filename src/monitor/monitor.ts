@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { commandSpec, type CommandSpec } from '../core/exec/spec.ts';
 import type { Machine } from '../core/gpus.ts';
 import type { Detail, Span } from '../core/history.ts';
 import type { Problem, RunsUpdate } from '../core/runs-update.ts';
@@ -7,6 +8,7 @@ import type { Sensors } from '../core/sensors.ts';
 import { newestFirst, type Snapshot } from '../core/snapshot.ts';
 import { plainText } from '../core/text.ts';
 import { workloadSpec, type WorkloadSpec } from '../core/workloads.ts';
+import { readOutput, startDetached } from './exec/detached.ts';
 import { exportLog, type ExportFormat } from './export.ts';
 import type { FollowedRun } from './followed-run.ts';
 import { Histories } from './histories.ts';
@@ -163,6 +165,19 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
   async launch(spec: WorkloadSpec, id = newRunId()): Promise<string> {
     await this.#launcher.launch(workloadSpec.parse(spec), id);
     return id;
+  }
+
+  /** Starts a command under `exec`, and returns its run's id. It outlives this monitor. */
+  async exec(spec: CommandSpec): Promise<string> {
+    const id = newRunId();
+    await startDetached(commandSpec.parse(spec), this.dir, id);
+    await this.#folder.add(id).refresh();
+    return id;
+  }
+
+  /** The end of what a command that `exec` started has printed. */
+  output(id: string): Promise<string | null> {
+    return readOutput(this.#run(id).files.output);
   }
 
   /** The runs that end when this monitor closes. */

@@ -22,6 +22,8 @@ export interface RunFiles {
   log: string;
   cancel: string;
   picture: string;
+  /** Of a command that was started from the window. */
+  output: string;
   /** On Windows only. */
   signOfLife: string;
 }
@@ -32,6 +34,7 @@ export function runFiles(dir: string, id: string): RunFiles {
     log: stem + LOG_SUFFIX,
     cancel: stem + CANCEL_SUFFIX,
     picture: `${stem}.png`,
+    output: `${stem}.out`,
     signOfLife: `${stem}.alive`,
   };
 }

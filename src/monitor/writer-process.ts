@@ -21,18 +21,29 @@ function readOwnScope(): string | null {
   }
 }
 
+/** A process's /proc stat from field 3 on. The command's name, before that, may hold spaces. */
+export function statFields(pid: number): string[] {
+  const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
+  return stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+}
+
+/** For a log that this process writes. */
+export function ownIdentity(): Writer {
+  const { pid } = process;
+  if (process.platform !== 'linux' || !ownScope) return { pid, pidScope: null, pidBirth: null };
+  return { pid, pidScope: ownScope, pidBirth: statFields(pid)[19] ?? null };
+}
+
 export function writerStatus({ pid, pidScope, pidBirth }: Writer, files: RunFiles): WriterStatus {
   if (pid === null || pidScope === null || pidScope !== ownScope) return 'unknown';
   if (process.platform === 'win32') return statusOnWindows(files.signOfLife);
   if (pidBirth === null) return 'unknown';
-  let stat: string;
+  let fields: string[];
   try {
-    stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
+    fields = statFields(pid);
   } catch {
     return isHiddenFromUs(pid) ? 'unknown' : 'gone';
   }
-  // Fields 3 and 22. The command's name, before them, may hold spaces.
-  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
   if (fields[19] !== pidBirth || fields[0] === 'Z') return 'gone';
   return fields[0]?.toUpperCase() === 'T' ? 'suspended' : 'alive';
 }

@@ -12,8 +12,23 @@ if(NOT WIN32)
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/scripted-nvml)
 endif()
 
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  add_library(scripted_driver SHARED scripted_driver.cpp)
+  set_target_properties(scripted_driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 CXX_VISIBILITY_PRESET default
+                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/scripted-driver)
+  target_link_libraries(scripted_driver PRIVATE ${CMAKE_DL_LIBS})
+  add_executable(driver_scenarios driver_scenarios.cpp)
+  target_link_libraries(driver_scenarios PRIVATE scripted_driver)
+  set_target_properties(driver_scenarios PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
+
+  find_package(OpenMP REQUIRED COMPONENTS CXX)
+  add_executable(omp_target omp_target.cpp)
+  target_link_libraries(omp_target PRIVATE OpenMP::OpenMP_CXX)
+endif()
+
 if(HAVE_CUDA)
   add_executable(gpu_scenarios gpu_scenarios.cu)
+  add_executable(unaware_scenarios unaware_scenarios.cu)
 
   if(NOT WIN32)
     add_library(nvtx_recorder MODULE nvtx_recorder.cpp)

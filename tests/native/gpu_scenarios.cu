@@ -1,5 +1,5 @@
 // The SDK on a real GPU.
-#include "scenario.hpp"
+#include "run_scenario.hpp"
 
 using namespace scenario;
 using warpwatch::Count;

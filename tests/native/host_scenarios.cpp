@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "scenario.hpp"
+#include "run_scenario.hpp"
 
 using namespace scenario;
 using warpwatch::Run;

@@ -4,13 +4,9 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
-#include <filesystem>
-#include <fstream>
 #include <map>
-#include <sstream>
 #include <string>
 #include <thread>
-#include <warpwatch.hpp>
 
 namespace scenario {
 
@@ -28,22 +24,6 @@ template <class Condition>
 bool eventually(Condition condition) {
   for (int waited = 0; waited < 20'000 && !condition(); waited += 2) sleep_ms(2);
   return condition();
-}
-
-inline std::string log_of(const warpwatch::Run& run) {
-  std::ostringstream text;
-  const std::string dir = warpwatch::detail::system::environment("WARPWATCH_DIR");
-  text << std::ifstream(std::filesystem::u8path(dir + '/' + std::string(run.id()) + ".jsonl"))
-              .rdbuf();
-  return text.str();
-}
-
-inline bool logs(const warpwatch::Run& run, const std::string& text) {
-  return eventually([&] { return log_of(run).find(text) != std::string::npos; });
-}
-
-inline bool logs_count(const warpwatch::Run& run, warpwatch::Count done) {
-  return logs(run, "\"done\":" + std::to_string(done) + '}');
 }
 
 }  // namespace scenario

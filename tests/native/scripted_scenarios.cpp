@@ -1,6 +1,6 @@
 // The SDK's poll loop against the scripted stand-in for the CUDA runtime.
 #include "host_kernel.hpp"
-#include "scenario.hpp"
+#include "run_scenario.hpp"
 
 using namespace scenario;
 using warpwatch::Count;

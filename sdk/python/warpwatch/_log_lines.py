@@ -12,6 +12,7 @@ from datetime import datetime, timezone
 from pathlib import Path
 
 from ._harmless import warn_once
+from ._surroundings import job_variables
 
 MAX_TEXT = 2000
 
@@ -55,6 +56,8 @@ def start_line(name: str, total: int | None, unit: str, initial: int) -> str:
         initial=initial or None,
         unit=unit or None,
         startedAt=datetime.now(timezone.utc).isoformat(timespec="milliseconds")[:-6] + "Z",
+        parent=os.environ.get("WARPWATCH_PARENT") or None,
+        env=job_variables() or None,
         **_writer(os.getpid()),
     )
 

@@ -22,6 +22,7 @@ from ._log_lines import log_dir, run_id, start_line
 from ._poller import Poller
 from ._reporter import Reporter
 from ._status import Status
+from ._surroundings import announce_to_exec
 from ._types import Error, Result
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
@@ -81,6 +82,7 @@ class Run:
             self.id = run_id(id)
             log = LogFile(log_dir(dir), self.id)
             log.append(start_line(first.name, total, first.unit, initial))
+            announce_to_exec()
             drawn = None
             with never_raising():
                 if switched_on(

@@ -1,3 +1,4 @@
+import { formatActivity } from '../../core/exec/words.ts';
 import {
   formatAmount,
   formatDevice,
@@ -41,7 +42,8 @@ const COLUMNS = {
   device: { title: 'DEVICE', text: formatDevice, width: { upTo: 16 } },
   bar: {
     title: '',
-    text: (run, width) => bar(fractionOf(run), width),
+    text: (run, width) =>
+      run.activity ? formatActivity(run.activity) : bar(fractionOf(run), width),
     width: MIN_BAR,
     toned: true,
   },

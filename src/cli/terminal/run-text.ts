@@ -1,5 +1,6 @@
 /** A run in words: for pipes, and for the summary at its end. */
 import { explanationFacts, explanationOf } from '../../core/cuda-errors.ts';
+import { formatActivity } from '../../core/exec/words.ts';
 import {
   formatDevice,
   formatDuration,
@@ -25,6 +26,7 @@ export function plainLine(run: Snapshot): string {
     run.elapsedSeconds !== null && `${formatDuration(run.elapsedSeconds)} elapsed`,
     run.etaSeconds !== null && `${formatEta(run.etaSeconds)} left${range ? ` (${range})` : ''}`,
     run.state === 'stalled' && formatStall(run),
+    run.activity && formatActivity(run.activity),
   ].filter(Boolean);
   const where = run.backend ? ` on ${formatDevice(run)}` : '';
   return [`${run.name} [${plainText(run.id, 64)}] ${run.state}${where}`, ...facts].join(', ');

@@ -1,4 +1,6 @@
 <script lang="ts">
+  import Dialog from './Dialog.svelte';
+
   const KEYS = [
     ['↑ ↓', 'Choose a run'],
     ['Enter', 'Open it'],
@@ -9,19 +11,17 @@
     ['Esc', 'Go back, or clear the filter'],
     ['/', 'Filter the runs'],
     ['N', 'Go to the launcher'],
+    ['X', 'Run a command'],
     ['1 2 3', 'Runs, Lab, Doctor'],
     ['?', 'Show this help'],
   ];
 
-  let dialog: HTMLDialogElement;
+  let dialog: Dialog;
 
-  export function open(): void {
-    dialog.showModal();
-  }
+  export const open = (): void => dialog.open();
 </script>
 
-<dialog bind:this={dialog} class="card" aria-labelledby="key-help" closedby="any">
-  <h2 id="key-help">Keyboard</h2>
+<Dialog bind:this={dialog} title="Keyboard" width={360}>
   <dl>
     {#each KEYS as [key, action] (key)}
       <dt><kbd>{key}</kbd></dt>
@@ -29,22 +29,14 @@
     {/each}
   </dl>
   <button onclick={() => dialog.close()}>Close</button>
-</dialog>
+</Dialog>
 
 <style>
-  dialog {
-    width: 360px;
-    padding: 20px;
-    color: inherit;
-  }
-  dialog::backdrop {
-    background: rgb(0 0 0 / 35%);
-  }
   dl {
     display: grid;
     grid-template-columns: 76px 1fr;
     gap: 8px;
-    margin: 14px 0 18px;
+    margin-bottom: 18px;
   }
   kbd {
     padding: 2px 6px;

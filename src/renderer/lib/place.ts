@@ -19,6 +19,8 @@ export const draft = kept('draft', {
   seconds: String(DEFAULT_SECONDS),
 });
 
+export const command = kept('command', { line: '', folder: '', blocks: true });
+
 export const knobs = kept('knobs', DEFAULT_KNOBS);
 
 export function openRun(id: string): void {

@@ -9,9 +9,10 @@
   } from '../../../core/format.ts';
   import { isLive, type Snapshot } from '../../../core/snapshot.ts';
   import ProgressBar from '../../components/ProgressBar.svelte';
+  import Figures from './Figures.svelte';
 
   const { run }: { run: Snapshot } = $props();
-  const figures = $derived([
+  const figures = $derived<[string, string][]>([
     ['Rate', formatRate(run.rate)],
     ['Elapsed', formatDuration(run.elapsedSeconds)],
     ['ETA', formatEta(run.etaSeconds)],
@@ -28,17 +29,7 @@
 </script>
 
 <section class="card digits" aria-label="Progress">
-  <div class="figures">
-    <p class="amount">{formatAmount(run)}</p>
-    <dl>
-      {#each figures as [label, value] (label)}
-        <div>
-          <dt class="caption">{label}</dt>
-          <dd>{value}</dd>
-        </div>
-      {/each}
-    </dl>
-  </div>
+  <Figures amount={formatAmount(run)} {figures} />
   <ProgressBar {run} height={14} />
   <div class="under soft">
     <p class="clip">
@@ -55,28 +46,10 @@
     gap: 10px;
     padding: 14px 18px;
   }
-  .under,
-  .figures {
+  .under {
     gap: 0 16px;
     display: flex;
     align-items: end;
     justify-content: space-between;
-  }
-  .amount {
-    font-size: 44px;
-    font-weight: 600;
-    letter-spacing: -0.02em;
-    line-height: 1.05;
-  }
-  dl {
-    display: grid;
-    grid-auto-columns: 122px;
-    grid-auto-flow: column;
-    text-align: right;
-  }
-  dd {
-    font-size: 20px;
-    font-weight: 500;
-    white-space: nowrap;
   }
 </style>

@@ -9,6 +9,7 @@
   import { isShortcut } from '../../lib/keys.ts';
   import { machine } from '../../lib/machine.svelte.ts';
   import { runs } from '../../lib/runs.svelte.ts';
+  import GpuTimeline from './command/GpuTimeline.svelte';
   import OverlayChoice from './OverlayChoice.svelte';
   import TimeChart from './TimeChart.svelte';
 
@@ -61,27 +62,31 @@
     {:else}
       <span class="caption">Drag to zoom</span>
     {/if}
-    <OverlayChoice {run} bind:otherId />
+    {#if !detail.timeline}<OverlayChoice {run} bind:otherId />{/if}
   {/snippet}
-  <div class="charts">
-    <TimeChart
-      title="Progress"
-      {detail}
-      values={progress(detail.curve, total)}
-      others={detail.other && progress(detail.other, otherTotal)}
-      format={(value) => (inPercent ? `${Math.floor(value * 10) / 10}%` : formatCompact(value))}
-      top={inPercent && !zoom ? 100 : null}
-      onzoom={zoomTo}
-    />
-    <TimeChart
-      title="Rate"
-      {detail}
-      values={detail.curve.rate}
-      others={detail.other?.rate ?? null}
-      format={formatRate}
-      onzoom={zoomTo}
-    />
-  </div>
+  {#if detail.timeline}
+    <GpuTimeline {detail} timeline={detail.timeline} onzoom={zoomTo} />
+  {:else}
+    <div class="charts">
+      <TimeChart
+        title="Progress"
+        {detail}
+        values={progress(detail.curve, total)}
+        others={detail.other && progress(detail.other, otherTotal)}
+        format={(value) => (inPercent ? `${Math.floor(value * 10) / 10}%` : formatCompact(value))}
+        top={inPercent && !zoom ? 100 : null}
+        onzoom={zoomTo}
+      />
+      <TimeChart
+        title="Rate"
+        {detail}
+        values={detail.curve.rate}
+        others={detail.other?.rate ?? null}
+        format={formatRate}
+        onzoom={zoomTo}
+      />
+    </div>
+  {/if}
   {#if other || card}
     <div class="foot">
       <p class="soft digits">

@@ -9,9 +9,10 @@
   import { attempt } from '../../lib/alert.svelte.ts';
   import { request } from '../../lib/backend.ts';
   import { isShortcut } from '../../lib/keys.ts';
-  import { place } from '../../lib/place.ts';
+  import { openRun, place } from '../../lib/place.ts';
   import { runs } from '../../lib/runs.svelte.ts';
   import BlockMap from './BlockMap.svelte';
+  import CommandDetail from './command/CommandDetail.svelte';
   import { followedDetail } from './followed-detail.svelte.ts';
   import Headline from './Headline.svelte';
   import RunCharts from './RunCharts.svelte';
@@ -25,6 +26,7 @@
   let otherId = $state<string | null>(null);
 
   const id = $derived(run.id);
+  const parent = $derived(runs.byId.get(run.parent ?? ''));
   const mayChange = $derived(
     [run, runs.byId.get(otherId ?? '')].some((one) => one && !hasEnded(one.state)),
   );
@@ -52,6 +54,11 @@
   </button>
   <h1 class="clip">{run.name}</h1>
   <StateLabel state={run.state} />
+  {#if parent}
+    <p class="clip soft">
+      in <button class="link" onclick={() => openRun(parent.id)}>{parent.name}</button>
+    </p>
+  {/if}
   <span class="spacer"></span>
   {#each ['csv', 'json'] as const as format (format)}
     <button
@@ -69,9 +76,16 @@
   {/if}
   <StopButton {run} />
 </div>
-<Headline {run} />
-<RunMessages {run} mapped={!!detail?.blocks} />
-{#if detail && run.done !== null}<RunCharts {run} {detail} bind:zoom bind:otherId />{/if}
+{#snippet charts()}
+  {#if detail && run.done !== null}<RunCharts {run} {detail} bind:zoom bind:otherId />{/if}
+{/snippet}
+{#if run.activity}
+  <CommandDetail {run} activity={run.activity} {charts} />
+{:else}
+  <Headline {run} />
+  <RunMessages {run} mapped={!!detail?.blocks} />
+  {@render charts()}
+{/if}
 <div class="panels">
   {#if detail?.blocks}<BlockMap {run} map={detail.blocks} />{/if}
   <RunResult {run} />

@@ -33,7 +33,4 @@
     border-color: var(--line);
     font-size: 12.5px;
   }
-  input::placeholder {
-    color: var(--text-soft);
-  }
 </style>

@@ -1,5 +1,6 @@
 <script lang="ts">
   import { formatStuckBlocks } from '../../../core/blocks.ts';
+  import { formatActivity } from '../../../core/exec/words.ts';
   import {
     formatAmount,
     formatDevice,
@@ -60,7 +61,13 @@
       <span class="soft aside">{asideOf(run)}</span>
     </span>
     <span role="gridcell" class="device clip soft" title={run.device}>{formatDevice(run)}</span>
-    <span role="gridcell"><ProgressBar {run} /></span>
+    {#if run.activity}
+      <span role="gridcell" class="clip soft" title={run.activity.summary}>
+        {formatActivity(run.activity)}
+      </span>
+    {:else}
+      <span role="gridcell"><ProgressBar {run} /></span>
+    {/if}
     <span role="gridcell" class="number"><b>{formatAmount(run)}</b></span>
     <span role="gridcell" class="number rate soft">{formatRate(run.rate)}</span>
     <span role="gridcell" class="number elapsed soft">{formatDuration(run.elapsedSeconds)}</span>

@@ -1,6 +1,7 @@
 <script lang="ts">
   import Banner from '../../components/Banner.svelte';
   import { runs } from '../../lib/runs.svelte.ts';
+  import CommandDialog from './CommandDialog.svelte';
   import DeviceStrip from './DeviceStrip.svelte';
   import Launcher from './Launcher.svelte';
   import RunTable from './RunTable.svelte';
@@ -10,7 +11,10 @@
 
 <h1 class="for-screen-readers">Runs</h1>
 <DeviceStrip />
-<Launcher />
+<div class="starters">
+  <Launcher />
+  <CommandDialog />
+</div>
 <RunTable />
 {#if runs.problems.length > 0}
   <Banner>
@@ -24,3 +28,12 @@
     {/if}
   </Banner>
 {/if}
+
+<style>
+  .starters {
+    display: flex;
+    flex: none;
+    align-items: start;
+    gap: 12px;
+  }
+</style>

@@ -6,22 +6,12 @@
 #include "../types.hpp"
 #include "cuda_context.hpp"
 #include "harmless.hpp"
+#include "uuid_text.hpp"
 
 namespace warpwatch::detail {
 
 inline Error describe(cudaError_t status) {
   return {static_cast<int>(status), cudaGetErrorName(status), cudaGetErrorString(status)};
-}
-
-/// A device's UUID as nvidia-smi and NVML spell it.
-inline std::string uuid_text(const char (&bytes)[16]) {
-  std::string text = "GPU";
-  for (int i = 0; i < 16; ++i) {
-    if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) text += '-';
-    text += "0123456789abcdef"[(bytes[i] >> 4) & 15];
-    text += "0123456789abcdef"[bytes[i] & 15];
-  }
-  return text;
 }
 
 inline bool has_watchdog(int device) {

@@ -66,6 +66,16 @@ class JsonLine {
 
   JsonLine& object(std::string_view key, const JsonLine& value) { return raw(key, value.json()); }
 
+  JsonLine& objects(std::string_view key, const std::vector<JsonLine>& values) {
+    std::string list;
+    for (const JsonLine& value : values) list += (list.empty() ? "" : ",") + value.json();
+    return raw(key, '[' + list + ']');
+  }
+
+  JsonLine& flag(std::string_view key, bool value) { return raw(key, value ? "true" : "false"); }
+
+  bool empty() const { return fields_.empty(); }
+
   std::string json() const { return '{' + fields_ + '}'; }
 
  private:

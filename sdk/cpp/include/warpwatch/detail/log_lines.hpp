@@ -6,6 +6,7 @@
 
 #include "harmless.hpp"
 #include "json_line.hpp"
+#include "surroundings.hpp"
 
 namespace warpwatch::detail {
 
@@ -52,7 +53,9 @@ inline JsonLine start_line(std::string_view name, Total total, const Options& op
   line.count("format", 1).text("name", name);
   if (total) line.count("total", *total);
   if (options.initial) line.count("initial", options.initial);
+  if (const JsonLine job = job_variables(); !job.empty()) line.object("env", job);
   return line.text_if_any("unit", options.unit)
+      .text_if_any("parent", system::environment("WARPWATCH_PARENT"))
       .text("startedAt", iso_time_now())
       .text_if_any("host", system::host_name())
       .count("pid", static_cast<Count>(system::process_id()))

@@ -22,6 +22,7 @@ class Reporter {
         name_(name),
         run_range_(name_) {
     log->append(start_line(name, total, options));
+    announce_to_exec();
     if (switched_on("WARPWATCH_BAR", options.bar)) bar_ = StderrBar::start(name, options.unit);
   }
 

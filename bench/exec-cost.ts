@@ -1,0 +1,131 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { GPU_PYTHON } from '../scripts/lib/python.js';
+import { ROOT } from '../scripts/lib/shell.js';
+import { checkProgram, CLI, freshDir } from './harness.ts';
+import { digits, median, type Benchmark, type Row } from './report.ts';
+
+const WAYS = {
+  plain: null,
+  exec: [],
+  'exec --blocks': ['--blocks'],
+  'exec --kernel saxpy': ['--kernel', 'saxpy'],
+};
+type Way = keyof typeof WAYS;
+
+interface Work {
+  name: string;
+  what: string;
+  rounds: number;
+  /** The ways to measure, each with its target if it has one. */
+  targets: Partial<Record<Way, number | null>>;
+}
+
+const IN_CUDA: Work[] = [
+  {
+    name: 'matmul',
+    what: 'tiled matmul',
+    rounds: 3,
+    targets: { exec: 1.01, 'exec --blocks': 1.02 },
+  },
+  {
+    name: 'saxpy',
+    what: '100 × SAXPY of 2^20 blocks',
+    rounds: 3,
+    targets: { exec: null, 'exec --blocks': null, 'exec --kernel saxpy': null },
+  },
+];
+
+const IN_PYTORCH: Work[] = [
+  {
+    name: 'cublas',
+    what: 'cuBLAS fp32 matmul',
+    rounds: 3,
+    targets: { exec: 1.01, 'exec --blocks': 1.02 },
+  },
+  {
+    name: 'transformer',
+    what: 'training a transformer',
+    rounds: 9,
+    targets: { exec: 1.05, 'exec --blocks': null },
+  },
+  {
+    name: 'perceptron',
+    what: 'training a tiny perceptron',
+    rounds: 21,
+    targets: { exec: 1.05, 'exec --blocks': null },
+  },
+  {
+    name: 'tiny',
+    what: '10,000 tiny launches',
+    rounds: 21,
+    targets: { exec: null, 'exec --blocks': null },
+  },
+];
+
+/** One copy of a program that does a piece of work for each line of its input. */
+class Worker {
+  readonly #child;
+  readonly #answers;
+
+  constructor(way: Way, command: string[]) {
+    const flags = WAYS[way];
+    const wrapper = flags
+      ? [process.execPath, CLI, 'exec', '--quiet', '--dir', freshDir(), ...flags]
+      : [];
+    const [file = '', ...args] = [...wrapper, ...command];
+    this.#child = spawn(file, args, { stdio: ['pipe', 'pipe', 'inherit'] });
+    this.#answers = createInterface(this.#child.stdout)[Symbol.asyncIterator]();
+  }
+
+  async seconds(work: string): Promise<number> {
+    this.#child.stdin.write(`${work}\n`);
+    const { value, done } = await this.#answers.next();
+    if (done) throw new Error(`The program ended during ${work}.`);
+    return Number(value);
+  }
+
+  async close(): Promise<void> {
+    this.#child.stdin.end();
+    await once(this.#child, 'close');
+  }
+}
+
+async function compare(command: string[], works: Work[]): Promise<Row[]> {
+  const waysOf = ({ targets }: Work): Way[] => ['plain', ...(Object.keys(targets) as Way[])];
+  const workers = new Map(
+    [...new Set(works.flatMap(waysOf))].map((way) => [way, new Worker(way, command)]),
+  );
+  const rows: Row[] = [];
+  for (const work of works) {
+    const takers = [...workers].filter(([way]) => waysOf(work).includes(way));
+    const times = new Map(takers.map(([way]) => [way, [] as number[]]));
+    await Promise.all(takers.map(([, worker]) => worker.seconds(work.name))); // to warm up
+    for (let round = 0; round < work.rounds; round++) {
+      takers.push(...takers.splice(0, 1)); // each goes first in its turn
+      for (const [way, worker] of takers) times.get(way)?.push(await worker.seconds(work.name));
+    }
+    const plain = median(times.get('plain') ?? []);
+    for (const way of waysOf(work).slice(1)) {
+      rows.push({
+        what: `${way}: ${work.what}`,
+        value: median(times.get(way) ?? []) / plain,
+        unit: '×',
+        atMost: work.targets[way] ?? undefined,
+        beside: `${digits(plain * 1000)} ms plain`,
+      });
+    }
+  }
+  await Promise.all([...workers.values()].map((worker) => worker.close()));
+  return rows;
+}
+
+export const execCost: Benchmark = {
+  needsGpu: true,
+  measure: async () => [
+    ...(await compare([checkProgram('unaware_kernels')], IN_CUDA)),
+    ...(await compare([GPU_PYTHON, join(ROOT, 'bench', 'python', 'unaware_torch.py')], IN_PYTORCH)),
+  ],
+};

@@ -1,0 +1,54 @@
+"""A program that knows nothing of us.
+
+For each name on stdin it does that work, and prints the seconds that it took, so that a plain copy
+and a watched one can take turns.
+"""
+
+import functools
+import sys
+import time
+from collections.abc import Callable
+
+import torch
+from torch import nn
+
+Work = Callable[[], object]
+
+
+def training(model: nn.Module, batch: torch.Tensor, steps: int) -> Work:
+    model, batch = model.cuda(), batch.cuda()
+    optimizer = torch.optim.AdamW(model.parameters())
+
+    def train() -> None:
+        for _ in range(steps):
+            with torch.autocast("cuda", torch.bfloat16):
+                loss = model(batch).float().square().mean()
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+
+    return train
+
+
+@functools.cache
+def work_named(name: str) -> Work:
+    if name == "transformer":
+        layer = nn.TransformerEncoderLayer(768, 12, 3072, batch_first=True)
+        return training(nn.TransformerEncoder(layer, 12), torch.randn(16, 1024, 768), 5)
+    if name == "perceptron":
+        layers = nn.Sequential(nn.Linear(784, 512), nn.ReLU(), nn.Linear(512, 10))
+        return training(layers, torch.randn(128, 784), 50)
+    if name == "cublas":
+        matrix = torch.randn(32768, 32768, device="cuda")
+        return lambda: matrix @ matrix
+    few = torch.ones(8, device="cuda")
+    return lambda: [few.add_(1) for _ in range(10_000)]
+
+
+for line in sys.stdin:
+    work = work_named(line.strip())
+    torch.cuda.synchronize()
+    began = time.perf_counter()
+    work()
+    torch.cuda.synchronize()
+    print(time.perf_counter() - began, flush=True)

@@ -1,0 +1,21 @@
+# The library that `warpwatch exec` has the CUDA driver load into a program.
+find_package(Threads REQUIRED)
+add_library(inject MODULE inject.cpp block_counter.cpp calls.cpp channel.cpp late_profiler.cpp
+                          launches.cpp ledger.cpp patcher.cpp poller.cpp tool.cpp)
+set_target_properties(inject PROPERTIES OUTPUT_NAME warpwatch-inject PREFIX ""
+                                        LIBRARY_OUTPUT_DIRECTORY ${ADDON_DIR})
+target_link_libraries(inject PRIVATE warpwatch::warpwatch Threads::Threads ${CMAKE_DL_LIBS})
+# The program may have loaded an older C++ library than ours, and must not see ours.
+target_link_options(inject PRIVATE -static-libstdc++ -static-libgcc
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+                    LINKER:-z,nodelete)
+
+if(HAVE_CUDA)
+  # A patch is machine code, so it is built for every family of cards that the toolkit knows.
+  set(patch ${ADDON_DIR}/block-exit.fatbin)
+  add_custom_command(OUTPUT ${patch} DEPENDS block_exit.cu block_slot.hpp
+    COMMAND ${CMAKE_CUDA_COMPILER} --fatbin --compile-as-tools-patch -arch=all-major -std=c++17
+            -Wno-deprecated-gpu-targets --Werror=all-warnings
+            ${CMAKE_CURRENT_SOURCE_DIR}/block_exit.cu -o ${patch})
+  add_custom_target(block_exit ALL DEPENDS ${patch})
+endif()

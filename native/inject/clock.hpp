@@ -1,0 +1,13 @@
+#pragma once
+
+#include <warpwatch/detail/harmless.hpp>
+
+namespace inject {
+
+/// Monotonic seconds.
+inline double now() {
+  using namespace warpwatch::detail;
+  return Seconds(Clock::now().time_since_epoch()).count();
+}
+
+}  // namespace inject

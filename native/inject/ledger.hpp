@@ -1,0 +1,60 @@
+// What the program has done with the GPU so far. src/core/exec/reports.ts reads its report.
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "calls.hpp"
+#include "channel.hpp"
+
+namespace inject {
+
+/// All launches of one name.
+struct Kernel {
+  std::string name;
+  std::atomic<Count> launches{0};
+  std::atomic<double> seconds{0};
+  /// Some launches were not timed, and are taken to last as long as those that were.
+  std::atomic<bool> estimated{false};
+};
+
+/// With its parameters and return type. A name that is not mangled stays as it is.
+std::string demangled(const char* symbol);
+
+class Ledger {
+ public:
+  std::atomic<Count> launched{0}, finished{0}, copied_bytes{0};
+  std::atomic<double> busy_seconds{0};
+  std::atomic<Kernel*> latest{nullptr};
+  std::atomic<bool> opened{false};
+
+  /// Lives as long as the process.
+  Kernel& kernel(const std::string& signature);
+  void note_device(int device);
+  /// Whether the failure is of a new kind.
+  bool note_failure(const std::string& call, int code, const std::string& subject);
+  /// From now on the figures are incomplete. The first reason is kept.
+  void go_blind(const std::string& reason);
+
+  JsonLine report();
+
+ private:
+  struct Failure {
+    std::string call, subject;
+    int code;
+    Count count, launched_before;
+  };
+
+  std::vector<JsonLine> longest_kernels();
+
+  std::mutex mutex_;
+  std::map<std::string, Kernel> kernels_;
+  std::map<int, JsonLine> devices_;
+  /// The latest is last.
+  std::vector<Failure> failures_;
+  std::string blind_;
+};
+
+}  // namespace inject

@@ -1,0 +1,79 @@
+import { readFileSync } from 'node:fs';
+import { constants } from 'node:os';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import type { Exit } from '../../monitor/exec/program.ts';
+import { WatchedCommand } from '../../monitor/exec/watched-command.ts';
+import { ExecView } from '../exec-view.ts';
+import { dirOption } from '../options.ts';
+
+interface ExecOptions {
+  blocks?: boolean;
+  kernel?: string[];
+  name?: string;
+  id?: string;
+  quiet?: boolean;
+  dir?: string;
+}
+
+const DUMP_CORE = /^SIG(QUIT|ILL|TRAP|ABRT|BUS|FPE|SEGV|XCPU|XFSZ|SYS)$/;
+
+export function execCommand(): Command {
+  return new Command('exec')
+    .description('run any program, unchanged, and show what it does on the GPU')
+    .argument('<command...>', 'the program and its arguments')
+    .option('--blocks', 'count the blocks of long kernels, for a bar inside each')
+    .addOption(
+      new Option('--kernel <text>', 'count only kernels whose name has this in it; can be repeated')
+        .argParser(addKernel)
+        .implies({ blocks: true }),
+    )
+    .option('--name <name>', 'the run’s name (default: the command)')
+    .addOption(new Option('--id <id>').argParser(plainId).hideHelp())
+    .option('--quiet', 'print nothing but warnings')
+    .addOption(dirOption())
+    .passThroughOptions()
+    .addHelpText(
+      'after',
+      '\nThe program keeps its input, output, signals and exit code. Our view goes to stderr.',
+    )
+    .action(exec);
+}
+
+function addKernel(text: string, before: string[] = []): string[] {
+  if (/^[^\n]+$/.test(text.trim())) return [...before, text.trim()];
+  throw new InvalidArgumentError('Give a part of a kernel’s name, such as gemm.');
+}
+
+function plainId(text: string): string {
+  if (/^[\w-]{1,64}$/.test(text)) return text;
+  throw new InvalidArgumentError('Give up to 64 letters, digits, - and _.');
+}
+
+async function exec(command: string[], options: ExecOptions): Promise<void> {
+  const { blocks, kernel = [], quiet = false, dir, id, name } = options;
+  const view = new ExecView(process.stderr, quiet);
+  const counting = blocks ? { kernels: kernel } : null;
+  const exit = await new WatchedCommand({ command, blocks: counting, dir, id, name }, view).run();
+  if (exit.problem) view.warn(exit.problem);
+  await view.close();
+  endAs(exit);
+}
+
+function endAs({ code, signal }: Exit): never {
+  if (!signal) process.exit(code);
+  if (!wouldDumpCore(signal)) {
+    // Removing the last listener restores the default, also for signals that Node ignores.
+    if (signal !== 'SIGKILL') process.on(signal, () => undefined).removeAllListeners(signal);
+    process.kill(process.pid, signal);
+  }
+  process.exit(128 + constants.signals[signal]);
+}
+
+/** Ours could overwrite the program's. */
+function wouldDumpCore(signal: string): boolean {
+  if (!DUMP_CORE.test(signal)) return false;
+  return (
+    process.platform !== 'linux' ||
+    !/^Max core file size +0 /m.test(readFileSync('/proc/self/limits', 'utf8'))
+  );
+}

@@ -1,0 +1,79 @@
+import type { WriteStream } from 'node:tty';
+import { formatFailure, formatRunning } from '../core/exec/words.ts';
+import { isLive, type Snapshot } from '../core/snapshot.ts';
+import { plainText } from '../core/text.ts';
+import type { CommandListener } from '../monitor/exec/watched-command.ts';
+import { activityLines, statusText } from './terminal/activity-text.ts';
+import { Milestones } from './terminal/milestones.ts';
+import { plainLine } from './terminal/run-text.ts';
+import { canRedraw, widthOf } from './terminal/screen.ts';
+import { SharedStream } from './terminal/shared-stream.ts';
+import { StatusLine } from './terminal/status-line.ts';
+
+const NAMED_AFTER_SECONDS = 1;
+/** A program that has not used the GPU by then may never. */
+const HINT_AFTER_SECONDS = 10;
+const MAX_SAID = 50;
+
+/** Tells of a command between the lines of its own output, which it never draws over. */
+export class ExecView implements CommandListener {
+  readonly marksTerminal: boolean;
+  readonly #terminal: WriteStream;
+  readonly #stream: SharedStream;
+  readonly #quiet: boolean;
+  readonly #status: StatusLine | null;
+  readonly #milestones = new Milestones();
+  readonly #said = new Set<string>();
+
+  constructor(terminal: WriteStream & { fd: number }, quiet: boolean) {
+    this.#terminal = terminal;
+    this.#stream = new SharedStream(terminal.fd);
+    this.#quiet = quiet;
+    this.marksTerminal = !quiet && canRedraw(terminal) && process.platform === 'linux';
+    this.#status = this.marksTerminal ? new StatusLine(terminal, this.#stream) : null;
+  }
+
+  readonly warn = (message: string): void => this.#sayOnce(message, message);
+
+  update(command: Snapshot, kernels: Snapshot[]): void {
+    const { activity } = command;
+    if (this.#quiet || !activity) return;
+    for (const kernel of kernels) {
+      const isNews = this.#milestones.reached(kernel);
+      if (isNews && (!this.#status || kernel.state !== 'running')) this.#say(plainLine(kernel));
+    }
+    if (!isLive(command.state)) {
+      this.#status?.remove();
+      if (command.error?.name === 'NotStarted') return;
+      for (const line of activityLines(activity, widthOf(this.#terminal) - 11)) this.#say(line);
+      return;
+    }
+    this.#status?.show((width) => statusText(command, kernels, width));
+    const elapsed = command.elapsedSeconds ?? 0;
+    if (!this.#status && this.#milestones.reached(command) && elapsed > 1)
+      this.#say(plainLine(command));
+    if (activity.verdict === 'unknown' || (activity.hint && elapsed > HINT_AFTER_SECONDS)) {
+      this.warn([activity.summary, activity.hint ?? ''].join(' ').trim());
+    }
+    for (const kernel of activity.running) {
+      if (!kernel.whyNoBar || kernel.ageSeconds < NAMED_AFTER_SECONDS) continue;
+      this.#sayOnce(kernel.name, `Running ${formatRunning(kernel)}. ${kernel.whyNoBar}`);
+    }
+    const fault = activity.failures.find(({ status }) => status === 'fatal');
+    if (fault) this.#sayOnce('fault', formatFailure(fault));
+  }
+
+  close(): Promise<void> {
+    return this.#stream.drained();
+  }
+
+  #sayOnce(topic: string, message: string): void {
+    if (this.#said.has(topic) || this.#said.size >= MAX_SAID) return;
+    this.#said.add(topic);
+    this.#say(message);
+  }
+
+  #say(message: string): void {
+    this.#stream.write(`warpwatch: ${plainText(message, 4000)}\n`);
+  }
+}

@@ -1,0 +1,62 @@
+/** What a command does on the GPU, in words. */
+import type { Activity } from '../../core/exec/activity.ts';
+import { counted, formatFailure, formatGrid, formatKernelTime } from '../../core/exec/words.ts';
+import {
+  formatBytes,
+  formatDuration,
+  formatEta,
+  formatPercent,
+  formatStall,
+} from '../../core/format.ts';
+import { fractionOf, isLive, type Snapshot } from '../../core/snapshot.ts';
+import { bar, columnsOf, fit, truncate } from './cells.ts';
+
+const MAX_KERNELS = 5;
+const BAR_WIDTH = 20;
+
+/** For the command's end. */
+export function activityLines(activity: Activity, width: number): string[] {
+  const { summary, hint, copiedBytes, kernels, failures } = activity;
+  const rows = kernels.slice(0, MAX_KERNELS).map((kernel) => {
+    const launches = fit(counted(kernel.launches, 'launch', 'launches'), 18, 'right');
+    return truncate(
+      `${fit(formatKernelTime(kernel), 10, 'right')}${launches}  ${kernel.name}`,
+      Math.min(width, 160),
+    );
+  });
+  return [
+    summary + (copiedBytes ? ` It copied ${formatBytes(copiedBytes)}.` : ''),
+    ...(hint ? [hint] : []),
+    ...rows,
+    ...failures.flatMap((failure) => [
+      formatFailure(failure),
+      ...(failure.advice ? [`  ${failure.advice}`] : []),
+    ]),
+  ];
+}
+
+/** One line. A kernel's name gives way to its figures. */
+export function statusText(
+  { activity, elapsedSeconds }: Snapshot,
+  kernels: Snapshot[],
+  width: number,
+): string {
+  const clock = `${formatDuration(elapsedSeconds)}  `;
+  const named = (name: string, figures: string): string => {
+    const room = Math.max(12, width - columnsOf(clock + figures) - 2);
+    return truncate(`${clock}${truncate(name, room)}  ${figures}`, width);
+  };
+  const counting = kernels.find(({ state }) => isLive(state));
+  if (counting) {
+    const outlook =
+      counting.state === 'stalled'
+        ? `stalled: ${formatStall(counting)}`
+        : `ETA ${formatEta(counting.etaSeconds)}`;
+    const percent = fit(formatPercent(counting.percent), 4, 'right');
+    return named(counting.name, `${bar(fractionOf(counting), BAR_WIDTH)} ${percent}  ${outlook}`);
+  }
+  const [running] = activity?.running ?? [];
+  if (!running) return truncate(clock + (activity?.summary ?? ''), width);
+  const grid = running.grid ? `${formatGrid(running.grid)}, ` : '';
+  return named(running.name, `${grid}running for ${formatDuration(running.ageSeconds)}`);
+}

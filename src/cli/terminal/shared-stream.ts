@@ -1,0 +1,32 @@
+import { write } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
+
+const DRAIN_MS = 2000;
+
+/** A stream that a program also writes to. If it is full or closed, we lose words and no time. */
+export class SharedStream {
+  readonly #descriptor: number;
+  #written: Promise<unknown> = Promise.resolve();
+  #waiting = 0;
+
+  constructor(descriptor: number) {
+    this.#descriptor = descriptor;
+  }
+
+  get isBehind(): boolean {
+    return this.#waiting > 0;
+  }
+
+  write(text: string): void {
+    this.#waiting++;
+    this.#written = this.#written
+      .then(() => promisify(write)(this.#descriptor, text))
+      .catch(() => undefined)
+      .finally(() => this.#waiting--);
+  }
+
+  async drained(): Promise<void> {
+    await Promise.race([this.#written, sleep(DRAIN_MS, null, { ref: false })]);
+  }
+}

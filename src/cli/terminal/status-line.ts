@@ -1,0 +1,48 @@
+import type { WriteStream } from 'node:tty';
+import { statFields } from '../../monitor/writer-process.ts';
+import { paint, widthOf } from './screen.ts';
+import type { SharedStream } from './shared-stream.ts';
+
+const [SAVE, RESTORE, CLEAR_LINE, SCROLL_ALL] = ['\x1b7', '\x1b8', '\x1b[2K', '\x1b[r'];
+/** Down and up again: this scrolls if the cursor is on the last row, and keeps its column. */
+const MAKE_ROOM = '\x1bD\x1bM';
+
+function isInForeground(): boolean {
+  const [, , group, , , foreground] = statFields(process.pid);
+  return group === foreground;
+}
+
+/** The terminal's last row, kept out of the part that scrolls, where another program writes. */
+export class StatusLine {
+  readonly #terminal: WriteStream;
+  readonly #stream: SharedStream;
+  #row: number | null = null;
+  #text = '';
+
+  constructor(terminal: WriteStream, stream: SharedStream) {
+    this.#terminal = terminal;
+    this.#stream = stream;
+    process.on('SIGTSTP', () => {
+      this.remove();
+      void stream.drained().then(() => process.kill(process.pid, 'SIGSTOP'));
+    });
+  }
+
+  show(textFor: (width: number) => string): void {
+    const { rows } = this.#terminal;
+    if (this.#stream.isBehind || !(rows > 2) || !isInForeground()) return;
+    const text = paint(this.#terminal, 'cyan', textFor(widthOf(this.#terminal) - 1));
+    if (text === this.#text && rows === this.#row) return;
+    // After a resize the old line may lie anywhere below the cursor.
+    const claim =
+      rows === this.#row ? '' : `\x1b[J${MAKE_ROOM}${SAVE}\x1b[1;${rows - 1}r${RESTORE}`;
+    this.#stream.write(`${claim}${SAVE}\x1b[${rows};1H${CLEAR_LINE}${text}${RESTORE}`);
+    [this.#row, this.#text] = [rows, text];
+  }
+
+  remove(): void {
+    if (this.#row !== null)
+      this.#stream.write(`${SAVE}${SCROLL_ALL}\x1b[${this.#row};1H${CLEAR_LINE}${RESTORE}`);
+    this.#row = null;
+  }
+}

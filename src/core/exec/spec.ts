@@ -1,0 +1,18 @@
+import { z } from 'zod';
+
+const text = z
+  .string()
+  .trim()
+  .max(4000, 'A command or a folder may have up to 4,000 characters. Put a longer one in a script.')
+  .refine((value) => !value.includes('\0'), 'A command or a folder cannot hold a NUL character.');
+
+/** A command that is typed into the window. */
+export const commandSpec = z.object({
+  /** For the system's shell. */
+  line: text.min(1, 'Type a command, such as ./solver or python train.py.'),
+  /** Where it runs. Empty is the user's home. */
+  folder: text,
+  blocks: z.boolean(),
+});
+
+export type CommandSpec = z.output<typeof commandSpec>;

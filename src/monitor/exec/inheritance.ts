@@ -1,0 +1,44 @@
+/** What a program would have inherited from our parent, had Node not started in between. */
+import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { isatty } from 'node:tty';
+import { statFields } from '../writer-process.ts';
+
+/** For `spawn`. Beyond the first three are such things as `<(…)` and MPI's PMI_FD. */
+export function inheritedDescriptors(): (number | 'ignore')[] {
+  if (process.platform !== 'linux') return [0, 1, 2];
+  const open = readdirSync('/proc/self/fd').flatMap((name) => {
+    try {
+      const flags = /flags:\s*(\d+)/.exec(readFileSync(`/proc/self/fdinfo/${name}`, 'utf8'))?.[1];
+      const access = parseInt(flags ?? '0', 8) & 3;
+      return { number: Number(name), target: readlinkSync(`/proc/self/fd/${name}`), access };
+    } catch {
+      return [];
+    }
+  });
+  // Node's own are its event loops', and the pipes of which it holds both ends.
+  const isNodes = ({ target }: (typeof open)[number]): boolean =>
+    target.startsWith('anon_inode:') ||
+    target === '/dev/null' ||
+    (target.startsWith('pipe:') &&
+      new Set(
+        open.filter((one) => one.target === target && one.number > 2).map(({ access }) => access),
+      ).size > 1);
+  const passed = new Set([
+    0,
+    1,
+    2,
+    ...open.filter((one) => !isNodes(one)).map(({ number }) => number),
+  ]);
+  return Array.from({ length: Math.max(...passed) + 1 }, (_, number) =>
+    passed.has(number) ? number : 'ignore',
+  );
+}
+
+/**
+ * Node forgets that `nohup` had SIGHUP ignored. What `nohup` leaves shows it: a controlling
+ * terminal, and no stream that leads to it.
+ */
+export function isUnderNohup(): boolean {
+  if (process.platform !== 'linux' || [0, 1, 2].some(isatty)) return false;
+  return statFields(process.pid)[4] !== '0';
+}

@@ -1,0 +1,59 @@
+<script lang="ts">
+  import { formatAmount, formatEta, formatDuration, formatStall } from '../../../core/format.ts';
+  import { isLive, type Snapshot } from '../../../core/snapshot.ts';
+  import Panel from '../../components/Panel.svelte';
+  import ProgressBar from '../../components/ProgressBar.svelte';
+  import StateLabel from '../../components/StateLabel.svelte';
+  import { openRun } from '../../lib/place.ts';
+
+  interface Props {
+    title: string;
+    members: Snapshot[];
+    nameOf?: (run: Snapshot) => string;
+  }
+  const { title, members, nameOf = (run) => run.name }: Props = $props();
+</script>
+
+<Panel {title}>
+  <div class="list">
+    {#each members as run (run.id)}
+      <div class="member digits">
+        <StateLabel state={run.state} />
+        <p class="clip">
+          <button class="link" title={nameOf(run)} onclick={() => openRun(run.id)}>
+            {nameOf(run)}
+          </button>
+          {#if run.state === 'stalled'}<span class="soft">{formatStall(run)}</span>{/if}
+        </p>
+        <ProgressBar {run} />
+        <b>{formatAmount(run)}</b>
+        <span class="soft time">
+          {isLive(run.state)
+            ? `${formatEta(run.etaSeconds)} left`
+            : formatDuration(run.elapsedSeconds)}
+        </span>
+      </div>
+    {/each}
+  </div>
+</Panel>
+
+<style>
+  .list {
+    max-height: 240px;
+    overflow-y: auto;
+  }
+  .member {
+    display: grid;
+    grid-template-columns: 110px minmax(0, 1fr) minmax(0, 1fr) 44px 84px;
+    align-items: center;
+    gap: 12px;
+    height: 30px;
+  }
+  b,
+  .time {
+    text-align: right;
+  }
+  b {
+    font-weight: 550;
+  }
+</style>

@@ -1,0 +1,33 @@
+<script lang="ts">
+  import { untrack, type Snippet } from 'svelte';
+  import type { Activity } from '../../../../core/exec/activity.ts';
+  import { isLive, type Snapshot } from '../../../../core/snapshot.ts';
+  import Banner from '../../../components/Banner.svelte';
+  import { runs } from '../../../lib/runs.svelte.ts';
+  import RunList from '../RunList.svelte';
+  import RunMessages from '../RunMessages.svelte';
+  import FailedCalls from './FailedCalls.svelte';
+  import KernelTable from './KernelTable.svelte';
+  import ProgramOutput from './ProgramOutput.svelte';
+  import Verdict from './Verdict.svelte';
+
+  const { run, activity, charts }: { run: Snapshot; activity: Activity; charts: Snippet } =
+    $props();
+  const MAX_LISTED = 50;
+
+  const id = $derived(run.id);
+  const childIds = $derived(
+    runs.ids.filter((one) => untrack(() => runs.byId.get(one))?.parent === id).slice(0, MAX_LISTED),
+  );
+</script>
+
+<Verdict {run} {activity} />
+<RunMessages {run} mapped={false} />
+{#if activity.hint}<Banner>{activity.hint}</Banner>{/if}
+{#if childIds.length > 0}
+  <RunList title="Runs inside it" members={childIds.flatMap((one) => runs.byId.get(one) ?? [])} />
+{/if}
+{#if activity.verdict === 'worked'}{@render charts()}{/if}
+{#if activity.kernels.length > 0}<KernelTable kernels={activity.kernels} />{/if}
+{#if activity.failures.length > 0}<FailedCalls failures={activity.failures} />{/if}
+<ProgramOutput {id} live={isLive(run.state)} />

@@ -1,0 +1,74 @@
+<script lang="ts">
+  import type { KernelRow } from '../../../../core/exec/lines.ts';
+  import { formatKernelTime } from '../../../../core/exec/words.ts';
+  import { formatCount } from '../../../../core/format.ts';
+  import Panel from '../../../components/Panel.svelte';
+
+  const { kernels }: { kernels: KernelRow[] } = $props();
+  const longest = $derived(Math.max(...kernels.map(({ seconds }) => seconds)) || 1);
+</script>
+
+<Panel title="Kernels">
+  {#snippet tools()}
+    {#if kernels.some(({ estimated }) => estimated)}
+      <span class="caption">≈ is worked out from a sample of the launches</span>
+    {/if}
+  {/snippet}
+  <table class="digits">
+    <thead class="caption">
+      <tr><th>Name</th><th>Launches</th><th>Each</th><th colspan="2">In all</th></tr>
+    </thead>
+    <tbody>
+      {#each kernels as kernel, index (index)}
+        <tr>
+          <td class="clip" title={kernel.name}><code>{kernel.name}</code></td>
+          <td>{formatCount(kernel.launches)}</td>
+          <td class="soft">
+            {formatKernelTime({ ...kernel, seconds: kernel.seconds / (kernel.launches || 1) })}
+          </td>
+          <td>{formatKernelTime(kernel)}</td>
+          <td class="share"><i style:width="{(100 * kernel.seconds) / longest}%"></i></td>
+        </tr>
+      {/each}
+    </tbody>
+  </table>
+</Panel>
+
+<style>
+  table {
+    width: 100%;
+    border-collapse: collapse;
+    table-layout: fixed;
+  }
+  th,
+  td {
+    height: 26px;
+    padding: 0;
+    font-weight: inherit;
+    text-align: right;
+    white-space: nowrap;
+  }
+  th:not(:first-child) {
+    width: 92px;
+  }
+  th:last-child {
+    width: 184px;
+    padding-right: 92px;
+  }
+  tr > :first-child {
+    text-align: left;
+  }
+  td {
+    border-top: 1px solid var(--line);
+  }
+  .share {
+    padding-left: 14px;
+  }
+  i {
+    display: block;
+    min-width: 2px;
+    height: 8px;
+    border-radius: 2px;
+    background: var(--settled);
+  }
+</style>

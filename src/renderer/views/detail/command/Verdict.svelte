@@ -1,0 +1,74 @@
+<script lang="ts">
+  import type { Activity } from '../../../../core/exec/activity.ts';
+  import { formatGrid, formatShare } from '../../../../core/exec/words.ts';
+  import { formatBytes, formatCount, formatDuration, UNKNOWN } from '../../../../core/format.ts';
+  import { isLive, type Snapshot } from '../../../../core/snapshot.ts';
+  import Figures from '../Figures.svelte';
+
+  const { run, activity }: { run: Snapshot; activity: Activity } = $props();
+  const WORDS = { unknown: 'Unknown', 'no-cuda': 'No CUDA', 'no-gpu': 'No GPU', idle: 'GPU idle' };
+
+  const { verdict, busyShare, complete, running, latest } = $derived(activity);
+  const amount = $derived(
+    verdict !== 'worked'
+      ? WORDS[verdict]
+      : run.done === null
+        ? 'On the GPU'
+        : `${formatShare(busyShare ?? 0)} busy`,
+  );
+  const atLeast = (text: string): string => (complete || text === UNKNOWN ? text : `≥ ${text}`);
+</script>
+
+<section class="card digits" aria-label="Verdict">
+  <Figures
+    {amount}
+    figures={[
+      ['Launches', atLeast(formatCount(activity.launched))],
+      ['Copied', atLeast(formatBytes(activity.copiedBytes))],
+      ['Elapsed', formatDuration(run.elapsedSeconds)],
+    ]}
+  />
+  <p class="soft">{activity.summary}</p>
+  {#each running as kernel, index (index)}
+    <div class="kernel">
+      <p class="now">
+        <span class="caption">Running</span>
+        <code class="clip" title={kernel.name}>{kernel.name}</code>
+        <span class="soft">
+          {kernel.grid ? `${formatGrid(kernel.grid)} · ` : ''}{formatDuration(kernel.ageSeconds)}
+        </span>
+      </p>
+      {#if kernel.whyNoBar}<p class="caption">No bar. {kernel.whyNoBar}</p>{/if}
+    </div>
+  {:else}
+    {#if latest && isLive(run.state)}
+      <p class="kernel now">
+        <span class="caption">Latest launch</span>
+        <code class="clip" title={latest}>{latest}</code>
+      </p>
+    {/if}
+  {/each}
+</section>
+
+<style>
+  section {
+    display: grid;
+    flex: none;
+    grid-template-columns: minmax(0, 1fr);
+    gap: 10px;
+    padding: 14px 18px;
+  }
+  .kernel {
+    padding-top: 10px;
+    border-top: 1px solid var(--line);
+  }
+  .now {
+    display: flex;
+    align-items: baseline;
+    gap: 12px;
+    white-space: nowrap;
+  }
+  code {
+    flex: 1;
+  }
+</style>

@@ -1,0 +1,65 @@
+<script lang="ts">
+  import Terminal from '@lucide/svelte/icons/square-terminal';
+  import { messageOf } from '../../../core/text.ts';
+  import Banner from '../../components/Banner.svelte';
+  import Dialog from '../../components/Dialog.svelte';
+  import { request } from '../../lib/backend.ts';
+  import { isShortcut } from '../../lib/keys.ts';
+  import { command, openRun } from '../../lib/place.ts';
+
+  let dialog: Dialog;
+  let refusal = $state<string | null>(null);
+
+  async function run(event: SubmitEvent): Promise<void> {
+    event.preventDefault();
+    try {
+      openRun(await request('exec', $state.snapshot(command)));
+      dialog?.close();
+    } catch (error) {
+      refusal = messageOf(error);
+    }
+  }
+
+  function open(): void {
+    refusal = null;
+    dialog.open();
+  }
+
+  function onkeydown(event: KeyboardEvent): void {
+    if (event.key.toLowerCase() !== 'x' || !isShortcut(event)) return;
+    event.preventDefault();
+    open();
+  }
+</script>
+
+<svelte:window {onkeydown} />
+
+<button onclick={open}><Terminal size={15} />Run a command</button>
+
+<Dialog bind:this={dialog} title="Run a command" width={520}>
+  <form class="fields" onsubmit={run}>
+    <label>
+      Command
+      <input
+        class="code"
+        placeholder="python train.py"
+        spellcheck="false"
+        bind:value={command.line}
+      />
+    </label>
+    <label>
+      In folder
+      <input class="code" placeholder="~" spellcheck="false" bind:value={command.folder} />
+    </label>
+    <label class="choice">
+      <input type="checkbox" bind:checked={command.blocks} />
+      Count the blocks of long kernels, for a bar inside each
+    </label>
+    <p class="soft">The program needs no change. It goes on if you close this window.</p>
+    {#if refusal}<Banner tone="failed">{refusal}</Banner>{/if}
+    <div class="buttons">
+      <button type="button" onclick={() => dialog.close()}>Close</button>
+      <button class="primary">Run</button>
+    </div>
+  </form>
+</Dialog>

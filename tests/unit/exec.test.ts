@@ -1,0 +1,104 @@
+import { expect, test } from 'vitest';
+import { CommandLines } from '../../src/core/exec/command-lines.ts';
+import { Tally } from '../../src/core/exec/tally.ts';
+import { History } from '../../src/core/history.ts';
+import { parseLine } from '../../src/core/log-format.ts';
+import { jsonLines, snapshotOf, start } from '../support/logs.ts';
+
+const NOTHING_SEEN = { offload: null, mayHide: null, hides: null };
+const noBar = () => ({ run: null, why: 'off' });
+const name = (i) => `kernel${i}`.padEnd(150, 'x');
+
+const report = (fields) => ({
+  ...{
+    type: 'report',
+    pid: 1,
+    last: false,
+    blind: null,
+    opened: true,
+    devices: [],
+    latest: name(0),
+  },
+  ...{
+    launched: 0,
+    finished: 0,
+    copiedBytes: 0,
+    busySeconds: 0,
+    kernels: [],
+    failures: [],
+    running: [],
+  },
+  ...fields,
+});
+
+/** The log of a command that does nothing but launch kernels of one length. */
+function logOf(seconds, kernelSeconds, step) {
+  const [tally, writer, process, lines] = [new Tally(), new CommandLines(), {}, [start()]];
+  for (let t = 0; t <= seconds; t += step) {
+    const finished = Math.floor(t / kernelSeconds);
+    const kernels = Array.from({ length: 32 }, (_, i) => ({
+      name: name(i),
+      launches: finished,
+      seconds: t / 32,
+      estimated: true,
+    }));
+    const running = [
+      { launch: finished, name: name(0), age: t % kernelSeconds, grid: [9, 9, 1], why: 'off' },
+    ];
+    tally.take(
+      process,
+      report({ launched: finished + 1, finished, busySeconds: t, kernels, running }),
+      t,
+    );
+    lines.push(...writer.due(t, tally, NOTHING_SEEN, noBar));
+  }
+  return lines;
+}
+
+test.each([2, 31])('a day of %s s kernels leaves a log under 10 MB', (kernelSeconds) => {
+  expect(jsonLines(logOf(86_400, kernelSeconds, 1)).length).toBeLessThan(10e6);
+});
+
+test('processes side by side are not busy for more than the whole time', () => {
+  const [tally, processes] = [new Tally(), [{}, {}, {}]];
+  for (let t = 0; t <= 10; t += 0.125) {
+    for (const process of processes)
+      tally.take(process, report({ launched: 1, busySeconds: t }), t);
+  }
+  expect(tally.activity(NOTHING_SEEN)).toMatchObject({ launched: 3, busySeconds: 10 });
+});
+
+test('a process that ends without its last report makes the count a lower bound', () => {
+  const [tally, process] = [new Tally(), {}];
+  tally.take(process, report({ launched: 5 }), 1);
+  tally.drop(process);
+  const { activity } = snapshotOf([
+    start(),
+    ...new CommandLines().due(1, tally, NOTHING_SEEN, noBar),
+  ]);
+  expect(activity).toMatchObject({
+    complete: false,
+    summary: expect.stringContaining('at least 5'),
+  });
+});
+
+test('a command in one long kernel is not stalled, and a lost one has nothing running', () => {
+  const lines = logOf(300, 1000, 0.5);
+  expect(snapshotOf(lines)).toMatchObject({
+    state: 'running',
+    activity: { running: [{ ageSeconds: 300 }] },
+  });
+  expect(snapshotOf(lines, { lost: true }).activity.running).toEqual([]);
+});
+
+test('the timeline has each long launch, and the share of the time', () => {
+  const history = new History('id');
+  for (const line of logOf(10, 4, 0.125)) history.take(parseLine(JSON.stringify(line)));
+  const { launches, busy } = history.detail(null, null).timeline;
+  expect(launches.map(({ span }) => span).sort()).toEqual([
+    [0, 4],
+    [4, 8],
+    [8, history.tracker.t],
+  ]);
+  expect(busy.slice(0, 400)).toEqual(Array(400).fill(100));
+});
