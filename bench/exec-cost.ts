@@ -46,8 +46,14 @@ const IN_PYTORCH: Work[] = [
     targets: { exec: 1.01, 'exec --blocks': 1.02 },
   },
   {
+    name: 'wide-transformer',
+    what: 'training a transformer, width 2,048',
+    rounds: 9,
+    targets: { exec: 1.05, 'exec --blocks': null },
+  },
+  {
     name: 'transformer',
-    what: 'training a transformer',
+    what: 'training a transformer, width 768',
     rounds: 9,
     targets: { exec: 1.05, 'exec --blocks': null },
   },

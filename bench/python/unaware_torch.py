@@ -35,6 +35,9 @@ def work_named(name: str) -> Work:
     if name == "transformer":
         layer = nn.TransformerEncoderLayer(768, 12, 3072, batch_first=True)
         return training(nn.TransformerEncoder(layer, 12), torch.randn(16, 1024, 768), 5)
+    if name == "wide-transformer":
+        layer = nn.TransformerEncoderLayer(2048, 16, 8192, batch_first=True)
+        return training(nn.TransformerEncoder(layer, 12), torch.randn(16, 1024, 2048), 2)
     if name == "perceptron":
         layers = nn.Sequential(nn.Linear(784, 512), nn.ReLU(), nn.Linear(512, 10))
         return training(layers, torch.randn(128, 784), 50)

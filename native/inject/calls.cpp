@@ -56,6 +56,7 @@ Kind classify(Domain domain, std::string_view name) {
     return Kind::stream_work;
   }
   if (begins(name, "StreamBeginCapture")) return Kind::begins_capture;
+  if (begins(name, "StreamEndCapture")) return Kind::ends_capture;
   if (begins_with_any(name, {"GraphAddKernelNode", "GraphAddNode"})) return Kind::adds_graph_node;
   if (begins_with_any(name, {"ModuleUnload", "LibraryUnload", "GraphExecDestroy"})) {
     return Kind::unloads_code;

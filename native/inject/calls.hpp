@@ -22,6 +22,7 @@ enum class Kind : unsigned char {
   /// Puts something other than a kernel or a copy in a stream.
   stream_work,
   begins_capture,
+  ends_capture,
   adds_graph_node,
   unloads_code,
   may_end_context,

@@ -12,9 +12,9 @@ namespace inject {
 struct Module {
   Handle handle = nullptr;
   std::atomic<int> in_flight{0};
+  std::atomic<bool> unloaded{false};
   /// The rest is the patcher's, under its lock.
   bool patched = false, refused = false, captured = false;
-  double waited_in_vain_at = -1e9;
 };
 
 /// A function's launches whose grids are within a factor of two in size.

@@ -21,7 +21,7 @@ struct Launch {
   Grid grid;
   /// Events. There is no start where only the launch before it can hold it up.
   Handle start = nullptr, end = nullptr;
-  bool timed = false, accepted = false, holds_module = false;
+  bool timed = false, accepted = false;
   BlockCounter* counter = nullptr;
   const char* why_no_count = nullptr;
   bool fits_at_once = false;
@@ -51,6 +51,12 @@ struct Context {
   std::vector<Handle> spare_events[2];
   std::vector<std::unique_ptr<BlockCounter>> spare_counters;
   int counters = 0;
+
+  std::atomic<int> in_flight{0};
+  /// The rest is the patcher's, under its lock.
+  bool has_patch = false;
+  std::vector<std::shared_ptr<Module>> patched;
+  double no_wait_before = 0;
 };
 
 /// The lock guards the containers. It is never held across a driver call, any of which can block.

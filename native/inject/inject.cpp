@@ -2,8 +2,6 @@
 // program that knows nothing of us, and reports to `warpwatch exec`.
 #include <unistd.h>
 
-#include <algorithm>
-
 #include "clock.hpp"
 #include "late_profiler.hpp"
 #include "launches.hpp"
@@ -16,12 +14,15 @@ using warpwatch::detail::never_throwing;
 using warpwatch::detail::system::environment;
 
 constexpr double kReportSeconds = 0.1;
+constexpr unsigned kRoutineCalls = 200;
 constexpr auto kBusyPoll = std::chrono::milliseconds(16), kIdlePoll = std::chrono::milliseconds(50);
 
 std::vector<std::string> lines_of(const std::string& text) {
   std::vector<std::string> lines;
   std::istringstream stream(text);
-  for (std::string line; std::getline(stream, line);) lines.push_back(line);
+  for (std::string line; std::getline(stream, line);) {
+    if (!line.empty()) lines.push_back(line);
+  }
   return lines;
 }
 
@@ -56,7 +57,7 @@ struct Watcher {
 Watcher* watcher = nullptr;
 
 /// The driver's failures inside a runtime call are the runtime's own business.
-thread_local int runtime_calls_open = 0;
+thread_local unsigned open_runtime_call = 0;
 
 // A tool library that does not suit the driver can take a subscriber and then tell it nothing.
 void check_that_we_hear() {
@@ -103,7 +104,11 @@ void on_enter(Kind kind, const ApiCall& call) {
   Launches& launches = watcher->launches;
   if (kind == Kind::launch) launches.before(call);
   if (kind == Kind::copy || kind == Kind::stream_work) launches.note_stream_work();
-  if (kind == Kind::begins_capture) launches.program_captures = true;
+  if (kind == Kind::begins_capture) {
+    launches.program_captures = true;
+    const OurCalls ours(true);
+    watcher->patcher.begin_capture(call.context ? &launches.context_of(call.context) : nullptr);
+  }
   if (kind == Kind::adds_graph_node) watcher->patcher.keep_all_for_graphs();
   if (kind == Kind::unloads_code) launches.forget_functions();
   if (kind == Kind::may_end_context) watcher->poller.hold();
@@ -111,6 +116,9 @@ void on_enter(Kind kind, const ApiCall& call) {
 
 void on_exit(Kind kind, const ApiCall& call) {
   if (kind == Kind::may_end_context) watcher->poller.release();
+  if (kind == Kind::ends_capture || (kind == Kind::begins_capture && *call.result != 0)) {
+    watcher->patcher.end_capture();
+  }
   if (kind == Kind::copy && *call.result == 0)
     watcher->ledger.copied_bytes += bytes_copied_by(call);
   if (kind == Kind::launch && watcher->launches.after(call)) {
@@ -125,6 +133,14 @@ void on_exit(Kind kind, const ApiCall& call) {
   }
 }
 
+std::atomic<unsigned>& successes_of(unsigned runtime_id) {
+  static std::atomic<unsigned> successes[1024];
+  return successes[runtime_id % std::size(successes)];
+}
+
+/// Such a runtime call is muted, to save time. The driver's call under it still shows a failure.
+bool is_routine(unsigned runtime_id) { return successes_of(runtime_id) >= kRoutineCalls; }
+
 void on_api_call(Domain domain, unsigned id, const ApiCall& call) {
   if (!watcher->heard) watcher->heard = true;
   const Kind kind = kind_of(domain, id, call.name);
@@ -132,13 +148,15 @@ void on_api_call(Domain domain, unsigned id, const ApiCall& call) {
     if (call.is_exit) watcher->tool.mute(domain, id);
     return;
   }
-  if (domain == kRuntimeApi) {
-    runtime_calls_open = std::max(0, runtime_calls_open + (call.is_exit ? -1 : 1));
-  }
+  if (domain == kRuntimeApi) open_runtime_call = call.is_exit ? 0 : id;
   if (!call.is_exit) return on_enter(kind, call);
   if (!call.result) return;
   on_exit(kind, call);
-  if (*call.result != 0 && runtime_calls_open == 0) on_failure(call);
+  if (*call.result != 0 && (open_runtime_call == 0 || is_routine(open_runtime_call)))
+    on_failure(call);
+  if (domain == kRuntimeApi && *call.result == 0 && ++successes_of(id) >= kRoutineCalls) {
+    watcher->tool.mute(domain, id);
+  }
 }
 
 // These come with the driver's locks held, so they make no call.
@@ -147,7 +165,6 @@ void on_resource(unsigned id, const Handle* context_and_module) {
   if (watcher->tool.is_module_ending(id)) {
     watcher->launches.forget_module(context, context_and_module[1]);
   } else if (watcher->tool.is_context_ending(id)) {
-    watcher->patcher.forget(context);
     const std::lock_guard<std::mutex> lock(watcher->contexts.mutex);
     const auto ending = watcher->contexts.by_handle.extract(context);
     if (ending) ending.mapped()->destroyed = true;
@@ -158,12 +175,9 @@ void on_callback(void*, Domain domain, unsigned id, const void* data) {
   if (in_our_call) return;
   const int error_number = errno;
   never_throwing([&] {
-    if (domain == kLaunch)
-      watcher->tool.hand_over(id, data, Launches::slot_of_this_thread());
-    else if (domain == kResource)
-      on_resource(id, static_cast<const Handle*>(data));
-    else
-      on_api_call(domain, id, *static_cast<const ApiCall*>(data));
+    if (domain == kResource) return on_resource(id, static_cast<const Handle*>(data));
+    if (domain != kLaunch) return on_api_call(domain, id, *static_cast<const ApiCall*>(data));
+    if (const auto slot = Launches::slot_of_this_thread()) watcher->tool.hand_over(id, data, *slot);
   });
   errno = error_number;
 }
@@ -171,7 +185,10 @@ void on_callback(void*, Domain domain, unsigned id, const void* data) {
 void step_aside() {
   if (getpid() != watcher->pid || !watcher->subscribed.exchange(false)) return;
   watcher->tool.unsubscribe();
-  watcher->ledger.go_blind("the program started a profiler of its own, so Warpwatch stepped aside");
+  watcher->ledger.go_blind(
+      watcher->tool.can_patch()
+          ? "the program started a profiler of its own, which can see no kernels under --blocks"
+          : "the program started a profiler of its own, so Warpwatch stepped aside");
   watcher->report();
 }
 
@@ -185,19 +202,20 @@ void keep_watch() {
   }
 }
 
+// The Sanitizer API costs less, but never lets go for a profiler, and a program that has loaded
+// CUPTI may start one. A second copy of CUPTI beside the program's own would not work.
+std::vector<std::string> tool_libraries() {
+  const std::string sanitizers = environment("WARPWATCH_EXEC_SANITIZERS"), own = loaded_cupti();
+  if (own.empty()) return lines_of(sanitizers + '\n' + environment("WARPWATCH_EXEC_CUPTIS"));
+  return lines_of(watcher->patcher.is_on() ? sanitizers + '\n' + own : own + '\n' + sanitizers);
+}
+
 void start() {
   if (watcher) return;
   watcher = new Watcher;
   if (!watcher->channel.connect(watcher->dir + "/socket")) return;
 
-  // A second copy of CUPTI, beside the program's own, would not work.
-  std::vector<std::string> libraries = lines_of(environment("WARPWATCH_EXEC_SANITIZERS"));
-  const std::string own_cupti = loaded_cupti();
-  for (const std::string& path :
-       lines_of(own_cupti.empty() ? environment("WARPWATCH_EXEC_CUPTIS") : own_cupti)) {
-    libraries.push_back(path);
-  }
-  const auto refusal = driver().is_recent() ? watcher->tool.subscribe(libraries, on_callback)
+  const auto refusal = driver().is_recent() ? watcher->tool.subscribe(tool_libraries(), on_callback)
                                             : "the NVIDIA driver is older than 525";
   if (refusal) watcher->ledger.go_blind(*refusal);
   watcher->report();

@@ -32,7 +32,10 @@ bool is_to_be_timed(Pace& pace) {
 }  // namespace
 
 const Kernel* Launches::kernel_of_this_thread() { return here.kernel; }
-void* Launches::slot_of_this_thread() { return here.slot; }
+
+std::optional<void*> Launches::slot_of_this_thread() {
+  return here.launch ? std::optional(here.slot) : std::nullopt;
+}
 
 void Launches::before(const ApiCall& call) {
   const LaunchCall wanted = launch_of(call);
@@ -49,8 +52,7 @@ void Launches::before(const ApiCall& call) {
     if (function->module) patcher_.keep_for_graph(*function->module);
     return;
   }
-  const char* why_no_count =
-      patcher_.is_on() ? patcher_.admit(*function, wanted, call.context) : "off";
+  const char* why_no_count = patcher_.is_on() ? patcher_.admit(*function, wanted, context) : "off";
 
   const Handle key = wanted.stream == kPerThreadStream ? &here : wanted.stream;
   std::unique_lock<std::mutex> lock(contexts_.mutex);
@@ -61,7 +63,6 @@ void Launches::before(const ApiCall& call) {
 
   launch.function = function;
   launch.grid = wanted.grid;
-  launch.holds_module = function->module != nullptr;
   launch.why_no_count = why_no_count;
   if (!why_no_count) here.slot = ready_counter(context, queue, launch, wanted);
   launch.timed = is_to_be_timed(function->pace_of(wanted.grid)) || here.slot;
@@ -98,7 +99,9 @@ void Launches::forget_functions() {
 void Launches::forget_module(Handle context, Handle module) {
   const std::lock_guard<std::mutex> lock(contexts_.mutex);
   const auto found = contexts_.by_handle.find(context);
-  if (found != contexts_.by_handle.end()) found->second->modules.erase(module);
+  if (found == contexts_.by_handle.end()) return;
+  const auto unloaded = found->second->modules.extract(module);
+  if (unloaded) unloaded.mapped()->unloaded = true;
 }
 
 bool Launches::is_captured(Handle stream) const {

@@ -29,7 +29,8 @@ class Launches {
 
   /// What this thread is launching, or launched last.
   static const Kernel* kernel_of_this_thread();
-  static void* slot_of_this_thread();
+  /// None outside a launch that we follow; null in one that counts no blocks.
+  static std::optional<void*> slot_of_this_thread();
 
   std::atomic<bool> program_captures{false};
 

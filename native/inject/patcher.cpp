@@ -12,8 +12,9 @@ constexpr double kShortSeconds = 0.1;
 /// At less than this for each warp, the patch would take a tenth of the kernel's time or more.
 constexpr double kTinySecondsAWarp = 15e-9;
 /// Waits are bounded, since the launches in flight may be waiting for this very thread.
-constexpr double kWaitToSpareSeconds = 0.025, kWaitToPatchSeconds = 0.1;
-constexpr double kSecondsBetweenVainWaits = 1;
+constexpr double kWaitToMeasureSeconds = 0.025, kLongestWaitSeconds = 1;
+/// A wait empties the GPU's queue, so waits are kept apart, and further after a vain one.
+constexpr double kSecondsBetweenWaits = 0.05, kSecondsAfterVainWait = 1;
 
 }  // namespace
 
@@ -23,43 +24,40 @@ Patcher::Patcher(const Tool& tool, PatchOptions options, std::function<void()> p
       poll_(std::move(poll)),
       has_patch_file_(warpwatch::detail::system::exists(options_.patch_file)) {}
 
-const char* Patcher::admit(Function& function, const LaunchCall& launch, Handle context) {
-  if (!function.module) return launch.is_graph ? "graph" : "refused";
-  Module& module = *function.module;
-  const char* spared = reason_to_spare(function, launch);
-
-  std::unique_lock<std::mutex> lock(mutex_);
-  const bool is_kept = module.captured || graph_built_by_hand_;
-  if (module.patched == bool(spared) && !is_kept && !module.refused &&
-      now() - module.waited_in_vain_at > kSecondsBetweenVainWaits) {
-    lock.unlock();
-    wait_until_idle(module, spared ? kWaitToSpareSeconds : kWaitToPatchSeconds);
-    lock.lock();
-    if (module.in_flight > 0) module.waited_in_vain_at = now();
+const char* Patcher::admit(Function& function, const LaunchCall& launch, Context& context) {
+  const std::shared_ptr<Module>& module = function.module;
+  const char* reason = module            ? reason_to_spare(function, launch, context)
+                       : launch.is_graph ? "graph"
+                                         : "refused";
+  Lock lock(mutex_);
+  if (!reason) {
+    reason = patch(module, context, lock);
+  } else if (module && module->patched && !module->captured && now() > context.no_wait_before) {
+    unpatch_all(context, lock);
   }
-  if (spared) unpatch(module);
-  const char* reason = spared ? spared : patch(module, context);
-  ++module.in_flight;
+  if (module) ++module->in_flight;
+  ++context.in_flight;
   return reason;
 }
 
+void Patcher::begin_capture(Context* context) {
+  Lock lock(mutex_);
+  if (context && !context->patched.empty()) unpatch_all(*context, lock);
+  ++open_captures_;
+}
+
+void Patcher::end_capture() {
+  const Lock lock(mutex_);
+  open_captures_ = std::max(0, open_captures_ - 1);
+}
+
 void Patcher::keep_for_graph(Module& module) {
-  std::unique_lock<std::mutex> lock(mutex_);
-  if (module.patched && !module.captured) {
-    lock.unlock();
-    wait_until_idle(module, kWaitToPatchSeconds);
-    lock.lock();
-    unpatch(module);
-  }
+  const Lock lock(mutex_);
   module.captured = true;
 }
 
-void Patcher::forget(Handle context) {
-  const std::lock_guard<std::mutex> lock(mutex_);
-  contexts_with_patch_.erase(context);
-}
-
-const char* Patcher::reason_to_spare(Function& function, const LaunchCall& launch) {
+const char* Patcher::reason_to_spare(Function& function, const LaunchCall& launch,
+                                     Context& context) {
   if (!tool_.can_patch()) return "no-sanitizer";
   if (!has_patch_file_) return "no-patch";
   if (launch.grid.count() > kMaxCountedBlocks) return "huge";
@@ -73,7 +71,7 @@ const char* Patcher::reason_to_spare(Function& function, const LaunchCall& launc
     // A program can queue thousands of launches before the first has been measured.
     const Pace& pace = function.pace_of(launch.grid);
     if (pace.last_seconds < 0 && pace.launches == 1) {
-      wait_until_idle(*function.module, kWaitToSpareSeconds);
+      wait_until_none(function.module->in_flight, context, kWaitToMeasureSeconds);
     }
     const double seconds = pace.last_seconds;
     const auto warps = static_cast<double>(launch.grid.count() * ((launch.threads + 31) / 32));
@@ -83,30 +81,51 @@ const char* Patcher::reason_to_spare(Function& function, const LaunchCall& launc
   return warpwatch::detail::system::exists(options_.sdk_sign) ? "sdk" : nullptr;
 }
 
-void Patcher::wait_until_idle(Module& module, double seconds) {
-  for (const double until = now() + seconds; module.in_flight > 0 && now() < until;) {
-    poll_();
-    if (module.in_flight > 0) std::this_thread::sleep_for(std::chrono::microseconds(50));
-  }
-}
-
 // Code is changed only while none of it can be running.
-const char* Patcher::patch(Module& module, Handle context) {
-  if (module.patched) return nullptr;
-  if (module.refused) return "refused";
-  if (module.captured || graph_built_by_hand_) return "graph";
-  if (module.in_flight > 0) return "queued";
-  if (!contexts_with_patch_.count(context) && tool_.load_patch(options_.patch_file, context)) {
-    contexts_with_patch_.insert(context);
+const char* Patcher::patch(const std::shared_ptr<Module>& module, Context& context, Lock& lock) {
+  if (!module->patched && !module->refused && module->in_flight > 0 &&
+      now() > context.no_wait_before) {
+    lock.unlock();
+    const bool is_idle = wait_until_none(module->in_flight, context, kLongestWaitSeconds);
+    lock.lock();
+    if (!is_idle) context.no_wait_before = now() + kSecondsAfterVainWait;
   }
-  module.patched = contexts_with_patch_.count(context) && tool_.patch(module.handle);
-  module.refused = !module.patched;
-  return module.patched ? nullptr : "refused";
+  if (module->patched) return nullptr;
+  if (module->refused) return "refused";
+  if (module->captured || code_is_kept()) return "graph";
+  if (module->in_flight > 0) return "queued";
+  context.has_patch = context.has_patch || tool_.load_patch(options_.patch_file, context.handle);
+  module->patched = context.has_patch && tool_.patch(module->handle);
+  module->refused = !module->patched;
+  if (module->patched) context.patched.push_back(module);
+  return module->patched ? nullptr : "refused";
 }
 
-void Patcher::unpatch(Module& module) {
-  if (!module.patched || module.captured || graph_built_by_hand_ || module.in_flight > 0) return;
-  module.patched = !tool_.unpatch(module.handle);
+// Taking a patch out may wait for the whole context, so it is done only when that is idle.
+void Patcher::unpatch_all(Context& context, Lock& lock) {
+  if (code_is_kept()) return;
+  lock.unlock();
+  const bool is_idle = wait_until_none(context.in_flight, context, kLongestWaitSeconds);
+  lock.lock();
+  context.no_wait_before = now() + (is_idle ? kSecondsBetweenWaits : kSecondsAfterVainWait);
+  if (context.in_flight > 0 || code_is_kept()) return;
+  for (const std::shared_ptr<Module>& module : std::exchange(context.patched, {})) {
+    if (!module->unloaded && !module->captured) module->patched = !tool_.unpatch(module->handle);
+  }
+}
+
+// It gives up early behind a long kernel, where no launch ends.
+bool Patcher::wait_until_none(const std::atomic<int>& in_flight, const Context& context,
+                              double seconds) {
+  const double began_at = now();
+  double moved_at = began_at;
+  for (int before = context.in_flight; in_flight > 0;) {
+    if (now() - began_at > seconds || now() - moved_at > kShortSeconds) return false;
+    std::this_thread::sleep_for(std::chrono::microseconds(50));
+    poll_();
+    if (std::exchange(before, context.in_flight.load()) > context.in_flight) moved_at = now();
+  }
+  return true;
 }
 
 }  // namespace inject

@@ -3,9 +3,8 @@
 #pragma once
 
 #include <functional>
-#include <set>
 
-#include "code.hpp"
+#include "context.hpp"
 
 namespace inject {
 
@@ -25,27 +24,32 @@ class Patcher {
 
   bool is_on() const { return !options_.patch_file.empty(); }
 
-  /// Readies the function's module, and counts the launch as in flight there. Gives null if it can
-  /// count its blocks, and else the reason, as a word that src/core/exec/words.ts knows.
-  const char* admit(Function& function, const LaunchCall& launch, Handle context);
+  /// Readies the function's module, and counts the launch as in flight. Gives null if it can count
+  /// its blocks, and else the reason, as a word that src/core/exec/words.ts knows.
+  const char* admit(Function& function, const LaunchCall& launch, Context& context);
 
+  /// Changing code would invalidate a capture. `context` is the one that will capture, if known.
+  void begin_capture(Context* context);
+  void end_capture();
   /// A graph keeps the code that it was built with, so that code must not change.
   void keep_for_graph(Module& module);
   void keep_all_for_graphs() { graph_built_by_hand_ = true; }
-  void forget(Handle context);
 
  private:
-  const char* reason_to_spare(Function& function, const LaunchCall& launch);
-  void wait_until_idle(Module& module, double seconds);
-  const char* patch(Module& module, Handle context);
-  void unpatch(Module& module);
+  using Lock = std::unique_lock<std::mutex>;
+
+  const char* reason_to_spare(Function& function, const LaunchCall& launch, Context& context);
+  const char* patch(const std::shared_ptr<Module>& module, Context& context, Lock& lock);
+  void unpatch_all(Context& context, Lock& lock);
+  bool wait_until_none(const std::atomic<int>& in_flight, const Context& context, double seconds);
+  bool code_is_kept() const { return open_captures_ > 0 || graph_built_by_hand_; }
 
   const Tool& tool_;
   const PatchOptions options_;
   const std::function<void()> poll_;
   const bool has_patch_file_;
   std::mutex mutex_;
-  std::set<Handle> contexts_with_patch_;
+  int open_captures_ = 0;
   std::atomic<bool> graph_built_by_hand_{false};
 };
 

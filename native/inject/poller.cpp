@@ -118,7 +118,8 @@ void Poller::poll_queue(Context& context, Queue& queue, Round& round) {
       retire(launch, round);
     else
       tell_of_blocks(launch, launch.credited_seconds, "failed");
-    if (launch.holds_module) --launch.function->module->in_flight;
+    if (launch.function->module) --launch.function->module->in_flight;
+    --context.in_flight;
   }
   if (unfinished != launches.end() && !error) watch(**unfinished, round);
 
@@ -139,8 +140,12 @@ void Poller::retire(Launch& launch, Round& round) {
   float ms = 0;
   if (launch.timed && launch.start && !driver().elapsed_ms(&ms, launch.start, launch.end)) {
     pace.last_seconds = seconds = ms / 1000.0;
-    const double weight = 1.0 / std::min(++pace.timed, 8u);
-    pace.usual_seconds = pace.usual_seconds + weight * (seconds - pace.usual_seconds);
+    // A first launch pays for setting up, and any launch may meet a hiccup on the host.
+    const unsigned timed = ++pace.timed;
+    const double usual = pace.usual_seconds, weight = 1.0 / std::min(timed, 8u);
+    pace.usual_seconds = timed == 1   ? seconds
+                         : timed == 2 ? std::min(usual, seconds)
+                                      : usual + weight * (std::min(seconds, 4 * usual) - usual);
   } else {
     // It began, and ended, half a poll before we saw it do so.
     if (launch.credited_seconds > 0)

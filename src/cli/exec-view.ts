@@ -11,6 +11,8 @@ import { SharedStream } from './terminal/shared-stream.ts';
 import { StatusLine } from './terminal/status-line.ts';
 
 const NAMED_AFTER_SECONDS = 1;
+/** In a pipe, a shorter kernel gets just the line for its end. */
+const FOLLOWED_AFTER_SECONDS = 5;
 /** A program that has not used the GPU by then may never. */
 const HINT_AFTER_SECONDS = 10;
 const MAX_SAID = 50;
@@ -40,7 +42,8 @@ export class ExecView implements CommandListener {
     if (this.#quiet || !activity) return;
     for (const kernel of kernels) {
       const isNews = this.#milestones.reached(kernel);
-      if (isNews && (!this.#status || kernel.state !== 'running')) this.#say(plainLine(kernel));
+      const isLong = !this.#status && (kernel.elapsedSeconds ?? 0) > FOLLOWED_AFTER_SECONDS;
+      if (isNews && (isLong || kernel.state !== 'running')) this.#say(plainLine(kernel));
     }
     if (!isLive(command.state)) {
       this.#status?.remove();

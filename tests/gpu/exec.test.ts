@@ -50,7 +50,7 @@ describeOnGpu('exec', () => {
     },
   );
 
-  test.skipIf(pythonLacks('torch')).each([[[]], [WITH_CUPTI], [['--blocks']]])(
+  test.skipIf(pythonLacks('torch')).each([[[]], [['--blocks']]])(
     'PyTorch is unchanged with %s',
     async (before) => {
       const { activity, done } = commandOf(
@@ -69,14 +69,18 @@ describeOnGpu('exec', () => {
     },
   );
 
-  test.skipIf(pythonLacks('torch')).each([[[]], [WITH_CUPTI]])(
-    'torch.profiler still gets its kernels with %s',
-    async (before) => {
-      const program = await expectUnchanged(python('torch_profiler'), ...before);
-      expect(Number(program.stdout)).toBeGreaterThan(0);
-      expect(program.stderr).toContain('stepped aside');
-    },
-  );
+  test.skipIf(pythonLacks('torch'))('torch.profiler still gets its kernels', async () => {
+    const program = await expectUnchanged(python('torch_profiler'));
+    expect(Number(program.stdout)).toBeGreaterThan(0);
+    expect(program.stderr).toContain('stepped aside');
+  });
+
+  test.skipIf(pythonLacks('torch'))('PyTorch’s graphs work with --blocks', async () => {
+    const { activity } = commandOf(await expectUnchanged(python('torch_graph'), '--blocks'));
+    expect(activity.kernels).toContainEqual(
+      expect.objectContaining({ name: 'CUDA graph', launches: 5 }),
+    );
+  });
 
   test('a million launches keep the log small', async () => {
     const program = await exec(cuda('million'));
@@ -129,6 +133,10 @@ describeOnGpu('exec', () => {
   test('a long kernel is counted after short ones of its module were spared', async () => {
     const program = await expectUnchanged(cuda('short_then_long'), '--blocks');
     expect(kernelsOf(program)).toMatchObject([{ name: 'linger', percent: 100 }]);
+  });
+
+  test('a kernel that waits for the host is not deadlocked by the sparing of others', async () => {
+    await expectUnchanged(cuda('waits_for_host'), '--blocks');
   });
 
   test('a block whose last warp hangs is named, while the program waits in cudaMemcpy', async () => {

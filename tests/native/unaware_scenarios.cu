@@ -35,6 +35,10 @@ __global__ void write_wild(unsigned* nowhere) {
   *nowhere = 1;
 }
 
+__global__ void wait_for(const volatile int* flag) {
+  while (!*flag) __nanosleep(1000);
+}
+
 unsigned* zeros(std::size_t count) {
   unsigned* values = nullptr;
   EXPECT(!cudaMalloc(&values, count * sizeof *values) &&
@@ -114,6 +118,21 @@ SCENARIO(short_then_long) {
   for (int i = 0; i < 200; ++i) add_one<<<1 << 18, 256>>>(values);
   linger<<<wave() * 50, 1000>>>(0.02);
   print_first(values);
+}
+
+SCENARIO(waits_for_host) {
+  unsigned* values = zeros(32);
+  int* flag = nullptr;
+  cudaStream_t aside;
+  cudaStreamCreateWithFlags(&aside, cudaStreamNonBlocking);
+  cudaHostAlloc(&flag, sizeof *flag, cudaHostAllocMapped);
+  *flag = 0;
+  add_one<<<1, 32>>>(values);  // loading it later would wait for the kernel aside
+  wait_for<<<1, 1, 0, aside>>>(flag);
+  for (int i = 0; i < 100; ++i) add_one<<<1, 32>>>(values);
+  print_first(values);
+  *flag = 1;
+  EXPECT(!cudaDeviceSynchronize());
 }
 
 SCENARIO(graph_and_reset) {

@@ -27,6 +27,20 @@ def torch_matmul():
     print((matrix @ matrix)[5, 7].item())
 
 
+def torch_graph():
+    import torch
+
+    matrix = torch.eye(256, device="cuda")
+    (matrix @ matrix).sum()
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        total = (matrix @ matrix).cos().sum()
+    for _ in range(5):
+        matrix += 1
+        graph.replay()
+    print(total.item())
+
+
 def torch_profiler():
     import torch
 

@@ -65,7 +65,7 @@ test('processes side by side are not busy for more than the whole time', () => {
     for (const process of processes)
       tally.take(process, report({ launched: 1, busySeconds: t }), t);
   }
-  expect(tally.activity(NOTHING_SEEN)).toMatchObject({ launched: 3, busySeconds: 10 });
+  expect(tally.activity(NOTHING_SEEN, 10)).toMatchObject({ launched: 3, busySeconds: 10 });
 });
 
 test('a process that ends without its last report makes the count a lower bound', () => {

@@ -44,7 +44,7 @@ export class CommandLines {
     last: boolean,
   ): object[] {
     const gap = clamp(t / 600, 0.5, 30);
-    const activity = tally.activity(sighting);
+    const activity = tally.activity(sighting, t);
     const running = (last ? [] : tally.running())
       .filter(({ since }) => t - since >= clamp(since / 600, 0.25, 30))
       .slice(0, MAX_NAMED_RUNNING)

@@ -41,10 +41,12 @@ export class Tally {
   #latest: string | null = null;
   #busySeconds = 0;
   #creditedUntil = 0;
+  #heardAt = 0;
 
   /** `process` is any object that stands for one. */
   take(process: object, report: Report, t: number): void {
     const before = this.#live.get(process);
+    this.#heardAt = t;
     const running = report.running.map(({ age, ...launch }) => ({
       ...launch,
       pid: report.pid,
@@ -82,18 +84,21 @@ export class Tally {
     return totals;
   }
 
-  activity(sighting: Sighting): Omit<ActivityLine, 't' | 'running'> {
+  activity(sighting: Sighting, t: number): Omit<ActivityLine, 't' | 'running'> {
     const totals = this.totals();
     const { launched, copiedBytes, opened, blind } = totals ?? NOTHING;
     const unseen = blind ?? sighting.hides ?? (launched > 0 ? null : sighting.mayHide);
     const quiet = opened ? 'idle' : totals ? 'no-gpu' : 'no-cuda';
+    // A long kernel has gone on since the last report, or its chart would be ragged.
+    const isInLongKernel = this.running().some(({ since }) => t - since > LATE_CREDIT_SECONDS);
+    const lately = isInLongKernel ? Math.min(t - this.#heardAt, LATE_CREDIT_SECONDS) : 0;
     return {
       verdict: launched > 0 ? 'worked' : unseen ? 'unknown' : quiet,
       unseen,
       cutShort: this.#cutShort,
       offload: sighting.offload,
       launched,
-      busySeconds: rounded(this.#busySeconds),
+      busySeconds: rounded(this.#busySeconds + Math.max(0, lately)),
       copiedBytes,
       latest: this.#latest,
     };

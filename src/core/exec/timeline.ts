@@ -49,7 +49,7 @@ export class Timeline {
       while (last === first || (points[last]?.t ?? Infinity) < t) last++;
       const [a, b] = [points[first], points[last]];
       if (a?.busySeconds == null || b?.busySeconds == null || b.t <= a.t) return null;
-      return Math.min(100, (100 * (b.busySeconds - a.busySeconds)) / (b.t - a.t));
+      return 100 * Math.max(0, Math.min(1, (b.busySeconds - a.busySeconds) / (b.t - a.t)));
     });
   }
 }

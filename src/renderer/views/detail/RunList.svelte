@@ -12,6 +12,11 @@
     nameOf?: (run: Snapshot) => string;
   }
   const { title, members, nameOf = (run) => run.name }: Props = $props();
+
+  function timeOf({ state, etaSeconds, elapsedSeconds }: Snapshot): string {
+    if (!isLive(state)) return formatDuration(elapsedSeconds);
+    return formatEta(etaSeconds) + (etaSeconds === null ? '' : ' left');
+  }
 </script>
 
 <Panel {title}>
@@ -28,9 +33,7 @@
         <ProgressBar {run} />
         <b>{formatAmount(run)}</b>
         <span class="soft time">
-          {isLive(run.state)
-            ? `${formatEta(run.etaSeconds)} left`
-            : formatDuration(run.elapsedSeconds)}
+          {timeOf(run)}
         </span>
       </div>
     {/each}
@@ -44,7 +47,7 @@
   }
   .member {
     display: grid;
-    grid-template-columns: 110px minmax(0, 1fr) minmax(0, 1fr) 44px 84px;
+    grid-template-columns: 110px minmax(0, 2fr) minmax(0, 1fr) 44px 72px;
     align-items: center;
     gap: 12px;
     height: 30px;
