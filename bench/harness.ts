@@ -32,7 +32,7 @@ export async function cliJson<T>(...args: string[]): Promise<T[]> {
 }
 
 export async function withApp<T>(
-  options: { dir: string; entry?: string },
+  options: { dir: string; entry?: string; env?: Record<string, string> },
   use: (page: Page, electron: ElectronApplication) => Promise<T>,
 ): Promise<T> {
   const electron = await launchElectron({ ...options, profile: freshDir() });

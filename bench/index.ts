@@ -7,6 +7,7 @@ import { eta } from './eta/index.ts';
 import { execCost } from './exec-cost.ts';
 import { cliJson } from './harness.ts';
 import { paintLatency } from './paint-latency.ts';
+import { remote } from './remote.ts';
 import { formatRow, missesTarget, type Benchmark } from './report.ts';
 import { dayLong, manyEnded, manyLive, soak } from './scale/index.ts';
 import { cppCost, pythonCost } from './sdk-cost.ts';
@@ -32,6 +33,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   cpp: cppCost,
   python: pythonCost,
   exec: execCost,
+  remote,
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);

@@ -1,3 +1,4 @@
+import type { Page } from '@playwright/test';
 import { checkProgram, freshDir, output, withApp } from './harness.ts';
 import { digits, median, quantile, type Benchmark, type Row } from './report.ts';
 
@@ -15,18 +16,28 @@ const RECORD_PAINTS = `
     requestAnimationFrame(frame);
   })`;
 
+/** From each tick of a program that writes to `dir`, to the first paint that shows it. */
+export async function paintDelays(
+  page: Page,
+  backend: string,
+  dir: string,
+): Promise<{ delays: number[]; frame: number }> {
+  await page.evaluate(RECORD_PAINTS);
+  const ticks = (await output(checkProgram('timed_ticks'), [backend], dir)).trim().split('\n');
+  await page.waitForFunction(`paints.at(-1).count === ${ticks.length}`);
+  const paints = await page.evaluate<Paint[]>('paints');
+  const delays = ticks.map(
+    (at, i) => (paints.find(({ count }) => count > i)?.at ?? Infinity) - Number(at),
+  );
+  const frame = median(paints.slice(1).map(({ at }, i) => at - (paints[i]?.at ?? NaN)));
+  return { delays, frame };
+}
+
 async function measureFrom(backend: 'cuda' | 'cpu'): Promise<Row> {
   const dir = freshDir();
   return withApp({ dir }, async (page) => {
     await page.getByText('No runs yet').waitFor();
-    await page.evaluate(RECORD_PAINTS);
-    const ticks = (await output(checkProgram('timed_ticks'), [backend], dir)).trim().split('\n');
-    await page.waitForFunction(`paints.at(-1).count === ${ticks.length}`);
-    const paints = await page.evaluate<Paint[]>('paints');
-    const delays = ticks.map(
-      (at, i) => (paints.find(({ count }) => count > i)?.at ?? Infinity) - Number(at),
-    );
-    const frame = median(paints.slice(1).map(({ at }, i) => at - (paints[i]?.at ?? NaN)));
+    const { delays, frame } = await paintDelays(page, backend, dir);
     const value = quantile(delays, 0.95);
     return {
       what: `${backend === 'cuda' ? 'GPU' : 'CPU'} tick to painted bar, 95th percentile`,

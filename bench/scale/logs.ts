@@ -5,9 +5,17 @@ import { join } from 'node:path';
 const line = (fields: object): string => `${JSON.stringify(fields)}\n`;
 const sample = (t: number): string => `{"t":${t.toFixed(3)},"done":${Math.round(t * 1e6)}}\n`;
 
-function startLine(name: string, seconds: number): string {
+function startLine(name: string, seconds: number, env?: object): string {
   const startedAt = new Date().toISOString();
-  return line({ type: 'start', format: 1, name, total: seconds * 1e6, startedAt, backend: 'cuda' });
+  return line({
+    type: 'start',
+    format: 1,
+    name,
+    total: seconds * 1e6,
+    startedAt,
+    backend: 'cuda',
+    env,
+  });
 }
 
 /** Sixty samples a second for a minute, then 1/3600 of the age apart, but one a second at least. */
@@ -21,11 +29,19 @@ export function writeEndedLogs(dir: string, name: string, count: number, seconds
 }
 
 /** Every run gets sixty samples a second, written in fives. Returns what stops them. */
-export function writeLiveLogs(dir: string, count: number): () => void {
+export function writeLiveLogs(dir: string, count: number, { asRanks = false } = {}): () => void {
   const files = Array.from({ length: count }, (_, i) =>
     openSync(join(dir, `live-${i}.jsonl`), 'a'),
   );
-  files.forEach((file, i) => writeSync(file, startLine(`live ${i}`, 600)));
+  files.forEach((file, i) => {
+    const rank = { RANK: String(i), WORLD_SIZE: String(count) };
+    // Ranks' logs differ in length, as real ones come to.
+    const padding = '\n'.repeat(asRanks ? (i * 7919) % 20_000 : 0);
+    writeSync(
+      file,
+      asRanks ? startLine('ranks', 600, rank) + padding : startLine(`live ${i}`, 600),
+    );
+  });
   const began = performance.now();
   let written = 0;
   const timer = setInterval(() => {

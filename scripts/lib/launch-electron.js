@@ -11,6 +11,6 @@ export function launchElectron({ dir, profile, env = {}, entry = ROOT }) {
     executablePath: findElectron(),
     colorScheme: null,
     args: [entry, `--user-data-dir=${profile}`, ...(IS_ROOT ? ['--no-sandbox'] : [])],
-    env: { ...process.env, WARPWATCH_DIR: dir, ...env },
+    env: { ...process.env, WARPWATCH_DIR: dir, XDG_CACHE_HOME: profile, ...env },
   });
 }

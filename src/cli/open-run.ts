@@ -1,20 +1,28 @@
+import { FOLDED_PREFIX } from '../core/folding.ts';
+import { allProblems } from '../core/runs-update.ts';
 import { Monitor } from '../monitor/monitor.ts';
 import { UserError } from '../monitor/user-error.ts';
+import type { Where } from './place-options.ts';
 
-/** A monitor that has read the one run which `idOrPrefix` names. */
+/** A monitor that has read the one run, or the job of ranks, which `idOrPrefix` names. */
 export async function openRun(
   idOrPrefix: string,
-  dir: string | undefined,
+  where: Where,
 ): Promise<{ monitor: Monitor; id: string }> {
   const wanted = idOrPrefix.trim();
   if (wanted === '') throw new UserError('The id is empty. "warpwatch list" shows the ids.');
-  const monitor = new Monitor({ dir, only: (id) => id.startsWith(wanted) });
+  const fold = wanted.startsWith(FOLDED_PREFIX);
+  const only = (stem: string): boolean =>
+    fold || stem.startsWith(wanted) || wanted.startsWith(`${stem}@`);
+  const monitor = new Monitor({ ...where, only, fold });
   await monitor.read();
-  const ids = monitor.snapshots().map(({ id }) => id);
-  const id = ids.includes(wanted) ? wanted : ids.length === 1 ? ids[0] : undefined;
-  if (id !== undefined) return { monitor, id };
+  const present = monitor.present();
+  const ids = present.runs.map(({ id }) => id).filter((id) => id.startsWith(wanted));
+  const exact = ids.includes(wanted) ? [wanted] : ids.filter((id) => id.startsWith(`${wanted}@`));
+  const [id, ...others] = exact.length > 0 ? exact : ids;
+  if (id !== undefined && others.length === 0) return { monitor, id };
 
-  const [problem] = monitor.problems();
+  const [problem] = allProblems(present);
   await monitor.close();
   if (ids.length > 1) {
     const examples = ids.slice(0, 5).join(', ');
@@ -23,7 +31,10 @@ export async function openRun(
     );
   }
   if (problem) throw new UserError(`${problem.path}: ${problem.message}`);
-  throw new UserError(
-    `There is no run ${wanted} in ${monitor.dir}. "warpwatch list" shows the ids.`,
-  );
+  const places = [monitor.dir, ...where.folders, ...where.hosts.map(({ name }) => name)].join(', ');
+  const advice =
+    wanted.includes('@') && where.hosts.length === 0
+      ? 'Add the --host or --also that it was listed with.'
+      : '"warpwatch list" shows the ids.';
+  throw new UserError(`There is no run ${wanted} in ${places}. ${advice}`);
 }

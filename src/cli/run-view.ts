@@ -3,7 +3,7 @@ import { isLive, type Snapshot } from '../core/snapshot.ts';
 import { LiveRegion } from './terminal/live-region.ts';
 import { Milestones } from './terminal/milestones.ts';
 import { runTable } from './terminal/run-table.ts';
-import { errorLines, plainLine, resultLines, stallLines } from './terminal/run-text.ts';
+import { errorLines, plainLine, resultLines, remarkLines } from './terminal/run-text.ts';
 import { canRedraw, paint, type Screen } from './terminal/screen.ts';
 
 /** Shows one run from its start to its end: as JSON, as a bar, or as a few plain lines. */
@@ -28,7 +28,7 @@ export class RunView {
     else if (this.#region)
       this.#region.draw([
         ...runTable(this.#out, [run], { showId: false }),
-        ...stallLines([run]).map((line) => paint(this.#out, 'yellow', line)),
+        ...remarkLines([run]).map((line) => paint(this.#out, 'yellow', line)),
       ]);
     else if (this.#milestones.reached(run)) this.#out.write(`${plainLine(run)}\n`);
     // Notes on the count change with it, so they wait for the end.

@@ -6,6 +6,7 @@ import type { Detail, Span } from './history.ts';
 import type { Knobs, Lane } from './lab/lane.ts';
 import type { RunsUpdate } from './runs-update.ts';
 import type { Sensors } from './sensors.ts';
+import type { Preferences } from './settings.ts';
 import type { WorkloadSpec } from './workloads.ts';
 
 export interface DetailQuery {
@@ -27,6 +28,16 @@ export interface DoctorState {
   checks: Check[];
 }
 
+export interface SettingsState {
+  preferences: Preferences;
+  /** How long ended runs are kept, all rules considered. Null is for ever. */
+  keptDays: number | null;
+  problem: string | null;
+}
+
+export type MenuAction =
+  'command' | 'open' | 'host' | 'keys' | 'Runs' | 'Lab' | 'Doctor' | 'Settings';
+
 /** What the window may ask for. Each takes one argument, which the main process validates. */
 export interface Requests {
   /** Sends every run as a `runs` event, and returns their folder. */
@@ -46,6 +57,11 @@ export interface Requests {
   deleteRun(id: string): void;
   exportRun(what: { id: string; format: 'csv' | 'json' }): void;
   openLog(nothing: null): string | null;
+  /** Also tells if the saved ones could not be read. */
+  settings(nothing: null): SettingsState;
+  changeSettings(change: Partial<Preferences>): SettingsState;
+  chooseFolder(nothing: null): string | null;
+  reconnect(host: string): void;
   labState(nothing: null): LabState;
   runLab(knobs: Knobs): void;
   saveLab(nothing: null): void;
@@ -64,6 +80,7 @@ export interface Events {
   doctor: DoctorState;
   /** The user clicked a run's notification. */
   reveal: string;
+  menu: MenuAction;
 }
 
 export type RequestName = keyof Requests;

@@ -1,5 +1,6 @@
 /** What deserves the user's attention outside the window: the taskbar and notifications. */
 import { formatDuration, formatError, formatProgress, formatStall } from './format.ts';
+import { formatOverrun } from './job.ts';
 import { fractionOf, isLive, type RunState, type Snapshot } from './snapshot.ts';
 
 export interface TaskbarProgress {
@@ -31,9 +32,13 @@ const NEWS: Partial<Record<RunState, string>> = {
 };
 
 /** Only for a change that we saw happen: old logs are no news. */
-export function noticeOf(before: RunState | undefined, run: Snapshot): Notice | null {
+export function noticeOf(before: Snapshot | undefined, run: Snapshot): Notice | null {
   const news = NEWS[run.state];
-  if (!news || !before || !isLive(before) || before === run.state) return null;
+  if (!before || !isLive(before.state)) return null;
+  if (run.job?.overrunSeconds && !before.job?.overrunSeconds) {
+    return { title: `${run.name} will run out of time`, body: `It is ${formatOverrun(run.job)}.` };
+  }
+  if (!news || before.state === run.state) return null;
   const progress =
     formatProgress(run) +
     (run.state === 'stalled'

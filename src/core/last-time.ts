@@ -6,7 +6,11 @@ import type { Snapshot } from './snapshot.ts';
 export function lastTimeOf(run: Snapshot, all: Iterable<Snapshot>): Snapshot | null {
   let last: Snapshot | null = null;
   for (const other of all) {
-    const same = other.name === run.name && other.unit === run.unit;
+    const same =
+      other.name === run.name &&
+      other.unit === run.unit &&
+      other.ranks?.count === run.ranks?.count &&
+      other.foldedInto !== (run.foldedInto ?? '');
     const whole = other.state === 'done' && (other.percent ?? 100) === 100;
     const { startedAt } = other;
     if (!same || !whole || !startedAt || startedAt >= (run.startedAt ?? '')) continue;

@@ -4,6 +4,8 @@ import { hintFor } from './cuda-errors.ts';
 import { NO_ESTIMATE, type Estimate } from './eta.ts';
 import { activityOf } from './exec/activity.ts';
 import { formatCount } from './format.ts';
+import { idIn } from './hosts.ts';
+import { jobOf, rankOf, type Schedule } from './job.ts';
 import { LOG_FORMAT, type Line, type ParsedLine } from './log-format.ts';
 import { Motion } from './motion.ts';
 import { isLive, type RunState, type Snapshot } from './snapshot.ts';
@@ -13,6 +15,10 @@ export interface Observation {
   lost: boolean;
   cancelRequested: boolean;
   canForceStop: boolean;
+  /** The link to the log's machine is down. */
+  disconnected?: boolean;
+  place?: string | null;
+  schedule?: Schedule | null;
 }
 
 /** For a log that is read as a recording. */
@@ -117,6 +123,9 @@ export class RunTracker {
     // A run that ended without ever giving a count did not get as far as counting.
     const began = start !== null && (this.#sampled || !end);
     const counted = began && !this.blind;
+    const pace = counted ? this.#pace(state) : NO_ESTIMATE;
+    const { env = null, host = null, startedAt = null } = start ?? {};
+    const schedule = seen.schedule ?? null;
     return {
       id: this.id,
       name: start?.name ?? this.id,
@@ -124,18 +133,20 @@ export class RunTracker {
       backend: this.#device?.backend ?? start?.backend ?? null,
       device: this.#device?.name ?? null,
       deviceUuid: this.#device?.uuid ?? null,
-      host: start?.host ?? null,
+      host,
       pid: start?.pid ?? null,
-      startedAt: start?.startedAt ?? null,
+      startedAt,
       unit: start?.unit ?? null,
       phase: this.#phase,
       done: counted ? toJsonCount(this.done) : null,
       total: total === null ? null : toJsonCount(total),
       percent: counted ? percentOf(this.done, total, end !== null) : null,
       elapsedSeconds: began || this.t > 0 ? this.t : null,
-      ...(counted ? this.#pace(state) : NO_ESTIMATE),
+      ...pace,
       stillSeconds:
-        counted && motion ? Math.round((this.t - motion.changedAt) * 1000) / 1000 : null,
+        counted && motion && state !== 'disconnected'
+          ? Math.round((this.t - motion.changedAt) * 1000) / 1000
+          : null,
       stuckBlocks: blocks?.done === this.done && this.stalled ? unfinishedBlocks(blocks) : null,
       error: end?.error ? { ...end.error, hint: hintFor(end.error) } : null,
       results: Object.fromEntries(this.#results),
@@ -146,14 +157,19 @@ export class RunTracker {
       ],
       skippedLines: this.#skippedLines,
       canForceStop: !end && seen.canForceStop,
-      parent: start?.parent ?? null,
+      parent: start?.parent ? idIn(seen.place ?? null, start.parent) : null,
       activity:
         this.#activity &&
         activityOf(this.#activity, this.#kernels, {
           t: this.t,
           outcome: end?.outcome ?? null,
-          live: isLive(state),
+          live: isLive(state) && state !== 'disconnected',
         }),
+      place: seen.place ?? null,
+      job: jobOf(env, { schedule, startedAt, t: this.t, state, etaSeconds: pace.etaSeconds }),
+      rank: rankOf(env, host),
+      foldedInto: null,
+      ranks: null,
     };
   }
 
@@ -185,6 +201,7 @@ export class RunTracker {
   #state(seen: Observation): RunState {
     if (this.end) return this.end.outcome;
     if (seen.lost) return 'lost';
+    if (seen.disconnected) return 'disconnected';
     if (seen.cancelRequested || this.#cancelSeen) return 'cancelling';
     if (!this.start) return 'queued';
     return this.stalled ? 'stalled' : 'running';

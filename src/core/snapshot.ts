@@ -1,9 +1,21 @@
 import type { StuckBlocks } from './blocks.ts';
 import type { JsonCount } from './count.ts';
 import type { Activity } from './exec/activity.ts';
+import type { Job, Rank } from './job.ts';
 import type { Outcome, RunError } from './log-format.ts';
 
-export type RunState = 'queued' | 'running' | 'stalled' | 'cancelling' | 'lost' | Outcome;
+export const RUN_STATES = [
+  'queued',
+  'running',
+  'stalled',
+  'cancelling',
+  'disconnected',
+  'lost',
+  'done',
+  'cancelled',
+  'failed',
+] as const;
+export type RunState = (typeof RUN_STATES)[number];
 
 /** A run at one moment, as the window and `--json` get it. Unknown is null. */
 export interface Snapshot {
@@ -41,6 +53,20 @@ export interface Snapshot {
   parent: string | null;
   /** For a command under `exec`. */
   activity: Activity | null;
+  /** The host or the further folder that it is watched in. Null in the monitor's own. */
+  place: string | null;
+  job: Job | null;
+  rank: Rank | null;
+  /** Where ranks are folded: a rank has the id of its row, and that row has `ranks`. */
+  foldedInto: string | null;
+  ranks: Ranks | null;
+}
+
+export interface Ranks {
+  count: number;
+  reporting: number;
+  /** The one that holds the others up, if any does. */
+  straggler: { rank: number; id: string; host: string | null; state: RunState } | null;
 }
 
 export function hasEnded(state: RunState): state is Outcome {

@@ -3,6 +3,7 @@ import { noticeOf, taskbarProgress, type Notice } from '../core/attention.ts';
 import { isLive, type Snapshot } from '../core/snapshot.ts';
 import type { Monitor } from '../monitor/monitor.ts';
 import { send } from './ipc.ts';
+import type { SettingsFile } from './settings-file.ts';
 
 const TASKBAR_GAP_MS = 200;
 /** When a thousand ranks end together, the first few say it. */
@@ -10,8 +11,13 @@ const MAX_NOTICES = 4;
 const NOTICE_WINDOW_MS = 10_000;
 
 /** Keeps the taskbar's bar current, and notifies when a run ends or gets into trouble. */
-export function drawAttention(window: BrowserWindow, monitor: Monitor): void {
+export function drawAttention(
+  window: BrowserWindow,
+  monitor: Monitor,
+  settings: SettingsFile,
+): void {
   const live = new Map<string, Snapshot>();
+  const warned = new Set<string>();
   const notify = notifier(window);
   let taskbarTimer: NodeJS.Timeout | null = null;
 
@@ -24,10 +30,14 @@ export function drawAttention(window: BrowserWindow, monitor: Monitor): void {
   monitor.on('update', ({ runs, removed }) => {
     for (const id of removed) live.delete(id);
     for (const run of runs) {
-      const notice = noticeOf(live.get(run.id)?.state, run);
-      if (notice) notify(notice, run.id);
-      if (isLive(run.state)) live.set(run.id, run);
-      else live.delete(run.id);
+      const notice = noticeOf(live.get(run.id), run);
+      // An ETA can hover about its limit, and that is news only once.
+      const isRepeat = run.state === 'running' && warned.has(run.id);
+      if (notice && !isRepeat && !run.foldedInto && settings.current.notifications)
+        notify(notice, run.id);
+      if (notice && run.state === 'running') warned.add(run.id);
+      if (isLive(run.state) && !run.foldedInto) live.set(run.id, run);
+      else if (live.delete(run.id)) warned.delete(run.id);
     }
     taskbarTimer ??= setTimeout(updateTaskbar, TASKBAR_GAP_MS);
   });

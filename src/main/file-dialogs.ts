@@ -40,3 +40,8 @@ export async function chooseFile(
   });
   return filePaths[0] ?? null;
 }
+
+export async function chooseFolder(window: BrowserWindow): Promise<string | null> {
+  const { filePaths } = await dialog.showOpenDialog(window, { properties: ['openDirectory'] });
+  return filePaths[0] ?? null;
+}

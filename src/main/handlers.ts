@@ -2,20 +2,26 @@ import type { BrowserWindow } from 'electron';
 import { z } from 'zod';
 import { commandSpec } from '../core/exec/spec.ts';
 import { labKnobs } from '../core/lab/lane.ts';
+import { preferences } from '../core/settings.ts';
 import { workloadSpec } from '../core/workloads.ts';
 import { EXPORT_FORMATS } from '../monitor/export.ts';
 import type { Monitor } from '../monitor/monitor.ts';
 import { confirm } from './confirm.ts';
 import { DoctorSession } from './doctor-session.ts';
-import { chooseFile, saveAs } from './file-dialogs.ts';
+import { chooseFile, chooseFolder, saveAs } from './file-dialogs.ts';
 import { send, type Handlers } from './ipc.ts';
 import { LabSession } from './lab-session.ts';
 import { sensorFeed } from './sensors.ts';
+import type { SettingsSession } from './settings-session.ts';
 
 // An id is only ever looked up among known runs, never made into a path.
-const runId = z.string().max(1024);
+const runId = z.string().max(2048);
 
-export function createHandlers(window: BrowserWindow, monitor: Monitor): Handlers {
+export function createHandlers(
+  window: BrowserWindow,
+  monitor: Monitor,
+  settings: SettingsSession,
+): Handlers {
   const startSensors = sensorFeed(window, monitor);
   const lab = new LabSession(window);
   const doctor = new DoctorSession(window);
@@ -45,8 +51,7 @@ export function createHandlers(window: BrowserWindow, monitor: Monitor): Handler
     attach: {
       takes: z.null(),
       handle() {
-        const [runs, problems] = [monitor.snapshots(), monitor.problems()];
-        send(window, 'runs', { runs, removed: [], problems });
+        send(window, 'runs', monitor.present());
         return monitor.dir;
       },
     },
@@ -72,6 +77,10 @@ export function createHandlers(window: BrowserWindow, monitor: Monitor): Handler
       handle: ({ id, format }) =>
         saveAs(window, `${monitor.snapshot(id).name}-${id}`, format, monitor.export(id, format)),
     },
+    settings: { takes: z.null(), handle: () => settings.state() },
+    changeSettings: { takes: preferences.partial(), handle: (change) => settings.change(change) },
+    chooseFolder: { takes: z.null(), handle: () => chooseFolder(window) },
+    reconnect: { takes: z.string(), handle: (name) => monitor.reconnect(name) },
     labState: { takes: z.null(), handle: () => lab.state },
     runLab: {
       takes: labKnobs,

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { app } from 'electron';
+import { app, nativeTheme } from 'electron';
 import { Monitor } from '../monitor/monitor.ts';
 import { declareAppScheme, serveAppFiles } from './app-protocol.ts';
 import { drawAttention } from './attention.ts';
@@ -7,22 +7,39 @@ import { createHandlers } from './handlers.ts';
 import { send, serveRequests } from './ipc.ts';
 import { installMenu } from './menu.ts';
 import { guardQuitting } from './quitting.ts';
-import { pruneDaily } from './retention.ts';
+import { SettingsFile } from './settings-file.ts';
+import { SettingsSession } from './settings-session.ts';
 import { spawnUtility } from './utility-spawn.ts';
 import { createWindow } from './window.ts';
+
+function open(): void {
+  serveAppFiles(join(import.meta.dirname, '../renderer'));
+  const file = new SettingsFile(join(app.getPath('userData'), 'settings.json'));
+  const { theme, folders, hosts } = file.current;
+  nativeTheme.themeSource = theme;
+  const window = createWindow(file);
+  installMenu(window);
+  const monitor = new Monitor({
+    folders,
+    hosts,
+    fold: true,
+    hostSensors: true,
+    spawn: spawnUtility,
+  });
+  const settings = new SettingsSession(window, monitor, file);
+  serveRequests(window, createHandlers(window, monitor, settings));
+  monitor.on('update', (update) => send(window, 'runs', update));
+  drawAttention(window, monitor, file);
+  guardQuitting(window, monitor);
+  app.on('second-instance', () => {
+    if (window.isMinimized()) window.restore();
+    window.show();
+  });
+  void monitor.follow().then(() => settings.pruneDaily());
+}
 
 // The window must not compete with the job for the GPU, nor freeze behind its kernel.
 app.disableHardwareAcceleration();
 declareAppScheme();
-installMenu();
-
-void app.whenReady().then(() => {
-  serveAppFiles(join(import.meta.dirname, '../renderer'));
-  const window = createWindow();
-  const monitor = new Monitor({ spawn: spawnUtility });
-  serveRequests(window, createHandlers(window, monitor));
-  monitor.on('update', (update) => send(window, 'runs', update));
-  drawAttention(window, monitor);
-  guardQuitting(window, monitor);
-  void monitor.follow().then(() => pruneDaily(monitor));
-});
+if (app.requestSingleInstanceLock()) void app.whenReady().then(open);
+else app.quit();

@@ -1,15 +1,20 @@
 import { join } from 'node:path';
-import { BrowserWindow, nativeTheme } from 'electron';
+import { BrowserWindow, nativeTheme, screen } from 'electron';
 import { APP_URL } from './app-protocol.ts';
+import type { SettingsFile } from './settings-file.ts';
 
-export function createWindow(): BrowserWindow {
+const SETTLED_MS = 500;
+
+export function createWindow(settings: SettingsFile): BrowserWindow {
+  const { width, height, maximized } = settings.current.window;
+  const room = screen.getPrimaryDisplay().workAreaSize;
   const window = new BrowserWindow({
     title: 'Warpwatch',
-    width: 1120,
-    height: 720,
+    icon: join(import.meta.dirname, '../../build/icon.png'),
+    width: Math.min(width, room.width),
+    height: Math.min(height, room.height),
     minWidth: 640,
     minHeight: 480,
-    autoHideMenuBar: true,
     // The page's own background, so that there is no flash before it paints.
     backgroundColor: nativeTheme.shouldUseDarkColors ? '#111317' : '#f7f8fa',
     webPreferences: {
@@ -20,6 +25,8 @@ export function createWindow(): BrowserWindow {
       spellcheck: false, // it would download dictionaries
     },
   });
+  if (maximized) window.maximize();
+  rememberSize(window, settings);
   const { webContents } = window;
   webContents.setWindowOpenHandler(() => ({ action: 'deny' }));
   webContents.on('will-navigate', (event) => {
@@ -32,4 +39,23 @@ export function createWindow(): BrowserWindow {
   });
   void window.loadURL(`${APP_URL}index.html`);
   return window;
+}
+
+function rememberSize(window: BrowserWindow, settings: SettingsFile): void {
+  let timer: NodeJS.Timeout | undefined;
+  function save(): void {
+    clearTimeout(timer);
+    timer = undefined;
+    const { width, height } = window.getNormalBounds();
+    try {
+      settings.change({ window: { width, height, maximized: window.isMaximized() } });
+    } catch {
+      // A size is not worth a dialog. A change of settings will tell of the disk.
+    }
+  }
+  window.on('resize', () => {
+    clearTimeout(timer);
+    timer = setTimeout(save, SETTLED_MS);
+  });
+  window.on('close', () => timer && save());
 }

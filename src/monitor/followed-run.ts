@@ -1,9 +1,10 @@
+import type { Schedule } from '../core/job.ts';
 import { endsWithLastCount, LogReader } from '../core/log-reader.ts';
 import { RunTracker } from '../core/run-tracker.ts';
 import { Silence } from '../core/silence.ts';
 import type { Snapshot } from '../core/snapshot.ts';
 import { LogTail } from './log-tail.ts';
-import { runFiles, type RunFiles } from './run-files.ts';
+import type { RunFiles } from './run-files.ts';
 import { causeOf, codeOf } from './user-error.ts';
 import { writerStatus, type WriterStatus } from './writer-process.ts';
 
@@ -14,10 +15,31 @@ const SKIM_FROM_BYTES = 2048;
 
 const now = (): number => performance.now() / 1000;
 
+/** For a log that is a copy of one on another machine. */
+export interface Mirror {
+  /** The copy is up to date, and the link is up. */
+  readonly isCurrent: boolean;
+  /** A clock that runs only while we can see the original. */
+  readonly witnessedSeconds: number;
+  /** When we first saw it. Null where that machine's clock says that it is recent. */
+  readonly ageSeconds: number | null;
+  requestCancel(): Promise<void>;
+  picture(): Promise<Uint8Array | null>;
+}
+
+export interface RunOrigin {
+  id: string;
+  files: RunFiles;
+  place: string | null;
+  mirror?: Mirror;
+}
+
 /** One run: its log, and what can be seen of its writer. */
 export class FollowedRun {
   readonly id: string;
   readonly files: RunFiles;
+  readonly place: string | null;
+  readonly mirror: Mirror | null;
   tracker: RunTracker;
   /** Set while we are the parent of the run's process: what to show until the log says more. */
   launched: Pick<Snapshot, 'name' | 'startedAt'> | null = null;
@@ -30,13 +52,17 @@ export class FollowedRun {
   #writer: WriterStatus = 'unknown';
   #inquiredAt = -Infinity;
   #orphaned = false;
+  #schedule: (Schedule & { askedAt: number }) | null = null;
+  #shownOutlook = '';
   #readError: string | null = null;
   #reading: Promise<void> = Promise.resolve();
   #nextRead: Promise<void> | null = null;
 
-  constructor(dir: string, id: string, onChange: (run: FollowedRun) => void) {
+  constructor({ id, files, place, mirror }: RunOrigin, onChange: (run: FollowedRun) => void) {
     this.id = id;
-    this.files = runFiles(dir, id);
+    this.files = files;
+    this.place = place;
+    this.mirror = mirror ?? null;
     this.tracker = new RunTracker(id);
     this.#onChange = onChange;
     this.#tail = new LogTail(this.files.log, {
@@ -63,6 +89,17 @@ export class FollowedRun {
     return this.#silence !== null;
   }
 
+  /** It is not shown until it has had time for a heartbeat. */
+  get inDoubt(): boolean {
+    return (
+      !!this.#silence?.inDoubt &&
+      !this.settled &&
+      !this.launched &&
+      this.#writer === 'unknown' &&
+      (this.mirror?.isCurrent ?? true)
+    );
+  }
+
   get modifiedAt(): number {
     return this.#tail.modifiedAt;
   }
@@ -81,8 +118,14 @@ export class FollowedRun {
   }
 
   snapshot(): Snapshot {
+    const { state, secondsLeft = null, askedAt = 0 } = this.#schedule ?? {};
     const snapshot = this.tracker.snapshot({
-      lost: this.lost,
+      lost: this.lost && !(this.#silence?.inDoubt && this.mirror),
+      disconnected: !!this.mirror && !this.mirror.isCurrent,
+      place: this.place,
+      schedule: state
+        ? { state, secondsLeft: secondsLeft === null ? null : secondsLeft - (now() - askedAt) }
+        : null,
       cancelRequested: this.cancelRequested,
       canForceStop: !!this.launched || this.#writer === 'alive' || this.#writer === 'suspended',
     });
@@ -92,6 +135,11 @@ export class FollowedRun {
   noteCancelRequest(): void {
     if (this.cancelRequested) return;
     this.cancelRequested = true;
+    this.#onChange(this);
+  }
+
+  noteSchedule(schedule: Schedule): void {
+    this.#schedule = { ...schedule, askedAt: now() };
     this.#onChange(this);
   }
 
@@ -110,6 +158,12 @@ export class FollowedRun {
     }));
   }
 
+  /** The log has been replaced by another of the same name. */
+  async startAfresh(): Promise<void> {
+    await this.close();
+    this.#tail.rewind();
+  }
+
   async close(): Promise<void> {
     await this.#nextRead;
     await this.#reading;
@@ -122,11 +176,9 @@ export class FollowedRun {
 
   async #look(): Promise<void> {
     if (this.settled) return;
-    const before = this.#outlook();
-    const first = !this.hasBeenRead;
     let grew = await this.#read();
     const due = this.#writer === 'unknown' || !grew;
-    if (!this.settled && due && now() - this.#inquiredAt > INQUIRY_SECONDS) {
+    if (!this.settled && !this.mirror && due && now() - this.#inquiredAt > INQUIRY_SECONDS) {
       this.#inquiredAt = now();
       // In this order: a writer that has just ended left its end line first.
       const writer = this.tracker.start ? writerStatus(this.tracker.start, this.files) : 'unknown';
@@ -136,10 +188,14 @@ export class FollowedRun {
       }
       this.#writer = writer;
     }
-    if (this.#silence) this.#silence.look(now(), grew);
-    else this.#silence = new Silence(now(), this.#silenceBeforeWeLooked());
+    const clock = this.mirror?.witnessedSeconds ?? now();
+    if (this.#silence) this.#silence.look(clock, grew);
+    else this.#silence = new Silence(clock, this.#ageWhenFirstSeen());
     if (this.settled || this.lost) await this.#tail.close().catch(() => undefined);
-    if (first || grew || this.#outlook() !== before) this.#onChange(this);
+    const outlook = `${this.lost} ${this.inDoubt} ${this.mirror?.isCurrent} ${this.#writer} ${this.#readError}`;
+    if (!grew && outlook === this.#shownOutlook) return;
+    this.#shownOutlook = outlook;
+    this.#onChange(this);
   }
 
   async #read(): Promise<boolean> {
@@ -155,11 +211,8 @@ export class FollowedRun {
   }
 
   // A writer that we can see running needs no alibi from the wall clock, which may have jumped.
-  #silenceBeforeWeLooked(): number {
+  #ageWhenFirstSeen(): number | null {
+    if (this.mirror) return this.mirror.ageSeconds;
     return this.#writer === 'alive' ? 0 : (Date.now() - this.#tail.modifiedAt) / 1000;
-  }
-
-  #outlook(): string {
-    return `${this.lost} ${this.#writer} ${this.#readError}`;
   }
 }

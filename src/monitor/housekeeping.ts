@@ -1,7 +1,7 @@
 /** Adding logs to the folder, and removing them. */
 import { createHash } from 'node:crypto';
 import { copyFile, mkdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
-import { LOST_AFTER_SECONDS } from '../core/silence.ts';
+import { SURELY_OLD_SECONDS } from '../core/silence.ts';
 import { isLive } from '../core/snapshot.ts';
 import type { FollowedRun } from './followed-run.ts';
 import { replayLog } from './replay.ts';
@@ -13,6 +13,7 @@ const DEFAULT_KEEP_DAYS = 90;
 const MAX_OPENED_MIB = 256;
 
 export async function deleteRun(run: FollowedRun): Promise<void> {
+  if (run.mirror) throw new UserError(`Run ${run.id} is on another machine. Delete its log there.`);
   await run.refresh();
   const { state, name, canForceStop } = run.snapshot();
   if (isLive(state) || canForceStop) {
@@ -26,8 +27,8 @@ export async function deleteRun(run: FollowedRun): Promise<void> {
 }
 
 /** How long ended runs are kept. A folder that the user named is theirs to clean, unless they say. */
-export function keepDays(dir: string): number {
-  const wanted = process.env.WARPWATCH_KEEP_DAYS?.trim();
+export function keepDays(dir: string, chosen: number | null = null): number {
+  const wanted = process.env.WARPWATCH_KEEP_DAYS?.trim() || chosen?.toString();
   if (!wanted) return dir === defaultRunDir() ? DEFAULT_KEEP_DAYS : Infinity;
   if (/^\d+$/.test(wanted)) return Number(wanted) || Infinity;
   throw new UserError(
@@ -73,7 +74,7 @@ export async function copyLogIn(path: string, dir: string): Promise<string> {
     await copyFile(path.replace(/(\.jsonl)?$/, '.png'), picture).catch(() => undefined);
     await writeFile(`${log}.new`, bytes);
     // A copy has no writer, and must not look as if one had just been heard from.
-    const silentSince = new Date(Date.now() - 2000 * LOST_AFTER_SECONDS);
+    const silentSince = new Date(Date.now() - 1000 * (SURELY_OLD_SECONDS + 1));
     await utimes(`${log}.new`, silentSince, silentSince);
     await rename(`${log}.new`, log);
     return id;

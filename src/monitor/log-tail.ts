@@ -68,6 +68,11 @@ export class LogTail {
     if (file !== null) await closeFile(file);
   }
 
+  rewind(): void {
+    [this.#offset, this.#inode] = [0, null];
+    this.#sink.restart();
+  }
+
   async #open(): Promise<number> {
     // Without O_NONBLOCK, opening a named pipe would hang.
     const file = (this.#file = await openFile(
@@ -76,10 +81,7 @@ export class LogTail {
     ));
     const stats = await statFile(file);
     if (!stats.isFile()) throw new Error('it is not a regular file');
-    if (stats.size < this.#offset || (this.#inode ?? stats.ino) !== stats.ino) {
-      this.#offset = 0;
-      this.#sink.restart();
-    }
+    if (stats.size < this.#offset || (this.#inode ?? stats.ino) !== stats.ino) this.rewind();
     [this.#inode, this.#size, this.modifiedAt] = [stats.ino, stats.size, stats.mtimeMs];
     return file;
   }

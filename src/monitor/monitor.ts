@@ -1,11 +1,13 @@
 import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { commandSpec, type CommandSpec } from '../core/exec/spec.ts';
+import { Folding, withRanksFolded } from '../core/folding.ts';
 import type { Machine } from '../core/gpus.ts';
 import type { Detail, Span } from '../core/history.ts';
+import type { HostStatus, PlacesSpec } from '../core/hosts.ts';
 import type { Problem, RunsUpdate } from '../core/runs-update.ts';
 import type { Sensors } from '../core/sensors.ts';
-import { newestFirst, type Snapshot } from '../core/snapshot.ts';
+import { isLive, newestFirst, type Snapshot } from '../core/snapshot.ts';
 import { plainText } from '../core/text.ts';
 import { workloadSpec, type WorkloadSpec } from '../core/workloads.ts';
 import { readOutput, startDetached } from './exec/detached.ts';
@@ -15,18 +17,22 @@ import { Histories } from './histories.ts';
 import { copyLogIn, deleteRun, expiredRuns } from './housekeeping.ts';
 import { Launcher, newRunId } from './launcher.ts';
 import { readPicture } from './picture.ts';
+import { Places } from './places.ts';
 import { resolveRunDir } from './run-files.ts';
-import { RunFolder } from './run-folder.ts';
 import { askRunner, spawnNode, type Spawn } from './runner-process.ts';
 import { followSensors, readSensors } from './sensor-feed.ts';
 import { killWriter, requestCancel } from './stopping.ts';
 import { UserError } from './user-error.ts';
 
-export interface MonitorOptions {
+export interface MonitorOptions extends Partial<PlacesSpec> {
   /** Default: WARPWATCH_DIR, else the user's state folder. */
   dir?: string;
   /** Follows only the runs whose id passes. */
   only?: (id: string) => boolean;
+  /** Adds a row for each job of several ranks. */
+  fold?: boolean;
+  /** Also asks hosts for their GPUs' figures. */
+  hostSensors?: boolean;
   spawn?: Spawn;
 }
 
@@ -37,7 +43,8 @@ const SHUTDOWN_GRACE_MS = 1000;
 /** Finds, follows, starts and stops runs. It knows nothing of any view. */
 export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
   readonly dir: string;
-  readonly #folder: RunFolder;
+  readonly #places: Places;
+  readonly #folding: Folding | null;
   readonly #launcher: Launcher;
   readonly #spawn: Spawn;
   readonly #histories = new Histories();
@@ -48,11 +55,14 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
   #updateTimer: NodeJS.Timeout | null = null;
   #machine: Promise<Machine> | null = null;
 
-  constructor({ dir, only = () => true, spawn = spawnNode }: MonitorOptions = {}) {
+  constructor(options: MonitorOptions = {}) {
     super();
+    const { dir, folders = [], hosts = [], only = () => true, spawn = spawnNode } = options;
     this.dir = resolveRunDir(dir);
     this.#spawn = spawn;
+    this.#folding = options.fold ? new Folding() : null;
     const listener = {
+      wants: only,
       changed: (run: FollowedRun): void => {
         this.#changed.add(run);
         if (run.problem) this.#unreadable.add(run);
@@ -64,32 +74,59 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
       },
       troubled: (): void => this.#scheduleUpdate(),
     };
-    this.#folder = new RunFolder(this.dir, listener, only);
-    this.#launcher = new Launcher(this.#folder, spawn);
+    this.#places = new Places(this.dir, listener, options.hostSensors ?? false);
+    this.#places.set({ folders, hosts });
+    this.#launcher = new Launcher(this.#places.own, spawn);
   }
 
   /** Reads every log once. */
   read(): Promise<void> {
-    return this.#folder.sweep();
+    return this.#places.read();
   }
 
-  /** Reads every log, then emits an `update` on each change until `close`. */
+  /** Reads the logs in its own folder, then emits an `update` on each change until `close`. */
   follow(): Promise<void> {
-    return this.#folder.follow();
+    return this.#places.follow();
+  }
+
+  /** Changes the folders and hosts that are watched beside its own folder. */
+  watchAlso(places: PlacesSpec): void {
+    this.#places.set(places);
+    this.#scheduleUpdate();
+  }
+
+  /** Tries a host again at once. After a refused key, nothing else does. */
+  reconnect(name: string): void {
+    this.#places.reconnect(name);
   }
 
   /** Newest first. */
   snapshots(): Snapshot[] {
-    return this.#snapshotsOf(this.#folder.runs.values()).sort(newestFirst);
+    const plain = this.#snapshotsOf(this.#places.runs());
+    return (this.#folding ? withRanksFolded(plain) : plain).sort(newestFirst);
+  }
+
+  /** All that there is now, as an update. */
+  present(): RunsUpdate {
+    return { runs: this.snapshots(), removed: [], problems: this.problems(), hosts: this.hosts() };
   }
 
   snapshot(id: string): Snapshot {
-    return this.#run(id).snapshot();
+    const row = this.#places.find(id) ? null : this.snapshots().find((run) => run.id === id);
+    return row ?? this.#run(id).snapshot();
+  }
+
+  has(id: string): boolean {
+    return this.#runsOf(id).length > 0;
+  }
+
+  hosts(): HostStatus[] {
+    return this.#places.hosts();
   }
 
   /** Where many runs are live, these are read more often than the rest. */
   focus(ids: string[]): void {
-    this.#folder.focused = new Set(ids);
+    this.#places.focus(new Set(ids));
   }
 
   /** A run's course over `zoom`, or over all of it, with another's laid over it. */
@@ -98,7 +135,7 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
     zoom: Span | null = null,
     otherId: string | null = null,
   ): Promise<Detail> {
-    const other = this.#folder.runs.get(otherId ?? '');
+    const other = this.#places.find(otherId ?? '');
     const history = await this.#histories.of(this.#run(id).files.log);
     return history.detail(zoom, other ? await this.#histories.of(other.files.log) : null);
   }
@@ -110,35 +147,44 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
   /** Adds a copy of a log from elsewhere, and returns its id. */
   async open(path: string): Promise<string> {
     const id = await copyLogIn(path, this.dir);
-    await this.#folder.add(id).refresh();
+    await this.#places.own.add(id).refresh();
     return id;
   }
 
   /** Refuses a run that is live. */
   async delete(id: string): Promise<void> {
-    await deleteRun(this.#run(id));
-    this.#folder.remove(id);
+    if (isLive(this.snapshot(id).state) && !this.#places.find(id)) {
+      throw new UserError('Some of its ranks have not ended, so none was deleted. Stop it first.');
+    }
+    for (const run of this.#runsOf(id)) {
+      await deleteRun(run);
+      this.#places.remove(run.id);
+    }
   }
 
   /** Deletes the user's ended runs that are older than `days`, and returns how many. */
   async prune(days: number): Promise<number> {
-    const expired = await expiredRuns(this.#folder.runs.values(), days);
+    const expired = await expiredRuns(this.#places.own.runs.values(), days);
     for (const { id } of expired) await this.delete(id);
     return expired.length;
   }
 
   /** The PNG that a run left as its result, if any. */
   picture(id: string): Promise<Uint8Array | null> {
-    return readPicture(this.#run(id).files.picture);
+    const { mirror, files } = this.#run(id);
+    return mirror ? mirror.picture() : readPicture(files.picture);
   }
 
   /** Files that look like logs and cannot be shown. */
   problems(): Problem[] {
-    const problems: Problem[] = [];
-    if (this.#folder.problem) problems.push({ path: this.dir, message: this.#folder.problem });
+    const problems = this.#places.problems();
     for (const run of this.#unreadable) {
       if (!run.problem || !this.#isPresent(run)) this.#unreadable.delete(run);
-      else problems.push({ path: plainText(run.files.log, 500), message: run.problem });
+      else
+        problems.push({
+          path: plainText(run.mirror ? run.id : run.files.log, 500),
+          message: run.problem,
+        });
     }
     return problems;
   }
@@ -171,7 +217,7 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
   async exec(spec: CommandSpec): Promise<string> {
     const id = newRunId();
     await startDetached(commandSpec.parse(spec), this.dir, id);
-    await this.#folder.add(id).refresh();
+    await this.#places.own.add(id).refresh();
     return id;
   }
 
@@ -185,10 +231,10 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
     return [...this.#launcher.children.keys()].filter((id) => !this.#run(id).settled);
   }
 
-  /** Asks a run to stop. One that has ended is left alone. */
+  /** Asks a run, or all of a job's ranks, to stop. One that has ended is left alone. */
   async cancel(id: string): Promise<void> {
-    const run = this.#run(id);
-    if (!run.settled) await requestCancel(run);
+    const runs = this.has(id) ? this.#runsOf(id) : [this.#run(id)];
+    for (const run of runs) if (!run.settled) await requestCancel(run);
   }
 
   /** Kills a run's process, which is the only way to stop a kernel that ignores a cancel. */
@@ -211,23 +257,35 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
       await gone;
     };
     await Promise.all([...this.#launcher.children].map(([id, { gone }]) => stop(id, gone)));
-    await this.#folder.close();
+    await this.#places.close();
     if (this.#updateTimer) this.#emitUpdate();
   }
 
   #run(id: string): FollowedRun {
-    const run = this.#folder.runs.get(id);
+    const run = this.#places.find(id);
     if (run) return run;
+    if (this.has(id))
+      throw new UserError(
+        `${id} stands for several ranks. Name one of them: "warpwatch list --ranks" shows their ids.`,
+      );
     throw new UserError(`There is no run ${id} in ${this.dir}. "warpwatch list" shows the ids.`);
   }
 
+  /** The run itself, or the ranks that are folded into it. */
+  #runsOf(id: string): FollowedRun[] {
+    const run = this.#places.find(id);
+    if (run) return [run];
+    const ranks = this.snapshots().filter(({ foldedInto }) => foldedInto === id);
+    return ranks.flatMap((rank) => this.#places.find(rank.id) ?? []);
+  }
+
   #isPresent(run: FollowedRun): boolean {
-    return this.#folder.runs.get(run.id) === run;
+    return this.#places.find(run.id) === run;
   }
 
   #snapshotsOf(runs: Iterable<FollowedRun>): Snapshot[] {
     return [...runs]
-      .filter((run) => run.hasBeenRead && !run.problem && this.#isPresent(run))
+      .filter((run) => run.hasBeenRead && !run.inDoubt && !run.problem && this.#isPresent(run))
       .map((run) => run.snapshot());
   }
 
@@ -240,14 +298,15 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
     clearTimeout(this.#updateTimer ?? undefined);
     this.#updateTimer = null;
     this.#updatedAt = performance.now();
-    if (this.listenerCount('update') > 0) {
-      const hidden = [...this.#changed].filter((run) => run.problem).map((run) => run.id);
-      this.emit('update', {
-        runs: this.#snapshotsOf(this.#changed),
-        removed: [...this.#removed, ...hidden],
-        problems: this.problems(),
-      });
-    }
+    const isHeard = this.listenerCount('update') > 0;
+    // The folding must learn of every rank, also before anyone listens.
+    const changed = [...this.#changed].filter(
+      (run) => isHeard || (this.#folding && run.tracker.start?.env),
+    );
+    const hidden = changed.filter((run) => run.problem).map((run) => run.id);
+    const change = { runs: this.#snapshotsOf(changed), removed: [...this.#removed, ...hidden] };
+    const shown = this.#folding?.apply(change) ?? change;
+    if (isHeard) this.emit('update', { ...shown, problems: this.problems(), hosts: this.hosts() });
     this.#changed.clear();
     this.#removed.clear();
   }

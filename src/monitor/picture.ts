@@ -1,6 +1,6 @@
 import { readFile, stat } from 'node:fs/promises';
 
-const MAX_PICTURE_BYTES = 16 << 20;
+export const MAX_PICTURE_BYTES = 16 << 20;
 
 export async function readPicture(path: string): Promise<Uint8Array | null> {
   const stats = await stat(path).catch(() => null);

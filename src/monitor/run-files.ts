@@ -18,6 +18,14 @@ function stateDir(): string {
   return join(homedir(), '.local', 'state');
 }
 
+/** For what can be fetched or built again. */
+export function cacheDir(): string {
+  const { XDG_CACHE_HOME } = process.env;
+  if (process.platform === 'win32') return join(stateDir(), 'warpwatch', 'cache');
+  const isSet = XDG_CACHE_HOME && isAbsolute(XDG_CACHE_HOME);
+  return join(isSet ? XDG_CACHE_HOME : join(homedir(), '.cache'), 'warpwatch');
+}
+
 export interface RunFiles {
   log: string;
   cancel: string;

@@ -1,7 +1,10 @@
 import { opendir, readdir, stat } from 'node:fs/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { idIn } from '../core/hosts.ts';
 import { FollowedRun } from './followed-run.ts';
+import type { Place, PlaceListener } from './place.ts';
 import { PromptReads } from './prompt-reads.ts';
-import { CANCEL_SUFFIX, LOG_SUFFIX } from './run-files.ts';
+import { CANCEL_SUFFIX, LOG_SUFFIX, runFiles } from './run-files.ts';
 import { causeOf, codeOf } from './user-error.ts';
 
 const SWEEP_MS = 200;
@@ -16,17 +19,11 @@ const RELIST_MS = 60_000;
 const STAMP_GRAIN_MS = 2000;
 const READS_AT_ONCE = 16;
 
-export interface FolderListener {
-  changed(run: FollowedRun): void;
-  removed(id: string): void;
-  troubled(): void;
-}
-
 /**
  * Follows every log in a folder, by polling. Change notifications do not cross NFS, and on a busy
  * folder they would arrive by the ten thousand a second; PromptReads uses them for a few runs.
  */
-export class RunFolder {
+export class RunFolder implements Place {
   readonly dir: string;
   readonly runs = new Map<string, FollowedRun>();
   /** Why the folder cannot be listed. */
@@ -34,8 +31,8 @@ export class RunFolder {
   /** The ids that someone is looking at, which are read at every sweep. */
   focused = new Set<string>();
 
-  readonly #listener: FolderListener;
-  readonly #wanted: (id: string) => boolean;
+  readonly #name: string | null;
+  readonly #listener: PlaceListener;
   readonly #unsettled = new Set<FollowedRun>();
   readonly #prompt = new PromptReads();
   #stamp = 0;
@@ -46,15 +43,24 @@ export class RunFolder {
   #timer: NodeJS.Timeout | undefined;
   #closed = false;
 
-  constructor(dir: string, listener: FolderListener, wanted: (id: string) => boolean) {
+  /** The monitor's own folder has no `name`. */
+  constructor(dir: string, name: string | null, listener: PlaceListener) {
     this.dir = dir;
+    this.#name = name;
     this.#listener = listener;
-    this.#wanted = wanted;
+  }
+
+  async read(): Promise<void> {
+    await this.#sweep();
+    while (!this.#closed && [...this.#unsettled].some((run) => run.inDoubt)) {
+      await sleep(SWEEP_MS);
+      await this.#sweep();
+    }
   }
 
   /** Resolves once every log has been read, and goes on following. */
   async follow(): Promise<void> {
-    await this.sweep();
+    await this.#sweep();
     if (this.#closed) return;
     this.#prompt.cover(this.#unsettled);
     this.#timer = setTimeout(
@@ -63,12 +69,13 @@ export class RunFolder {
     );
   }
 
-  async sweep(): Promise<void> {
+  async #sweep(): Promise<void> {
     await this.#list();
     const turns = Math.min(MAX_TURNS, Math.ceil(this.#unsettled.size / READS_A_SWEEP));
     const sweep = this.#sweeps++;
     const isDue = (run: FollowedRun, place: number): boolean =>
       !run.hasBeenRead ||
+      run.inDoubt ||
       this.focused.has(run.id) ||
       (place + sweep) % (run.lost ? MAX_TURNS : turns) === 0;
     const due = [...this.#unsettled].filter(isDue).values();
@@ -79,13 +86,17 @@ export class RunFolder {
   }
 
   /** Follows a log without waiting for the next listing. */
-  add(id: string): FollowedRun {
+  add(stem: string): FollowedRun {
+    const id = idIn(this.#name, stem);
     const known = this.runs.get(id);
     if (known) return known;
-    const run = new FollowedRun(this.dir, id, (changed) => {
-      if (changed.settled) this.#unsettled.delete(changed);
-      if (this.runs.get(id) === changed) this.#listener.changed(changed);
-    });
+    const run = new FollowedRun(
+      { id, files: runFiles(this.dir, stem), place: this.#name },
+      (changed) => {
+        if (changed.settled) this.#unsettled.delete(changed);
+        if (this.runs.get(id) === changed) this.#listener.changed(changed);
+      },
+    );
     this.runs.set(id, run);
     this.#unsettled.add(run);
     return run;
@@ -113,7 +124,7 @@ export class RunFolder {
       if (await this.#mayHaveChanged()) this.#reconcile(await readdir(this.dir));
     } catch (error) {
       // Until the first run there is no folder, and that is no problem.
-      if (codeOf(error) === 'ENOENT') this.#reconcile([]);
+      if (codeOf(error) === 'ENOENT' && this.#name === null) this.#reconcile([]);
       else problem = `The folder cannot be read: ${causeOf(error)}.`;
       this.#listedAt = -Infinity;
     }
@@ -138,10 +149,13 @@ export class RunFolder {
   #reconcile(names: string[]): void {
     const stems = (suffix: string): string[] =>
       names.filter((name) => name.endsWith(suffix)).map((name) => name.slice(0, -suffix.length));
-    const ids = new Set(stems(LOG_SUFFIX).filter(this.#wanted));
-    for (const id of ids) this.add(id);
-    for (const id of stems(CANCEL_SUFFIX)) {
-      const run = this.runs.get(id);
+    const ids = new Set(
+      stems(LOG_SUFFIX)
+        .filter(this.#listener.wants)
+        .map((stem) => this.add(stem).id),
+    );
+    for (const stem of stems(CANCEL_SUFFIX)) {
+      const run = this.runs.get(idIn(this.#name, stem));
       if (run && !run.settled) run.noteCancelRequest();
     }
     for (const [id, run] of this.runs) if (!ids.has(id) && !run.launched) this.remove(id);

@@ -17,6 +17,10 @@ const DEATH_WAIT_MS = 10_000;
 const PARENT_WAIT_MS = 300;
 
 export async function requestCancel(run: FollowedRun, { force = false } = {}): Promise<void> {
+  if (run.mirror) {
+    await run.mirror.requestCancel();
+    return run.noteCancelRequest();
+  }
   try {
     await writeFile(run.files.cancel, force ? FORCE_MARK : '', { flag: 'a' });
   } catch (error) {
@@ -35,7 +39,7 @@ export async function wasForceStopped(run: FollowedRun): Promise<boolean> {
 /** Kills a writer that is not our child, once it is proven to be that very process. */
 export async function killWriter(run: FollowedRun): Promise<void> {
   const { start } = run.tracker;
-  const status = start ? writerStatus(start, run.files) : 'unknown';
+  const status = start && !run.mirror ? writerStatus(start, run.files) : 'unknown';
   if (!start?.pid || status === 'unknown') {
     throw new UserError(
       `The process of run ${run.id} cannot be found from here${start?.host ? ` (it started on ${start.host})` : ''}. Stop it where it runs.`,

@@ -3,18 +3,22 @@
   import Banner from './components/Banner.svelte';
   import KeyHelp from './components/KeyHelp.svelte';
   import Logo from './components/Logo.svelte';
+  import { act, onAction } from './lib/actions.ts';
   import { alert, attempt } from './lib/alert.svelte.ts';
-  import { on } from './lib/backend.ts';
+  import { on, request } from './lib/backend.ts';
   import { isShortcut } from './lib/keys.ts';
   import { machine } from './lib/machine.svelte.ts';
   import { openRun, PAGES, place } from './lib/place.ts';
   import { runs } from './lib/runs.svelte.ts';
+  import { settings } from './lib/settings.svelte.ts';
   import RunDetail from './views/detail/RunDetail.svelte';
   import DoctorView from './views/doctor/DoctorView.svelte';
   import LabView from './views/lab/LabView.svelte';
+  import CommandDialog from './views/runs/CommandDialog.svelte';
   import RunsView from './views/runs/RunsView.svelte';
+  import HostDialog from './views/settings/HostDialog.svelte';
+  import SettingsView from './views/settings/SettingsView.svelte';
 
-  let help: KeyHelp;
   const openedRun = $derived(place.openId === null ? undefined : runs.byId.get(place.openId));
 
   function goTo(page: (typeof PAGES)[number]): void {
@@ -27,10 +31,22 @@
     const page = PAGES[Number(event.key) - 1];
     if (!isShortcut(event)) return;
     if (page) goTo(page);
-    if (event.key === '?') help.open();
+    if (event.key === '?') act('keys');
+    if (event.key.toLowerCase() !== 'x') return;
+    event.preventDefault();
+    act('command');
+  }
+
+  async function openLog(): Promise<void> {
+    const id = await attempt(request('openLog', null));
+    if (id) openRun(id);
   }
 
   on('reveal', openRun);
+  on('menu', act);
+  onAction('open', () => void openLog());
+  for (const page of PAGES) onAction(page, () => goTo(page));
+  void settings.load();
   // The probe starts a process, which would compete with the first paint.
   void attempt(runs.attach()).then(() => machine.probe());
 </script>
@@ -50,7 +66,7 @@
       </button>
     {/each}
   </nav>
-  <button class="quiet small" aria-label="Keyboard help" onclick={() => help.open()}>
+  <button class="quiet small" aria-label="Keyboard help" onclick={() => act('keys')}>
     <CircleHelp size={16} />
   </button>
 </header>
@@ -59,10 +75,13 @@
   {#if alert.message}
     <Banner tone="failed" ondismiss={() => (alert.message = null)}>{alert.message}</Banner>
   {/if}
+  {#if settings.state?.problem}<Banner tone="stalled">{settings.state.problem}</Banner>{/if}
   {#if place.page === 'Lab'}
     <LabView />
   {:else if place.page === 'Doctor'}
     <DoctorView />
+  {:else if place.page === 'Settings'}
+    <SettingsView />
   {:else if openedRun}
     {#key openedRun.id}<RunDetail run={openedRun} />{/key}
   {:else}
@@ -70,7 +89,9 @@
   {/if}
 </main>
 
-<KeyHelp bind:this={help} />
+<KeyHelp />
+<CommandDialog />
+<HostDialog />
 
 <style>
   header {

@@ -3,23 +3,28 @@ import { Command } from 'commander';
 import { isLive } from '../../core/snapshot.ts';
 import { followRun } from '../follow-run.ts';
 import { openRun } from '../open-run.ts';
-import { dirOption, idArgument, jsonOption, type CommonOptions } from '../options.ts';
+import { idArgument, jsonOption, type CommonOptions } from '../options.ts';
+import { addPlaceOptions, placesOf, type PlacesOptions } from '../place-options.ts';
 import { plainLine } from '../terminal/run-text.ts';
 
 const ANSWER_WAIT_MS = 2000;
 
 export function cancelCommand(): Command {
-  return new Command('cancel')
+  const command = new Command('cancel')
     .description('ask a run to stop, keeping its partial results')
     .addArgument(idArgument())
     .option('--force', 'kill the run’s whole process, for a kernel that ignores the request')
-    .addOption(dirOption())
     .addOption(jsonOption())
     .action(cancel);
+  return addPlaceOptions(command);
 }
 
-async function cancel(name: string, options: CommonOptions & { force?: boolean }): Promise<void> {
-  const { monitor, id } = await openRun(name, options.dir);
+async function cancel(
+  name: string,
+  options: CommonOptions & PlacesOptions & { force?: boolean },
+  command: Command,
+): Promise<void> {
+  const { monitor, id } = await openRun(name, placesOf(options, command));
   try {
     const wasLive = isLive(monitor.snapshot(id).state);
     const stopped = followRun(monitor, id, ({ state }) => !isLive(state));
@@ -31,7 +36,8 @@ async function cancel(name: string, options: CommonOptions & { force?: boolean }
     const run = monitor.snapshot(id);
     console.log(options.json ? JSON.stringify(run) : plainLine(run));
     if (run.state === 'cancelling') {
-      console.error('It has not stopped yet. If it never does, add --force to kill its process.');
+      const remedy = run.canForceStop ? 'add --force to kill its process' : 'stop it where it runs';
+      console.error(`It has not stopped yet. If it never does, ${remedy}.`);
     } else if (run.state === 'lost') {
       console.error('The run is lost. If its writer comes back, it will find the request.');
     } else if (!wasLive && !options.force) {

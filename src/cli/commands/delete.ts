@@ -12,7 +12,7 @@ export function deleteCommand(): Command {
 }
 
 async function deleteRun(name: string, { dir }: CommonOptions): Promise<void> {
-  const { monitor, id } = await openRun(name, dir);
+  const { monitor, id } = await openRun(name, { dir, folders: [], hosts: [] });
   const run = monitor.snapshot(id);
   await monitor.delete(id).finally(() => monitor.close());
   console.log(`Deleted ${plainLine(run)}`);

@@ -2,19 +2,39 @@ import { Command } from 'commander';
 import { UNKNOWN } from '../../core/format.ts';
 import { formatThrottle, sensorFacts } from '../../core/sensors.ts';
 import { Monitor } from '../../monitor/monitor.ts';
+import { EXIT } from '../exit-codes.ts';
 import { jsonOption, type CommonOptions } from '../options.ts';
+import { addHostOptions, placesOf, type PlacesOptions } from '../place-options.ts';
 import { paint } from '../terminal/screen.ts';
 
 export function devicesCommand(): Command {
-  return new Command('devices')
+  const command = new Command('devices')
     .description('show each GPU’s load, memory, heat, power and clock, and what slows it')
     .addOption(jsonOption())
     .action(devices);
+  return addHostOptions(command);
 }
 
-async function devices({ json }: CommonOptions): Promise<void> {
-  const cards = await new Monitor().sensors();
-  if (cards.length === 0) {
+async function devices(options: CommonOptions & PlacesOptions, command: Command): Promise<void> {
+  const { json } = options;
+  const monitor = new Monitor({
+    ...placesOf(options, command),
+    only: () => false,
+    hostSensors: true,
+  });
+  const [local] = await Promise.all([monitor.sensors(), monitor.read()]);
+  const hosts = monitor.hosts();
+  await monitor.close();
+  const cards = [
+    ...local.map((card) => ({ ...card, place: null as string | null })),
+    ...hosts.flatMap(({ name, gpus }) => (gpus ?? []).map((card) => ({ ...card, place: name }))),
+  ];
+  for (const { name, problem, gpus } of hosts) {
+    if (!gpus?.length)
+      console.error(`warpwatch: ${name}: ${problem ?? 'nvidia-smi showed no GPU there.'}`);
+    if (problem) process.exitCode = EXIT.failed;
+  }
+  if (cards.length + hosts.length === 0) {
     console.error(
       'NVML, which comes with the NVIDIA driver, is missing or sees no GPU. Try nvidia-smi.',
     );
@@ -25,7 +45,9 @@ async function devices({ json }: CommonOptions): Promise<void> {
       continue;
     }
     const throttle = formatThrottle(card);
-    console.log(`${card.name ?? UNKNOWN}  ${paint(process.stdout, 'dim', card.uuid ?? '')}`);
+    console.log(
+      `${card.name ?? UNKNOWN}${card.place ? ` on ${card.place}` : ''}  ${paint(process.stdout, 'dim', card.uuid ?? '')}`,
+    );
     for (const [label, value] of sensorFacts(card)) console.log(`  ${label.padEnd(8)}${value}`);
     if (throttle) console.log(`  ${paint(process.stdout, 'yellow', throttle)}`);
   }

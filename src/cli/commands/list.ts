@@ -1,32 +1,37 @@
 import { Command } from 'commander';
+import { allProblems } from '../../core/runs-update.ts';
 import { Monitor } from '../../monitor/monitor.ts';
 import { EXIT } from '../exit-codes.ts';
-import { dirOption, jsonOption, type CommonOptions } from '../options.ts';
+import { jsonOption } from '../options.ts';
+import { addPlaceOptions, placesOf, type PlacesOptions } from '../place-options.ts';
+import { addRankOptions, folds, withoutFoldedRanks, type RankOptions } from '../rank-options.ts';
 import { runTable } from '../terminal/run-table.ts';
-import { stallLines } from '../terminal/run-text.ts';
+import { remarkLines } from '../terminal/run-text.ts';
 
 export function listCommand(): Command {
-  return new Command('list')
+  const command = new Command('list')
     .description('show every run once, newest first')
-    .addOption(dirOption())
     .addOption(jsonOption())
     .action(list);
+  return addRankOptions(addPlaceOptions(command));
 }
 
-async function list({ dir, json }: CommonOptions): Promise<void> {
-  const monitor = new Monitor({ dir });
+async function list(options: PlacesOptions & RankOptions, command: Command): Promise<void> {
+  const { json } = options;
+  const monitor = new Monitor({ ...placesOf(options, command), fold: folds(options) });
   await monitor.read();
-  const [runs, problems] = [monitor.snapshots(), monitor.problems()];
+  const present = withoutFoldedRanks(monitor.present());
+  const [runs, problems] = [present.runs, allProblems(present)];
   await monitor.close();
 
   if (runs.length > 0) {
     const lines = json
       ? runs.map((run) => JSON.stringify(run))
-      : [...runTable(process.stdout, runs), ...stallLines(runs)];
+      : [...runTable(process.stdout, runs), ...remarkLines(runs)];
     process.stdout.write(`${lines.join('\n')}\n`);
   } else if (problems.length === 0) {
     console.error(`No runs in ${monitor.dir}. Start one with "warpwatch run photons".`);
   }
   for (const { path, message } of problems) console.error(`warpwatch: ${path}: ${message}`);
-  if (problems.some(({ path }) => path === monitor.dir)) process.exitCode = EXIT.failed;
+  if (problems.some(({ isPlace }) => isPlace)) process.exitCode = EXIT.failed;
 }

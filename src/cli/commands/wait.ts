@@ -4,29 +4,34 @@ import { hasEnded, type Snapshot } from '../../core/snapshot.ts';
 import { UserError } from '../../monitor/user-error.ts';
 import { exitCodeOf } from '../exit-codes.ts';
 import { openRun } from '../open-run.ts';
-import { dirOption, idArgument, jsonOption, type CommonOptions } from '../options.ts';
+import { idArgument, jsonOption, type CommonOptions } from '../options.ts';
+import { addPlaceOptions, placesOf, type PlacesOptions } from '../place-options.ts';
 import { errorLines, plainLine } from '../terminal/run-text.ts';
 
 const LOOK_MS = 50;
-/** Long enough for a heartbeat, where only another machine's clock made the log look old. */
+/** A writer that was only held up gets this long to come back. */
 const LOST_CONFIRMED_MS = 2000;
 
 export function waitCommand(): Command {
-  return new Command('wait')
+  const command = new Command('wait')
     .description('wait for a run to end, and exit with its outcome')
     .addArgument(idArgument())
     .option('--stall', 'also stop waiting, with exit code 3, if the run stalls')
-    .addOption(dirOption())
     .addOption(jsonOption())
     .addHelpText(
       'after',
       '\nA lost run exits 1. One whose process is only suspended is waited for.',
     )
     .action(wait);
+  return addPlaceOptions(command);
 }
 
-async function wait(name: string, options: CommonOptions & { stall?: boolean }): Promise<void> {
-  const { monitor, id } = await openRun(name, options.dir);
+async function wait(
+  name: string,
+  options: CommonOptions & PlacesOptions & { stall?: boolean },
+  command: Command,
+): Promise<void> {
+  const { monitor, id } = await openRun(name, placesOf(options, command));
   let heardAt = performance.now();
   const isOver = ({ state, canForceStop }: Snapshot): boolean => {
     if (state !== 'lost' || canForceStop) heardAt = performance.now();
@@ -38,7 +43,7 @@ async function wait(name: string, options: CommonOptions & { stall?: boolean }):
     let run = monitor.snapshot(id);
     for (; !isOver(run); run = monitor.snapshot(id)) {
       await sleep(LOOK_MS);
-      if (monitor.snapshots().every((one) => one.id !== id)) {
+      if (!monitor.has(id)) {
         throw new UserError(`The log of run ${id} was removed before the run had ended.`);
       }
     }

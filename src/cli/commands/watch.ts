@@ -1,7 +1,9 @@
 import { Command } from 'commander';
 import { Monitor } from '../../monitor/monitor.ts';
 import { EXIT } from '../exit-codes.ts';
-import { dirOption, jsonOption, type CommonOptions } from '../options.ts';
+import { jsonOption } from '../options.ts';
+import { addPlaceOptions, placesOf, type PlacesOptions } from '../place-options.ts';
+import { addRankOptions, folds, withoutFoldedRanks, type RankOptions } from '../rank-options.ts';
 import { canRedraw } from '../terminal/screen.ts';
 import { WatchLines } from '../terminal/watch-lines.ts';
 import { WatchTable } from '../terminal/watch-table.ts';
@@ -9,24 +11,26 @@ import { WatchTable } from '../terminal/watch-table.ts';
 const REDRAW_MS = 100;
 
 export function watchCommand(): Command {
-  return new Command('watch')
+  const command = new Command('watch')
     .description('follow every run: a live table, or a few plain lines when piped')
-    .addOption(dirOption())
     .addOption(jsonOption())
     .addHelpText('after', '\nCtrl+C leaves the view. The runs go on.')
     .action(watch);
+  return addRankOptions(addPlaceOptions(command));
 }
 
-async function watch({ dir, json = false }: CommonOptions): Promise<void> {
+async function watch(options: PlacesOptions & RankOptions, command: Command): Promise<void> {
+  const { json = false } = options;
   const { stdout, stderr } = process;
-  const monitor = new Monitor({ dir });
+  const monitor = new Monitor({ ...placesOf(options, command), fold: folds(options) });
   const left = new Promise((resolve) => process.on('SIGINT', resolve).on('SIGTERM', resolve));
   const table = !json && canRedraw(stdout) ? new WatchTable(stdout, monitor.dir) : null;
   const view = table ?? new WatchLines(stdout, stderr, json);
 
-  await monitor.read();
-  view.begin({ runs: monitor.snapshots(), removed: [], problems: monitor.problems() });
-  monitor.on('update', (update) => view.take(update));
+  if (monitor.hosts().length > 0 && stderr.isTTY) console.error('Connecting…');
+  await Promise.race([monitor.read(), left]);
+  view.begin(withoutFoldedRanks(monitor.present()));
+  monitor.on('update', (update) => view.take(withoutFoldedRanks(update)));
   const redrawing = table ? setInterval(() => table.draw(), REDRAW_MS) : undefined;
   stdout.on('resize', () => table?.drawAfresh());
   await monitor.follow();

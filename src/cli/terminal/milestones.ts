@@ -13,13 +13,17 @@ export class Milestones {
 
   reached(run: Snapshot): boolean {
     const last = this.#last.get(run.id);
-    const same = last?.state === run.state && !last.stuckBlocks === !run.stuckBlocks;
+    const same = last && newsOf(last) === newsOf(run);
     if (same && tenth(run) <= tenth(last) && !reminderIsDue(last, run)) {
       return false;
     }
     this.#last.set(run.id, run);
     return true;
   }
+}
+
+function newsOf({ state, stuckBlocks, job }: Snapshot): string {
+  return [state, !stuckBlocks, job?.reason, !job?.overrunSeconds].join();
 }
 
 function tenth({ percent }: Snapshot): number {

@@ -16,6 +16,7 @@ const STATE_TONES: Record<RunState, Tone> = {
   running: 'cyan',
   stalled: 'yellow',
   cancelling: 'dim',
+  disconnected: 'dim',
   done: 'green',
   cancelled: 'dim',
   failed: 'red',
@@ -36,7 +37,7 @@ const MAX_BAR = 30;
 const GAP = '  ';
 
 const COLUMNS = {
-  id: { title: 'ID', text: (run) => plainText(run.id, 64), width: { upTo: 24 } },
+  id: { title: 'ID', text: (run) => plainText(run.id, 64), width: { upTo: 32 } },
   state: { title: 'STATE', text: (run) => run.state, width: 10, toned: true },
   name: { title: 'NAME', text: (run) => run.name, width: { upTo: 20 } },
   device: { title: 'DEVICE', text: formatDevice, width: { upTo: 16 } },
@@ -83,6 +84,8 @@ function layOut(screen: Screen, runs: Snapshot[], showId: boolean): Map<Column, 
     return Math.min(screen.isTTY ? width.upTo : 64, Math.max(title.length, widest));
   };
   const widths = new Map(Object.values<Column>(COLUMNS).map((one) => [one, naturalWidth(one)]));
+  if (runs.some(({ state }) => state === 'disconnected'))
+    widths.set(COLUMNS.state, 'disconnected'.length);
   const spare = (): number =>
     [...widths.values()].reduce((left, width) => left - width - GAP.length, widthOf(screen) + 1);
 

@@ -13,6 +13,7 @@ import {
   formatResult,
   formatStall,
 } from '../../core/format.ts';
+import { remarksOn } from '../../core/remarks.ts';
 import { isLive, type Snapshot } from '../../core/snapshot.ts';
 import { plainText } from '../../core/text.ts';
 
@@ -27,6 +28,7 @@ export function plainLine(run: Snapshot): string {
     run.etaSeconds !== null && `${formatEta(run.etaSeconds)} left${range ? ` (${range})` : ''}`,
     run.state === 'stalled' && formatStall(run),
     run.activity && formatActivity(run.activity),
+    ...remarksOn(run),
   ].filter(Boolean);
   const where = run.backend ? ` on ${formatDevice(run)}` : '';
   return [`${run.name} [${plainText(run.id, 64)}] ${run.state}${where}`, ...facts].join(', ');
@@ -43,8 +45,13 @@ export function errorLines({ error }: Snapshot): string[] {
   return [formatError(error), ...facts.map(([label, text]) => `${label}: ${text}`)];
 }
 
-export function stallLines(runs: Snapshot[]): string[] {
-  return runs
-    .filter(({ state, stuckBlocks }) => state === 'stalled' || stuckBlocks)
-    .map((run) => `${run.name}: ${formatStall(run)}`);
+/** What a table has no column for: stalls, stragglers, time limits and the scheduler's reasons. */
+export function remarkLines(runs: Snapshot[]): string[] {
+  return runs.flatMap((run) => {
+    const { state, stuckBlocks, job, ranks } = run;
+    const stall = state === 'stalled' || stuckBlocks ? [formatStall(run)] : [];
+    const isNews = job?.reason || job?.overrunSeconds || ranks?.straggler;
+    const remarks = [...stall, ...(isNews ? remarksOn(run) : [])];
+    return remarks.length > 0 ? `${run.name}: ${remarks.join('; ')}` : [];
+  });
 }

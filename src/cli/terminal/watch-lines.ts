@@ -1,4 +1,4 @@
-import type { RunsUpdate } from '../../core/runs-update.ts';
+import { allProblems, type RunsUpdate } from '../../core/runs-update.ts';
 import { isLive } from '../../core/snapshot.ts';
 import { Milestones } from './milestones.ts';
 import { errorLines, plainLine } from './run-text.ts';
@@ -11,7 +11,7 @@ export class WatchLines {
   readonly #json: boolean;
   readonly #milestones = new Milestones();
   readonly #past = new Map<string, string>();
-  readonly #said = new Set<string>();
+  #said = new Set<string>();
 
   constructor(out: Screen, err: Screen, json: boolean) {
     this.#out = out;
@@ -25,8 +25,8 @@ export class WatchLines {
     this.take(present);
   }
 
-  take({ runs, problems }: RunsUpdate): void {
-    for (const run of runs) {
+  take(update: RunsUpdate): void {
+    for (const run of update.runs) {
       if (this.#past.get(run.id) === run.state) continue;
       this.#past.delete(run.id);
       if (this.#json) this.#out.write(`${JSON.stringify(run)}\n`);
@@ -34,9 +34,10 @@ export class WatchLines {
         this.#out.write(`${[plainLine(run), ...errorLines(run)].join('\n  ')}\n`);
       }
     }
-    for (const { path, message } of problems) {
-      if (!this.#said.has(path)) this.#err.write(`warpwatch: ${path}: ${message}\n`);
-      this.#said.add(path);
-    }
+    const problems = allProblems(update).map(
+      ({ path, message }) => `warpwatch: ${path}: ${message}\n`,
+    );
+    for (const problem of problems) if (!this.#said.has(problem)) this.#err.write(problem);
+    this.#said = new Set(problems);
   }
 }

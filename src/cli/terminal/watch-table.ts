@@ -1,16 +1,16 @@
-import type { Problem, RunsUpdate } from '../../core/runs-update.ts';
+import { allProblems, type Problem, type RunsUpdate } from '../../core/runs-update.ts';
 import { isLive, newestFirst, type Snapshot } from '../../core/snapshot.ts';
 import { plainText } from '../../core/text.ts';
-import { truncate } from './cells.ts';
+import { truncate, wrap } from './cells.ts';
 import { LiveRegion } from './live-region.ts';
 import { runTable } from './run-table.ts';
-import { stallLines } from './run-text.ts';
+import { remarkLines } from './run-text.ts';
 import { paint, widthOf, type Screen, type Tone } from './screen.ts';
 
 const CLEAR_SCREEN = '\x1b[H\x1b[2J';
 const MAX_PAST_RUNS = 10;
 const MAX_PROBLEMS = 2;
-const MAX_STALLS = 3;
+const MAX_REMARKS = 4;
 
 /** Every live run that fits on the screen, above the latest past ones. */
 export class WatchTable {
@@ -32,10 +32,11 @@ export class WatchTable {
     this.draw();
   }
 
-  take({ runs, removed, problems }: RunsUpdate): void {
+  take(update: RunsUpdate): void {
+    const { runs, removed } = update;
     for (const id of removed) this.#runs.delete(id);
     for (const run of runs) this.#runs.set(run.id, run);
-    this.#problems = problems;
+    this.#problems = allProblems(update);
     this.#changed = true;
   }
 
@@ -56,7 +57,8 @@ export class WatchTable {
       paint(this.#screen, tone, truncate(text, widthOf(this.#screen)));
     const problems = this.#problems
       .slice(0, MAX_PROBLEMS)
-      .map(({ path, message }) => line('red', `${path}: ${message}`));
+      .flatMap(({ path, message }) => wrap(`${path}: ${message}`, widthOf(this.#screen) - 1))
+      .map((text) => line('red', text));
     if (this.#runs.size === 0) {
       const advice = 'Start one with "warpwatch run photons", or from your own program.';
       return [...problems, line('dim', `No runs yet in ${this.#dir}`), line('dim', advice)];
@@ -64,14 +66,14 @@ export class WatchTable {
     const all = [...this.#runs.values()].sort(newestFirst);
     const live = all.filter(({ state }) => isLive(state));
     const past = all.filter(({ state }) => !isLive(state)).slice(0, MAX_PAST_RUNS);
-    const stalls = stallLines(live)
-      .slice(0, MAX_STALLS)
+    const remarks = remarkLines([...live, ...past.slice(0, 2)])
+      .slice(0, MAX_REMARKS)
       .map((text) => line('yellow', text));
     // Less the heading, the summary, and the line that the cursor rests on.
-    const room = Math.max(1, (this.#screen.rows || 24) - 3 - problems.length - stalls.length);
+    const room = Math.max(1, (this.#screen.rows || 24) - 3 - problems.length - remarks.length);
     const shown = [...live, ...past].slice(0, room);
     const hidden = all.length > shown.length ? `, ${all.length - shown.length} not shown` : '';
     const summary = `${live.length} live of ${all.length}${hidden} · Ctrl+C leaves; the runs go on`;
-    return [...runTable(this.#screen, shown), ...stalls, ...problems, line('dim', summary)];
+    return [...runTable(this.#screen, shown), ...remarks, ...problems, line('dim', summary)];
   }
 }

@@ -1,4 +1,5 @@
 <script lang="ts">
+  import { onAction } from '../lib/actions.ts';
   import Dialog from './Dialog.svelte';
 
   const KEYS = [
@@ -12,13 +13,13 @@
     ['/', 'Filter the runs'],
     ['N', 'Go to the launcher'],
     ['X', 'Run a command'],
-    ['1 2 3', 'Runs, Lab, Doctor'],
+    ['1 2 3 4', 'Runs, Lab, Doctor, Settings'],
     ['?', 'Show this help'],
   ];
 
   let dialog: Dialog;
 
-  export const open = (): void => dialog.open();
+  onAction('keys', () => dialog.open());
 </script>
 
 <Dialog bind:this={dialog} title="Keyboard" width={360}>

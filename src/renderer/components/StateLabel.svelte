@@ -5,6 +5,7 @@
   import Play from '@lucide/svelte/icons/circle-play';
   import Stop from '@lucide/svelte/icons/circle-stop';
   import Cross from '@lucide/svelte/icons/circle-x';
+  import CloudOff from '@lucide/svelte/icons/cloud-off';
   import Warning from '@lucide/svelte/icons/triangle-alert';
   import Unplug from '@lucide/svelte/icons/unplug';
   import type { RunState } from '../../core/snapshot.ts';
@@ -14,6 +15,7 @@
     running: Play,
     stalled: Warning,
     cancelling: Stop,
+    disconnected: CloudOff,
     done: Check,
     cancelled: Ban,
     failed: Cross,

@@ -25,7 +25,7 @@
   }
 </script>
 
-{#if !hasEnded(run.state) && (force || run.state !== 'lost')}
+{#if !hasEnded(run.state) && run.state !== 'disconnected' && (force || run.state !== 'lost')}
   <!-- Not `disabled`, which would drop the keyboard's focus just before Force stop appears. -->
   <button class={{ small, danger: force }} aria-disabled={cancelling && !force} onclick={stop}>
     {force ? 'Force stop' : 'Cancel'}

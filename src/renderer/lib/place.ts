@@ -2,7 +2,7 @@ import { DEFAULT_KNOBS } from '../../core/lab/lane.ts';
 import { DEFAULT_SECONDS, type WorkloadName } from '../../core/workloads.ts';
 import { kept } from './kept.svelte.ts';
 
-export const PAGES = ['Runs', 'Lab', 'Doctor'] as const;
+export const PAGES = ['Runs', 'Lab', 'Doctor', 'Settings'] as const;
 
 /** Where the user is. */
 export const place = kept('place', {

@@ -1,4 +1,5 @@
 import { SvelteMap } from 'svelte/reactivity';
+import type { HostStatus } from '../../core/hosts.ts';
 import type { Problem, RunsUpdate } from '../../core/runs-update.ts';
 import { newestFirst, type Snapshot } from '../../core/snapshot.ts';
 import { on, request } from './backend.ts';
@@ -8,7 +9,10 @@ class Runs {
   readonly byId = new SvelteMap<string, Snapshot>();
   /** Newest first. */
   ids = $state.raw<string[]>([]);
+  /** The same without the ranks that are folded into a row. */
+  rowIds = $state.raw<string[]>([]);
   problems = $state.raw<Problem[]>([]);
+  hosts = $state.raw<HostStatus[]>([]);
   /** Null until the first runs have arrived. */
   dir = $state<string | null>(null);
 
@@ -17,14 +21,20 @@ class Runs {
     this.dir = await request('attach', null);
   }
 
-  #apply({ runs, removed, problems }: RunsUpdate): void {
+  #apply({ runs, removed, problems, hosts }: RunsUpdate): void {
     let reorder = false;
     for (const id of removed) reorder = this.byId.delete(id) || reorder;
     for (const run of runs) {
-      reorder ||= this.byId.get(run.id)?.startedAt !== run.startedAt;
+      const before = this.byId.get(run.id);
+      reorder ||= before?.startedAt !== run.startedAt || before.foldedInto !== run.foldedInto;
       this.byId.set(run.id, run);
     }
-    if (reorder) this.ids = [...this.byId.values()].sort(newestFirst).map(({ id }) => id);
+    if (reorder) {
+      const all = [...this.byId.values()].sort(newestFirst);
+      this.ids = all.map(({ id }) => id);
+      this.rowIds = all.filter(({ foldedInto }) => !foldedInto).map(({ id }) => id);
+    }
+    if (JSON.stringify(hosts) !== JSON.stringify(this.hosts)) this.hosts = hosts;
     if (problems.length > 0 || this.problems.length > 0) this.problems = problems;
   }
 }

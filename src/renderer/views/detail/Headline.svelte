@@ -1,4 +1,5 @@
 <script lang="ts">
+  import { formatRanks } from '../../../core/folding.ts';
   import {
     formatAmount,
     formatDuration,
@@ -33,7 +34,9 @@
   <ProgressBar {run} height={14} />
   <div class="under soft">
     <p class="clip">
-      {formatProgress(run)}{run.phase && isLive(run.state) ? ` · ${run.phase}` : ''}
+      {[formatProgress(run), isLive(run.state) && run.phase, run.ranks && formatRanks(run.ranks)]
+        .filter(Boolean)
+        .join(' · ')}
     </p>
     <p class="clip">{remarks.join(' · ')}</p>
   </div>

@@ -19,7 +19,9 @@
       const others = ids.flatMap((id) => (id === run.id ? [] : (runs.byId.get(id) ?? [])));
       return [true, false]
         .flatMap((same) =>
-          others.filter(({ name }) => (name === run.name) === same).slice(0, MOST_OF_EACH),
+          others
+            .filter(({ name, ranks }) => !ranks && (name === run.name) === same)
+            .slice(0, MOST_OF_EACH),
         )
         .map((other) => ({ id: other.id, label: describe(other) }));
     });

@@ -23,7 +23,8 @@
 
   const NARROWEST_SECONDS = 0.1;
   const other = $derived(runs.byId.get(otherId ?? ''));
-  const card = $derived(isLive(run.state) ? sensorsOf(machine.sensors, run.deviceUuid) : null);
+  const cards = $derived([...machine.sensors, ...runs.hosts.flatMap(({ gpus }) => gpus ?? [])]);
+  const card = $derived(isLive(run.state) ? sensorsOf(cards, run.deviceUuid) : null);
   const total = $derived(Number(run.total));
   const otherTotal = $derived(Number(other?.total));
   const inPercent = $derived(total > 0 && (!otherId || otherTotal > 0));

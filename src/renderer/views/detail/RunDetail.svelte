@@ -15,6 +15,7 @@
   import CommandDetail from './command/CommandDetail.svelte';
   import { followedDetail } from './followed-detail.svelte.ts';
   import Headline from './Headline.svelte';
+  import RankList from './RankList.svelte';
   import RunCharts from './RunCharts.svelte';
   import RunFacts from './RunFacts.svelte';
   import RunMessages from './RunMessages.svelte';
@@ -22,17 +23,18 @@
   import RunResult from './RunResult.svelte';
 
   const { run }: { run: Snapshot } = $props();
+  const FORMATS = ['csv', 'json'] as const;
   let zoom = $state.raw<Span | null>(null);
   let otherId = $state<string | null>(null);
 
   const id = $derived(run.id);
-  const parent = $derived(runs.byId.get(run.parent ?? ''));
+  const parent = $derived(runs.byId.get(run.foldedInto ?? run.parent ?? ''));
   const mayChange = $derived(
     [run, runs.byId.get(otherId ?? '')].some((one) => one && !hasEnded(one.state)),
   );
   const followed = followedDetail(
     () => ({ id, zoom, otherId }),
-    () => mayChange,
+    () => mayChange && !run.ranks,
   );
   const detail = $derived(followed.current);
 
@@ -60,7 +62,7 @@
     </p>
   {/if}
   <span class="spacer"></span>
-  {#each ['csv', 'json'] as const as format (format)}
+  {#each run.ranks ? [] : FORMATS as format (format)}
     <button
       class="quiet small"
       aria-label="Export as {format.toUpperCase()}"
@@ -84,7 +86,7 @@
 {:else}
   <Headline {run} />
   <RunMessages {run} mapped={!!detail?.blocks} />
-  {@render charts()}
+  {#if run.ranks}<RankList {id} />{:else}{@render charts()}{/if}
 {/if}
 <div class="panels">
   {#if detail?.blocks}<BlockMap {run} map={detail.blocks} />{/if}

@@ -1,6 +1,7 @@
 <script lang="ts">
   import { untrack } from 'svelte';
-  import { formatDevice, formatMoment } from '../../../core/format.ts';
+  import { formatDevice, formatDuration, formatMoment } from '../../../core/format.ts';
+  import { formatJobId } from '../../../core/job.ts';
   import { formatComparison, lastTimeOf } from '../../../core/last-time.ts';
   import type { Snapshot } from '../../../core/snapshot.ts';
   import FactList from '../../components/FactList.svelte';
@@ -15,19 +16,22 @@
     return untrack(() => lastTimeOf(run, runs.byId.values())?.id);
   });
   const last = $derived(runs.byId.get(lastId ?? ''));
+  const optional = $derived<[string, string | null | undefined][]>([
+    ['Last time', last && `On ${formatDevice(last)}, ${formatComparison(run, last)}`],
+    ['Slurm job', run.job && [formatJobId(run.job), run.job.state].filter(Boolean).join(', ')],
+    [
+      'Time limit',
+      run.job?.secondsLeft == null ? null : `in ${formatDuration(run.job.secondsLeft)}`,
+    ],
+    ['Rank', run.rank && `${run.rank.index} of ${run.rank.count}`],
+    ['Watched in', run.place],
+  ]);
 </script>
 
 <Panel title="About this run">
   <FactList
     facts={[
-      ...(last
-        ? [
-            ['Last time', `On ${formatDevice(last)}, ${formatComparison(run, last)}`] as [
-              string,
-              string,
-            ],
-          ]
-        : []),
+      ...optional.filter((fact): fact is [string, string] => !!fact[1]),
       ['Device', formatDevice(run)],
       ['Started', started],
       ['Host', run.host],

@@ -1,6 +1,7 @@
 <script lang="ts">
   import { explanationFacts, explanationOf } from '../../../core/cuda-errors.ts';
   import { formatError, formatStall } from '../../../core/format.ts';
+  import { formatOverrun } from '../../../core/job.ts';
   import type { Snapshot } from '../../../core/snapshot.ts';
   import Banner from '../../components/Banner.svelte';
   import FactList from '../../components/FactList.svelte';
@@ -24,10 +25,25 @@
         </code>.{/if}
     </p>
   </Banner>
+{:else if run.state === 'disconnected'}
+  <Banner>
+    The link to {run.place} is down. The job may well be running: these are its last known figures, and
+    the rest will follow when the link is back.
+  </Banner>
+{:else if run.job?.reason}
+  <Banner tone="failed">
+    <strong>Slurm gives the reason: {run.job.reason}</strong> ({run.job.state}).
+  </Banner>
 {:else if run.state === 'lost'}
   <Banner tone="failed">
     The program is gone or silent, and left no end line. It may have been killed, suspended or cut
     off from the disk. The run comes back if its log grows again.
+  </Banner>
+{/if}
+{#if run.job?.overrunSeconds}
+  <Banner tone="stalled">
+    <p><strong>It is {formatOverrun(run.job)}.</strong></p>
+    <p>Save a checkpoint in time, or ask an administrator to raise the job’s limit.</p>
   </Banner>
 {/if}
 {#if run.notes.length > 0 || run.skippedLines > 0}

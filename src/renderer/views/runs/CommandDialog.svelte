@@ -1,10 +1,9 @@
 <script lang="ts">
-  import Terminal from '@lucide/svelte/icons/square-terminal';
   import { messageOf } from '../../../core/text.ts';
   import Banner from '../../components/Banner.svelte';
   import Dialog from '../../components/Dialog.svelte';
+  import { onAction } from '../../lib/actions.ts';
   import { request } from '../../lib/backend.ts';
-  import { isShortcut } from '../../lib/keys.ts';
   import { command, openRun } from '../../lib/place.ts';
 
   let dialog: Dialog;
@@ -14,27 +13,17 @@
     event.preventDefault();
     try {
       openRun(await request('exec', $state.snapshot(command)));
-      dialog?.close();
+      dialog.close();
     } catch (error) {
       refusal = messageOf(error);
     }
   }
 
-  function open(): void {
+  onAction('command', () => {
     refusal = null;
     dialog.open();
-  }
-
-  function onkeydown(event: KeyboardEvent): void {
-    if (event.key.toLowerCase() !== 'x' || !isShortcut(event)) return;
-    event.preventDefault();
-    open();
-  }
+  });
 </script>
-
-<svelte:window {onkeydown} />
-
-<button onclick={open}><Terminal size={15} />Run a command</button>
 
 <Dialog bind:this={dialog} title="Run a command" width={520}>
   <form class="fields" onsubmit={run}>

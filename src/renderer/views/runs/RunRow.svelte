@@ -10,6 +10,7 @@
     formatRate,
     formatStall,
   } from '../../../core/format.ts';
+  import { remarksOn } from '../../../core/remarks.ts';
   import { isLive, type Snapshot } from '../../../core/snapshot.ts';
   import ProgressBar from '../../components/ProgressBar.svelte';
   import StateLabel from '../../components/StateLabel.svelte';
@@ -23,12 +24,15 @@
     index?: number;
   }
   const { heading = false, run, index = 0 }: Props = $props();
+  const isUrgent = $derived(!!(run?.job?.overrunSeconds || run?.job?.reason));
 
-  function asideOf(snapshot: Snapshot): string | null {
+  function asideOf(snapshot: Snapshot): string {
     const { error, stuckBlocks, state, phase } = snapshot;
     if (stuckBlocks) return formatStuckBlocks(stuckBlocks, 3);
     if (state === 'stalled') return formatStall(snapshot);
-    return isLive(state) ? phase : (error?.name ?? null);
+    const own = isLive(state) ? phase : error?.name;
+    const remarks = remarksOn(snapshot);
+    return (isUrgent ? [...remarks, own] : [own, ...remarks]).filter(Boolean).join(' · ');
   }
 </script>
 
@@ -45,6 +49,7 @@
     <span role="columnheader"><span class="for-screen-readers">Actions</span></span>
   </div>
 {:else if run}
+  {const aside = $derived(asideOf(run))}
   <!-- svelte-ignore a11y_click_events_have_key_events, a11y_interactive_supports_focus (the grid has the focus and the keys) -->
   <div
     id="row-{index}"
@@ -56,11 +61,16 @@
     onclick={() => openRun(run.id)}
   >
     <span role="gridcell"><StateLabel state={run.state} /></span>
-    <span role="gridcell" class="clip" title={run.name}>
-      <b>{run.name}</b>
-      <span class="soft aside">{asideOf(run)}</span>
+    <span role="gridcell" class="name" title="{run.name} {aside}">
+      <b class="clip">{run.name}</b>
+      {#if aside}<span class={['clip aside', run.job?.overrunSeconds ? 'late' : 'soft']}>
+          {aside}
+        </span>{/if}
     </span>
-    <span role="gridcell" class="device clip soft" title={run.device}>{formatDevice(run)}</span>
+    <span role="gridcell" class="name soft" title={[run.device, run.place].join(' ')}>
+      <span class="clip">{formatDevice(run)}</span>
+      {#if run.place}<span class="clip aside">{run.place.split('/').at(-1)}</span>{/if}
+    </span>
     {#if run.activity}
       <span role="gridcell" class="clip soft" title={run.activity.summary}>
         {formatActivity(run.activity)}
@@ -81,7 +91,7 @@
 <style>
   .row {
     display: grid;
-    grid-template-columns: 96px minmax(90px, 1fr) 108px minmax(70px, 1fr) 44px 72px 60px 60px 86px;
+    grid-template-columns: 114px minmax(90px, 3fr) 108px minmax(70px, 2fr) 44px 72px 60px 60px 86px;
     align-items: center;
     gap: 12px;
     height: var(--row-height);
@@ -109,9 +119,15 @@
   b {
     font-weight: 550;
   }
+  .name {
+    display: grid;
+    line-height: 1.2;
+  }
   .aside {
-    margin-left: 4px;
-    font-size: 12px;
+    font-size: 11.5px;
+  }
+  .late {
+    color: var(--amber);
   }
   .number {
     font-variant-numeric: tabular-nums;
@@ -123,7 +139,7 @@
   }
   @container (width < 860px) {
     .row {
-      grid-template-columns: 92px minmax(84px, 2fr) 52px minmax(50px, 2fr) 42px 54px 82px;
+      grid-template-columns: 110px minmax(84px, 3fr) 52px minmax(50px, 2fr) 42px 54px 82px;
       gap: 10px;
     }
     .rate,

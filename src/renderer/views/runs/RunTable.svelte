@@ -2,7 +2,9 @@
   import FolderOpen from '@lucide/svelte/icons/folder-open';
   import { tick } from 'svelte';
   import { formatDevice } from '../../../core/format.ts';
+  import { remarksOn } from '../../../core/remarks.ts';
   import type { Snapshot } from '../../../core/snapshot.ts';
+  import { act } from '../../lib/actions.ts';
   import { attempt } from '../../lib/alert.svelte.ts';
   import { request } from '../../lib/backend.ts';
   import { isShortcut } from '../../lib/keys.ts';
@@ -23,7 +25,7 @@
 
   const words = $derived(place.filter.toLowerCase().split(/\s+/).filter(Boolean));
   const matching = $derived(
-    words.length === 0 ? runs.ids : runs.ids.filter((id) => matches(runs.byId.get(id))),
+    words.length === 0 ? runs.rowIds : runs.rowIds.filter((id) => matches(runs.byId.get(id))),
   );
   const waiting = $derived(held ? difference(matching, held) : []);
   const ids = $derived(
@@ -40,7 +42,9 @@
 
   function matches(run: Snapshot | undefined): boolean {
     if (!run) return false;
-    const text = [run.name, run.state, formatDevice(run), run.host, run.id].join(' ').toLowerCase();
+    const text = [run.name, run.state, formatDevice(run), run.host, run.id, ...remarksOn(run)]
+      .join(' ')
+      .toLowerCase();
     return words.every((word) => text.includes(word));
   }
 
@@ -74,14 +78,9 @@
       openRun(id);
     else if (id && event.key.toLowerCase() === 'c') void attempt(request('cancel', id));
     else if (id && event.key === 'Delete') void attempt(request('deleteRun', id));
-    else if (event.key.toLowerCase() === 'o') void openLog();
+    else if (event.key.toLowerCase() === 'o') act('open');
     else return;
     event.preventDefault();
-  }
-
-  async function openLog(): Promise<void> {
-    const id = await attempt(request('openLog', null));
-    if (id) openRun(id);
   }
 
   $effect(() => void request('focus', inView));
@@ -96,7 +95,9 @@
   <div class="tools">
     <h2>Runs <span class="soft digits">{ids.length.toLocaleString('en-US')}</span></h2>
     {#if waiting.length > 0}<span class="waiting">{waiting.length} new, at the end</span>{/if}
-    <button class="quiet small" onclick={openLog}><FolderOpen size={14} />Open a log</button>
+    <button class="quiet small" onclick={() => act('open')}>
+      <FolderOpen size={14} />Open a log
+    </button>
     <RunFilter onleave={() => select(0)} />
   </div>
   <div

@@ -1,7 +1,8 @@
 <script lang="ts">
+  import Terminal from '@lucide/svelte/icons/square-terminal';
   import Banner from '../../components/Banner.svelte';
+  import { act } from '../../lib/actions.ts';
   import { runs } from '../../lib/runs.svelte.ts';
-  import CommandDialog from './CommandDialog.svelte';
   import DeviceStrip from './DeviceStrip.svelte';
   import Launcher from './Launcher.svelte';
   import RunTable from './RunTable.svelte';
@@ -13,7 +14,7 @@
 <DeviceStrip />
 <div class="starters">
   <Launcher />
-  <CommandDialog />
+  <button onclick={() => act('command')}><Terminal size={15} />Run a command</button>
 </div>
 <RunTable />
 {#if runs.problems.length > 0}

@@ -1,0 +1,83 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Page } from '@playwright/test';
+import { startSshServer } from '../scripts/lib/ssh-server.js';
+import { withDescendants } from '../src/monitor/exec/process-watch.ts';
+import { statFields } from '../src/monitor/writer-process.ts';
+import { freshDir, withApp } from './harness.ts';
+import { paintDelays } from './paint-latency.ts';
+import { digits, median, quantile, type Benchmark, type Row } from './report.ts';
+import { writeLiveLogs } from './scale/logs.ts';
+
+const RANKS = 256;
+const SECONDS = 20;
+const TICKS_A_SECOND = Number(execFileSync('getconf', ['CLK_TCK']));
+
+/** The app, watching `dir` through a real sshd on loopback. */
+async function throughSsh(
+  use: (page: Page, dir: string, sshd: () => number[]) => Promise<Row>,
+): Promise<Row> {
+  const dir = freshDir();
+  const server = await startSshServer(freshDir(), { WARPWATCH_DIR: dir });
+  return withApp({ dir: freshDir(), env: server.env }, async (page) => {
+    await page.getByRole('button', { name: 'Add a host' }).click();
+    await page.getByLabel('Host, as you').fill('cluster');
+    await page.keyboard.press('Enter');
+    await page.getByText('Connected', { exact: true }).waitFor();
+    return use(page, dir, server.pids);
+  }).finally(server.close);
+}
+
+/** Of these processes, all below them, and all that they have waited for. */
+async function cpuSeconds(roots: number[]): Promise<number> {
+  const pids = (await Promise.all(roots.map(withDescendants))).flat();
+  const ticksOf = (pid: number): number => {
+    try {
+      return statFields(pid)
+        .slice(11, 15)
+        .reduce((sum, ticks) => sum + Number(ticks), 0);
+    } catch {
+      return 0;
+    }
+  };
+  return pids.reduce((sum, pid) => sum + ticksOf(pid), 0) / TICKS_A_SECOND;
+}
+
+const loopbackBytes = (): number =>
+  Number(readFileSync('/sys/class/net/lo/statistics/tx_bytes', 'utf8'));
+
+const latency = (): Promise<Row> =>
+  throughSsh(async (page, dir) => {
+    const { delays } = await paintDelays(page, 'cpu', dir);
+    return {
+      what: 'tick on a host to painted bar, 95th percentile',
+      value: quantile(delays, 0.95),
+      unit: 'ms',
+      atMost: 500,
+      beside: `median ${digits(median(delays))} ms, worst ${digits(Math.max(...delays))} ms`,
+    };
+  });
+
+const hostLoad = (): Promise<Row> =>
+  throughSsh(async (page, dir, sshd) => {
+    const stop = writeLiveLogs(dir, RANKS, { asRanks: true });
+    await page.getByText(`${RANKS} ranks`).waitFor();
+    await sleep(3000);
+    const [seconds, bytes] = [await cpuSeconds(sshd()), loopbackBytes()];
+    await sleep(SECONDS * 1000);
+    const share = ((await cpuSeconds(sshd())) - seconds) / SECONDS;
+    const kilobytes = (loopbackBytes() - bytes) / SECONDS / 1000;
+    const shown = await page.locator('[data-run]').innerText();
+    stop();
+    if (!/running/i.test(shown)) throw new Error(`The job was not being followed: ${shown}`);
+    return {
+      what: `${RANKS} ranks of 60 samples a second: sshd and its shell`,
+      value: share * 100,
+      unit: '% core',
+      atMost: 10,
+      beside: `${digits(kilobytes)} kB/s on the link`,
+    };
+  });
+
+export const remote: Benchmark = { measure: async () => [await latency(), await hostLoad()] };

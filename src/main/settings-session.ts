@@ -1,0 +1,60 @@
+import { nativeTheme, type BrowserWindow } from 'electron';
+import type { SettingsState } from '../core/app-contract.ts';
+import type { Preferences } from '../core/settings.ts';
+import { messageOf } from '../core/text.ts';
+import { keepDays } from '../monitor/housekeeping.ts';
+import type { Monitor } from '../monitor/monitor.ts';
+import { confirm } from './confirm.ts';
+import type { SettingsFile } from './settings-file.ts';
+
+const DAY_MS = 86_400_000;
+
+/** Puts the settings into effect. */
+export class SettingsSession {
+  readonly #window: BrowserWindow;
+  readonly #monitor: Monitor;
+  readonly #file: SettingsFile;
+
+  constructor(window: BrowserWindow, monitor: Monitor, file: SettingsFile) {
+    this.#window = window;
+    this.#monitor = monitor;
+    this.#file = file;
+  }
+
+  state(): SettingsState {
+    const { current, problem } = this.#file;
+    try {
+      const days = keepDays(this.#monitor.dir, current.keepDays);
+      return { preferences: current, keptDays: days === Infinity ? null : days, problem };
+    } catch (error) {
+      return { preferences: current, keptDays: null, problem: problem ?? messageOf(error) };
+    }
+  }
+
+  async change(change: Partial<Preferences>): Promise<SettingsState> {
+    const days = change.keepDays;
+    const keepsLess = !!days && days < (this.state().keptDays ?? Infinity);
+    const question = {
+      message: `Delete ended runs that are over ${days} days old?`,
+      detail: 'They are removed for good, now and from now on.',
+      action: 'Delete',
+    };
+    if (keepsLess && !(await confirm(this.#window, question))) return this.state();
+    this.#file.change(change);
+    this.#file.problem = null;
+    nativeTheme.themeSource = this.#file.current.theme;
+    this.#monitor.watchAlso(this.#file.current);
+    if (keepsLess) await this.#prune();
+    return this.state();
+  }
+
+  /** Applies the retention rule now, and daily for as long as the app is open. */
+  async pruneDaily(): Promise<void> {
+    await this.#prune().catch((error: unknown) => console.error(`warpwatch: ${messageOf(error)}`));
+    setTimeout(() => void this.pruneDaily(), DAY_MS).unref();
+  }
+
+  async #prune(): Promise<void> {
+    await this.#monitor.prune(this.state().keptDays ?? Infinity);
+  }
+}

@@ -1,0 +1,18 @@
+import type { SettingsState } from '../../core/app-contract.ts';
+import type { Preferences } from '../../core/settings.ts';
+import { request } from './backend.ts';
+
+/** A mirror of the main process's settings. */
+class Settings {
+  state = $state.raw<SettingsState | null>(null);
+
+  async load(): Promise<void> {
+    this.state = await request('settings', null);
+  }
+
+  async change(change: Partial<Preferences>): Promise<void> {
+    this.state = await request('changeSettings', change);
+  }
+}
+
+export const settings = new Settings();

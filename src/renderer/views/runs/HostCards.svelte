@@ -1,0 +1,31 @@
+<script lang="ts">
+  import CloudOff from '@lucide/svelte/icons/cloud-off';
+  import Gpu from '@lucide/svelte/icons/gpu';
+  import Server from '@lucide/svelte/icons/server';
+  import type { HostStatus } from '../../../core/hosts.ts';
+  import { request } from '../../lib/backend.ts';
+  import DeviceCard from './DeviceCard.svelte';
+
+  const { host }: { host: HostStatus } = $props();
+  const { name, state, problem, gpus } = $derived(host);
+</script>
+
+{#if state === 'disconnected'}
+  <DeviceCard icon={CloudOff} name="{name} is disconnected" absent>
+    {problem}
+    <button class="link" onclick={() => request('reconnect', name)}>Try now</button>
+  </DeviceCard>
+{:else if state === 'connecting' || problem || !gpus?.length}
+  <DeviceCard icon={Server} {name} absent={state === 'connecting' || !!problem}>
+    {state === 'connecting' ? 'Connecting…' : (problem ?? 'Connected')}
+  </DeviceCard>
+{/if}
+{#each gpus ?? [] as card, index (index)}
+  <DeviceCard icon={Gpu} name={card.name ?? 'GPU'} sensors={card}>GPU {index} on {name}</DeviceCard>
+{/each}
+
+<style>
+  button {
+    color: var(--accent);
+  }
+</style>

@@ -1,0 +1,115 @@
+<script lang="ts">
+  import Plus from '@lucide/svelte/icons/plus';
+  import type { HostSpec } from '../../../core/hosts.ts';
+  import { THEMES, type Preferences } from '../../../core/settings.ts';
+  import Panel from '../../components/Panel.svelte';
+  import { act } from '../../lib/actions.ts';
+  import { attempt } from '../../lib/alert.svelte.ts';
+  import { request } from '../../lib/backend.ts';
+  import { runs } from '../../lib/runs.svelte.ts';
+  import { settings } from '../../lib/settings.svelte.ts';
+  import PlaceList from './PlaceList.svelte';
+
+  const THEME_NAMES = { system: 'As the system', light: 'Light', dark: 'Dark' };
+  const KEPT_DAYS = [7, 30, 90, 365];
+
+  /** `control` is the retention's, which goes back if the user declines. */
+  async function change(wanted: Partial<Preferences>, control?: HTMLSelectElement): Promise<void> {
+    await attempt(settings.change(wanted));
+    if (control) control.value = String(settings.state?.keptDays ?? 0);
+  }
+
+  async function addFolder(folders: string[]): Promise<void> {
+    const folder = await attempt(request('chooseFolder', null));
+    if (folder && !folders.includes(folder)) await change({ folders: [...folders, folder] });
+  }
+
+  function describe({ name, dir, via }: HostSpec): string {
+    const state = runs.hosts.find((host) => host.name === name)?.state;
+    return [state, dir, via && `by ${via}`].filter(Boolean).join(' · ');
+  }
+</script>
+
+<h1>Settings</h1>
+{#if settings.state}
+  {const { theme, notifications, folders, hosts } = $derived(settings.state.preferences)}
+  {const kept = $derived(settings.state.keptDays)}
+  <div class="column">
+    <Panel title="Hosts">
+      {#snippet tools()}
+        <button class="small" onclick={() => act('host')}><Plus size={14} />Add a host</button>
+      {/snippet}
+      <PlaceList
+        entries={hosts.map((host) => ({ name: host.name, detail: describe(host) }))}
+        empty="Add a machine that ssh reaches, and its runs and GPUs stand beside this one’s."
+        onremove={(name) => change({ hosts: hosts.filter((host) => host.name !== name) })}
+      />
+    </Panel>
+    <Panel title="Folders">
+      {#snippet tools()}
+        <button class="small" onclick={() => addFolder(folders)}>
+          <Plus size={14} />Add a folder
+        </button>
+      {/snippet}
+      <p class="own"><code>{runs.dir}</code> <span class="soft">is always watched</span></p>
+      <PlaceList
+        entries={folders.map((name) => ({ name, detail: '' }))}
+        empty="Add a folder that other machines write their logs to, such as one on NFS."
+        onremove={(name) => change({ folders: folders.filter((folder) => folder !== name) })}
+      />
+    </Panel>
+    <Panel title="The app">
+      <label>
+        Theme
+        <select
+          value={theme}
+          onchange={({ currentTarget }) => change({ theme: THEMES[currentTarget.selectedIndex] })}
+        >
+          {#each THEMES as value (value)}<option {value}>{THEME_NAMES[value]}</option>{/each}
+        </select>
+      </label>
+      <label>
+        Keep ended runs
+        <select
+          value={String(kept ?? 0)}
+          onchange={({ currentTarget }) =>
+            change({ keepDays: Number(currentTarget.value) }, currentTarget)}
+        >
+          {#each new Set([...KEPT_DAYS, kept ?? 90].sort((a, b) => a - b)) as days (days)}
+            <option value={String(days)}>{days} days</option>
+          {/each}
+          <option value="0">For ever</option>
+        </select>
+      </label>
+      <label>
+        Notify me when a run ends, stalls or will run out of time
+        <input
+          type="checkbox"
+          checked={notifications}
+          onchange={({ currentTarget }) => change({ notifications: currentTarget.checked })}
+        />
+      </label>
+    </Panel>
+  </div>
+{/if}
+
+<style>
+  .column {
+    display: grid;
+    gap: 14px;
+    max-width: 720px;
+  }
+  .own {
+    overflow-wrap: anywhere;
+  }
+  label {
+    display: flex;
+    align-items: center;
+    justify-content: space-between;
+    gap: 12px;
+    min-height: var(--control-height);
+  }
+  select {
+    width: 150px;
+  }
+</style>
