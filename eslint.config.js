@@ -31,7 +31,7 @@ const layerRules = Object.entries(LAYERS).map(([layer, allowed]) => {
 });
 
 export default defineConfig(
-  globalIgnores(['out', '.*/', 'test-results']),
+  globalIgnores(['out', 'dist', '.*/', 'test-results']),
   js.configs.recommended,
   ts.configs.strict,
   svelte.configs.recommended,

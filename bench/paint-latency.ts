@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Page } from '@playwright/test';
 import { checkProgram, freshDir, output, withApp } from './harness.ts';
 import { digits, median, quantile, type Benchmark, type Row } from './report.ts';
@@ -24,7 +25,7 @@ export async function paintDelays(
 ): Promise<{ delays: number[]; frame: number }> {
   await page.evaluate(RECORD_PAINTS);
   const ticks = (await output(checkProgram('timed_ticks'), [backend], dir)).trim().split('\n');
-  await page.waitForFunction(`paints.at(-1).count === ${ticks.length}`);
+  while (!(await page.evaluate(`paints.at(-1).count === ${ticks.length}`))) await sleep(20);
   const paints = await page.evaluate<Paint[]>('paints');
   const delays = ticks.map(
     (at, i) => (paints.find(({ count }) => count > i)?.at ?? Infinity) - Number(at),

@@ -1,10 +1,11 @@
 #!/usr/bin/env node
-import { existsSync } from 'node:fs';
+import { buildIfMissing } from '../scripts/lib/first-use.js';
 
-const cli = new URL('../out/node/cli.js', import.meta.url);
-if (existsSync(cli)) {
-  await import(cli.href);
-} else {
-  console.error('warpwatch: it has not been built yet. Run "npm run build".');
-  process.exitCode = 1;
-}
+/** The rest only read logs, and need no compiler. */
+const NATIVE_COMMANDS = ['run', 'exec', 'devices', 'lab', 'doctor'];
+
+const [command = '', first = ''] = process.argv.slice(2);
+if (!(await buildIfMissing('cli'))) process.exit(1);
+// If this fails, each command says what it cannot do, and `exec` still runs its program.
+if (NATIVE_COMMANDS.includes(command) && first !== '--help') await buildIfMissing('native');
+await import(new URL('../out/node/cli.js', import.meta.url).href);

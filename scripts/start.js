@@ -29,7 +29,7 @@ async function openWindow() {
 await main(async () => {
   ensureSystemPackages(TO_BUILD);
   ensureNodeModules();
-  buildAll({ checks: false });
+  await buildAll({ checks: false });
   try {
     await openWindow();
   } catch (error) {

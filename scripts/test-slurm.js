@@ -4,12 +4,12 @@ import { ensureNodeModules } from './lib/node-modules.js';
 import { IS_ROOT, main, runLine, SetupError, tool } from './lib/shell.js';
 import { ensureSystemPackages, TO_TEST_SLURM } from './lib/system-packages.js';
 
-await main(() => {
+await main(async () => {
   if (!IS_ROOT)
     throw new SetupError('slurmd must run as root. Use a container or a spare machine.');
   ensureSystemPackages(TO_TEST_SLURM);
   ensureNodeModules();
-  buildCli();
+  await buildCli();
   const env = { ...process.env, WARPWATCH_TEST_SLURM: '1' };
   runLine([...tool('vitest'), 'run', 'tests/slurm'], { env });
 });

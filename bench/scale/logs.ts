@@ -45,9 +45,12 @@ export function writeLiveLogs(dir: string, count: number, { asRanks = false } = 
   const began = performance.now();
   let written = 0;
   const timer = setInterval(() => {
-    let text = '';
-    while (written < (performance.now() - began) * 0.06) text += sample(written++ / 60);
-    for (const file of files) writeSync(file, text);
+    const times: number[] = [];
+    while (written < (performance.now() - began) * 0.06) times.push(written++ / 60);
+    const text = times.map(sample).join('');
+    // No two ranks write the same, or the link's compression would flatter it.
+    const own = (): string => times.map((t) => sample(t + Math.random() / 60)).join('');
+    for (const file of files) writeSync(file, asRanks ? own() : text);
   }, 5000 / 60);
   return () => clearInterval(timer);
 }

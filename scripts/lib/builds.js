@@ -1,17 +1,35 @@
-import { copyFileSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
-import { announce, CACHE, ROOT, runLine, tool, which } from './shell.js';
+import {
+  announce,
+  CACHE,
+  OUT,
+  PLATFORM,
+  PLATFORM_FILE,
+  ROOT,
+  runLine,
+  tool,
+  which,
+} from './shell.js';
 
 /** The second is built on Linux only, and the third only with nvcc too. */
 const NATIVE_FILES = ['warpwatch.node', 'warpwatch-inject.so', 'block-exit.fatbin'];
 
 /**
- * Configures and builds with cmake-js, and returns the addon's path.
+ * Configures and builds with cmake-js, and returns the folder of what it built.
  * @param {string} name of the build folder
- * @param {Record<string, boolean>} options for CMakeLists.txt
+ * @param {Record<string, boolean | string>} options for CMakeLists.txt
  */
-export function compileNative(name, options) {
+function compileNative(name, options) {
   const dir = join(CACHE, name);
   // CMake remembers that it found no nvcc, even after one has been installed.
   const cache = join(dir, 'CMakeCache.txt');
@@ -19,31 +37,74 @@ export function compileNative(name, options) {
     existsSync(cache) && /CUDA_COMPILER:\w+=.*NOTFOUND/.test(readFileSync(cache, 'utf8'));
   if (missedNvcc && which('nvcc')) rmSync(dir, { recursive: true });
 
-  const defines = Object.entries(options).map(([key, on]) => `--CD${key}=${on ? 'ON' : 'OFF'}`);
+  const defines = Object.entries(options).map(([key, value]) => `--CD${key}=${value}`);
   const cmakeJs = [...tool('cmake-js'), '--out', dir, '--log-level', 'error'];
   runLine([...cmakeJs, 'configure', ...defines, '--CDCMAKE_MESSAGE_LOG_LEVEL=NOTICE']);
   runLine([...cmakeJs, 'build', '--parallel', String(availableParallelism())]);
-  return join(dir, 'Release', 'warpwatch.node');
+  return join(dir, 'Release');
 }
 
-/** @param {{ checks: boolean }} options `checks` adds the native tests and benchmarks. */
-export function buildNative({ checks }) {
+/**
+ * @param {{ checks: boolean, nvcc?: string }} options `checks` adds the native tests and
+ * benchmarks, and `nvcc` is for a release.
+ */
+export function buildNative({ checks, nvcc }) {
   announce('Building the addon');
-  const built = compileNative(checks ? 'checks' : 'native', { WARPWATCH_CHECKS: checks });
-  const out = join(ROOT, 'out', 'native');
-  mkdirSync(out, { recursive: true });
+  const withCuda = !!nvcc || process.env.WARPWATCH_CUDA !== '0';
+  const built = compileNative(
+    (nvcc ? 'release' : checks ? 'checks' : 'native') + (withCuda ? '' : '-cpu'),
+    {
+      WARPWATCH_CHECKS: checks,
+      WARPWATCH_CUDA: withCuda,
+      ...(nvcc && { CMAKE_CUDA_COMPILER: nvcc }),
+    },
+  );
+  mkdirSync(join(OUT, 'native'), { recursive: true });
   for (const name of NATIVE_FILES) {
-    const [source, target] = [join(built, '..', name), join(out, name)];
-    if (!existsSync(source)) continue;
+    const [source, target] = [join(built, name), join(OUT, 'native', name)];
+    if (!existsSync(source)) {
+      rmSync(target, { force: true });
+      continue;
+    }
     // Writing over the file would crash the programs that have it loaded.
     copyFileSync(source, `${target}.new`);
     renameSync(`${target}.new`, target);
   }
+  writeFileSync(PLATFORM_FILE, PLATFORM);
 }
 
-export function buildCli() {
+/** The CLI, the runner and the API, with their libraries inside: they need only Node. */
+export async function buildCli() {
   announce('Building the command line');
-  runLine([...tool('vite'), 'build', '--config', 'vite.node.config.ts']);
+  const { build } = await import('esbuild');
+  const outdir = join(OUT, 'node');
+  rmSync(outdir, { recursive: true, force: true });
+  await build({
+    absWorkingDir: ROOT,
+    entryPoints: {
+      cli: 'src/cli/index.ts',
+      runner: 'src/runner/index.ts',
+      api: 'src/monitor/index.ts',
+    },
+    outdir,
+    bundle: true,
+    splitting: true,
+    format: 'esm',
+    platform: 'node',
+    target: 'node20',
+    tsconfigRaw: {},
+    // For the libraries that are still CommonJS.
+    banner: {
+      js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url), __filename = import.meta.filename;",
+    },
+  });
+  // Last, since it marks the build as whole. In the app, it is all that says these are modules.
+  writeFileSync(join(outdir, 'package.json'), '{ "type": "module" }\n');
+}
+
+export function buildTypes() {
+  announce('Building the API’s types');
+  runLine([...tool('typescript', 'tsc'), '--project', 'tsconfig.api.json']);
 }
 
 export function buildWindow() {
@@ -52,8 +113,8 @@ export function buildWindow() {
 }
 
 /** @param {{ checks: boolean }} options */
-export function buildAll(options) {
+export async function buildAll(options) {
   buildNative(options);
-  buildCli();
+  await buildCli();
   buildWindow();
 }

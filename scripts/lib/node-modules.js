@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { announce, ROOT, run } from './shell.js';
+import { announce, npm, ROOT, runLine } from './shell.js';
 
 /** Installs the locked dependencies, unless those are the ones installed. */
 export function ensureNodeModules() {
@@ -11,9 +11,6 @@ export function ensureNodeModules() {
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === hash) return;
 
   announce('Installing the npm packages');
-  const args = ['ci', '--include=dev', '--no-audit', '--no-fund', '--loglevel=error'];
-  const npm = process.env.npm_execpath;
-  if (npm) run(process.execPath, [npm, ...args]);
-  else run('npm', args);
+  runLine(npm('ci', '--include=dev', '--no-audit', '--no-fund', '--loglevel=error'));
   writeFileSync(stamp, hash);
 }

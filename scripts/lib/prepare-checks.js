@@ -1,4 +1,4 @@
-import { buildAll } from './builds.js';
+import { buildAll, buildTypes } from './builds.js';
 import { ensureElectron } from './electron-runtime.js';
 import { ensureNodeModules } from './node-modules.js';
 import { ensurePythonTools } from './python.js';
@@ -23,5 +23,6 @@ export async function prepareChecks({ wine = false } = {}) {
   ensurePythonTools();
   if (wine && TO_TEST_UNDER_WINE.length > 0) ensureWindowsPrograms();
   await ensureElectron();
-  buildAll({ checks: true });
+  await buildAll({ checks: true });
+  buildTypes();
 }

@@ -1,11 +1,19 @@
 // Set-up scripts are plain JavaScript, typed by comments, because they run before any install.
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const CACHE = join(ROOT, '.cache');
+export const OUT = join(ROOT, 'out');
+export const DIST = join(ROOT, 'dist');
+/** Says which kind of machine the files beside it were built for. */
+export const PLATFORM_FILE = join(OUT, 'native', 'platform');
+export const PLATFORM = `${process.platform}-${process.arch}`;
+/** @type {{ version: string }} */
+export const MANIFEST = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
 export const IS_ROOT = process.getuid?.() === 0;
 
 /** A failure whose message says what to do. */
@@ -50,7 +58,10 @@ export function capture(command, args, options = {}) {
  * @returns {[string, string]}
  */
 export function tool(name, bin = name) {
-  const dir = join(ROOT, 'node_modules', name);
+  // In an installed package, it may be in any node_modules above.
+  const folders = createRequire(import.meta.url).resolve.paths(name) ?? [];
+  const dir = folders.map((folder) => join(folder, name)).find((path) => existsSync(path));
+  if (!dir) throw new SetupError(`${name} is not installed. Run "npm ci".`);
   /** @type {{ bin: string | Record<string, string> }} */
   const manifest = JSON.parse(readFileSync(join(dir, 'package.json'), 'utf8'));
   const script = typeof manifest.bin === 'string' ? manifest.bin : manifest.bin[bin];
@@ -63,6 +74,15 @@ export function tool(name, bin = name) {
  */
 export function runLine([command = '', ...args], options) {
   run(command, args, options);
+}
+
+/**
+ * The command line of the npm that started us, which needs no shell, else of the one on the PATH.
+ * @param {string[]} args
+ */
+export function npm(...args) {
+  const script = process.env.npm_execpath;
+  return script?.endsWith('npm-cli.js') ? [process.execPath, script, ...args] : ['npm', ...args];
 }
 
 /** @param {string} name */

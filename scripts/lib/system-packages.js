@@ -35,6 +35,8 @@ export const TO_TEST = [
   program('xvfb-run', 'xvfb'),
   program('xauth', 'xauth'),
   library('libGLX_mesa.so.0', 'libglx-mesa0'),
+  program('git', 'git'),
+  program('script', 'bsdutils'),
   program('ssh', 'openssh-client'),
   server('sshd', 'openssh-server'),
   server('prometheus', 'prometheus'),

@@ -7,3 +7,8 @@ export function exitCodeOf(state: RunState): number {
     ? EXIT[state]
     : EXIT.failed;
 }
+
+/** For a command that has only temporary files to clear, which exit handlers do. */
+export function exitOnInterrupt(): void {
+  process.on('SIGINT', () => process.exit(EXIT.cancelled));
+}

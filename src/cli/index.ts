@@ -1,7 +1,8 @@
 import { Command, CommanderError } from 'commander';
-import { version } from '../../package.json' with { type: 'json' };
+import manifest from '../../package.json' with { type: 'json' };
 import { plainText } from '../core/text.ts';
 import { codeOf, UserError } from '../monitor/user-error.ts';
+import { appCommand } from './commands/app.ts';
 import { cancelCommand } from './commands/cancel.ts';
 import { deleteCommand } from './commands/delete.ts';
 import { devicesCommand } from './commands/devices.ts';
@@ -22,7 +23,7 @@ import { EXIT } from './exit-codes.ts';
 
 const program = new Command('warpwatch')
   .description('Live progress from inside running CUDA kernels.')
-  .version(version)
+  .version(manifest.version)
   .addHelpText('after', '\nExit codes: 0 done, 1 failed, 2 wrong usage, 3 stalled, 130 cancelled.')
   .showHelpAfterError('Add --help for the usage.')
   .enablePositionalOptions()
@@ -45,6 +46,7 @@ const commands = [
   doctorCommand,
   explainCommand,
   sdkCommand,
+  appCommand,
 ];
 for (const command of commands) program.addCommand(command().copyInheritedSettings(program));
 

@@ -2,13 +2,7 @@
 import { percentOf, toJsonCount, type JsonCount } from './count.ts';
 import { NO_ESTIMATE } from './eta.ts';
 import type { RunsUpdate } from './runs-update.ts';
-import {
-  hasEnded,
-  isLive,
-  type Ranks,
-  type RunState,
-  type Snapshot,
-} from './snapshot.ts';
+import { hasEnded, isLive, type Ranks, type RunState, type Snapshot } from './snapshot.ts';
 
 type Change = Pick<RunsUpdate, 'runs' | 'removed'>;
 

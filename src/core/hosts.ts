@@ -41,7 +41,7 @@ export const placesSpec = z.object({
 });
 
 export type HostSpec = z.output<typeof hostSpec>;
-export type PlacesSpec = z.output<typeof placesSpec>;
+export type PlacesSpec = z.input<typeof placesSpec>;
 
 export interface HostStatus {
   name: string;

@@ -1,9 +1,8 @@
-import { mkdtemp, readFile, rm, stat } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { readFile, stat } from 'node:fs/promises';
 import { lane, LANES, type Knobs, type Lane } from '../core/lab/lane.ts';
 import type { WorkloadSpec } from '../core/workloads.ts';
 import { askRunner, type Spawn } from './runner-process.ts';
+import { withTemporaryDir } from './temporary-dir.ts';
 import { causeOf, UserError } from './user-error.ts';
 
 export type LabSpec = Pick<WorkloadSpec, 'backend' | 'device'> & { knobs: Knobs };
@@ -12,23 +11,20 @@ const MAX_FILE_BYTES = 4 << 20;
 const MAX_LANES = 12;
 
 /** Lanes run in turn, each in its own process: any CUDA call can flush a real queue. */
-export async function runLab(
+export function runLab(
   spawn: Spawn,
   spec: LabSpec,
   onUpdate: (lane: Lane) => void,
 ): Promise<Lane[]> {
-  const dir = await mkdtemp(join(tmpdir(), 'warpwatch-lab-'));
-  const lanes: Lane[] = [];
-  try {
+  return withTemporaryDir(async (dir) => {
+    const lanes: Lane[] = [];
     for (const name of LANES) {
       const ended = await askRunner(spawn, 'lane', { ...spec, lane: name, dir }, onUpdate);
       lanes.push(ended);
       onUpdate(ended);
     }
-  } finally {
-    await rm(dir, { recursive: true, force: true });
-  }
-  return lanes;
+    return lanes;
+  });
 }
 
 export const labFile = (lanes: Lane[]): string =>

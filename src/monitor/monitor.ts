@@ -80,8 +80,9 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
   }
 
   /** Reads every log once. */
-  read(): Promise<void> {
-    return this.#places.read();
+  async read(): Promise<void> {
+    await this.#places.read();
+    if (this.#updateTimer) this.#emitUpdate();
   }
 
   /** Reads the logs in its own folder, then emits an `update` on each change until `close`. */

@@ -59,6 +59,7 @@ export class Places {
 
   /** It does not wait for the others: a file server or a host may hang. */
   follow(): Promise<void> {
+    if (this.#following) return Promise.resolve();
     this.#following = true;
     for (const place of this.#others.values()) void place.follow();
     return this.own.follow();

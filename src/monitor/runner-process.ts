@@ -1,5 +1,4 @@
 import { fork } from 'node:child_process';
-import { fileURLToPath } from 'node:url';
 import type { RunError } from '../core/log-format.ts';
 import type {
   RunnerReply,
@@ -8,6 +7,7 @@ import type {
   RunnerUpdate,
   TaskName,
 } from '../core/runner-protocol.ts';
+import { RUNNER_PATH } from './shipped-paths.ts';
 import { UserError } from './user-error.ts';
 
 export interface ChildEvents {
@@ -30,9 +30,6 @@ export const spawnNode: Spawn = (script, argument, on) => {
   return () => child.kill('SIGKILL');
 };
 
-// The bundles of the app and the CLI both sit one folder below out/.
-const RUNNER_SCRIPT = '../node/runner.js';
-
 export interface Runner<T extends TaskName> {
   /** Resolves once the process is gone. A crash is a reply too. */
   reply: Promise<RunnerReply<T>>;
@@ -46,11 +43,10 @@ export function startRunner<T extends TaskName>(
   onUpdate?: (update: RunnerTasks[T]['output']) => void,
 ): Runner<T> {
   const request = { task, input, parentPid: process.pid } as RunnerRequest;
-  const script = fileURLToPath(new URL(RUNNER_SCRIPT, import.meta.url));
   let kill = (): void => undefined;
   const reply = new Promise<RunnerReply<T>>((resolve) => {
     let received: RunnerReply<T> | null = null;
-    kill = spawn(script, JSON.stringify(request), {
+    kill = spawn(RUNNER_PATH, JSON.stringify(request), {
       message(message) {
         const said = message as RunnerReply<T> | RunnerUpdate<T>;
         if ('update' in said) return onUpdate?.(said.update);

@@ -1,15 +1,15 @@
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { SelfTest } from '../core/doctor/facts.ts';
 import { isLive } from '../core/snapshot.ts';
 import { Monitor } from './monitor.ts';
 import { PROBE_TIMEOUT_MS, TIMED_OUT, type Spawn } from './runner-process.ts';
+import { withTemporaryDir } from './temporary-dir.ts';
 
 /** Runs `counter` down the whole path of any run, on a GPU or else on the CPU, and watches it. */
-export async function selfTest(spawn: Spawn, device: number | null): Promise<SelfTest> {
-  const dir = await mkdtemp(join(tmpdir(), 'warpwatch-self-test-'));
+export const selfTest = (spawn: Spawn, device: number | null): Promise<SelfTest> =>
+  withTemporaryDir((dir) => watchCounter(dir, spawn, device));
+
+async function watchCounter(dir: string, spawn: Spawn, device: number | null): Promise<SelfTest> {
   const monitor = new Monitor({ dir, spawn });
   const counts = new Set<unknown>();
   try {
@@ -29,6 +29,5 @@ export async function selfTest(spawn: Spawn, device: number | null): Promise<Sel
     }
   } finally {
     await monitor.close();
-    await rm(dir, { recursive: true, force: true });
   }
 }

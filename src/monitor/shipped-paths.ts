@@ -3,7 +3,12 @@ import { fileURLToPath } from 'node:url';
 
 // This file and its bundles are all two folders below the package's root.
 const ROOT = '../../';
-const shipped = (path: string): string => fileURLToPath(new URL(ROOT + path, import.meta.url));
+// In the installed app they lie beside its archive.
+const shipped = (path: string): string =>
+  fileURLToPath(new URL(ROOT + path, import.meta.url)).replace(
+    /([/\\]app\.asar)(?=[/\\])/,
+    '$1.unpacked',
+  );
 
 export const SDK_PATHS = {
   include: shipped('sdk/cpp/include'),
@@ -17,3 +22,6 @@ export const NATIVE_PATHS = {
 };
 
 export const CLI_PATH = shipped('out/node/cli.js');
+export const RUNNER_PATH = shipped('out/node/runner.js');
+/** Only a checkout has it. */
+export const START_SCRIPT = shipped('scripts/start.js');

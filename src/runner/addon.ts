@@ -41,7 +41,7 @@ export function loadAddon(): Addon {
     return createRequire(import.meta.url)(path) as Addon;
   } catch (error) {
     const [cause] = messageOf(error).split('\n');
-    const message = `The native addon did not load (${cause}). Run "npm run build".`;
+    const message = `The native addon did not load (${cause}). "warpwatch devices" builds it, if CMake and a C++17 compiler are installed.`;
     throw Object.assign(new Error(message), { name: 'AddonMissing' });
   }
 }

@@ -10,7 +10,7 @@ import {
 } from '../../core/doctor/report.ts';
 import { Doctor } from '../../monitor/doctor.ts';
 import { spawnNode } from '../../monitor/runner-process.ts';
-import { EXIT } from '../exit-codes.ts';
+import { EXIT, exitOnInterrupt } from '../exit-codes.ts';
 import { deviceOption, jsonOption, type CommonOptions } from '../options.ts';
 import { bar } from '../terminal/cells.ts';
 import { reportLines } from '../terminal/doctor-text.ts';
@@ -47,6 +47,7 @@ async function doctor(
   options: DoctorOptions,
   command: Command,
 ): Promise<void> {
+  exitOnInterrupt();
   const { device = null, json, markdown, test, acrossRoots = false } = options;
   if (acrossRoots && !test) command.error('error: --across-roots goes with --test');
   if (test && only && only !== 'peers') command.error('error: --test goes with the peers check');

@@ -16,6 +16,7 @@ import { axisSeconds } from '../../core/lab/words.ts';
 import { labFile, readLabFile, runLab } from '../../monitor/lab.ts';
 import { spawnNode } from '../../monitor/runner-process.ts';
 import { causeOf, UserError } from '../../monitor/user-error.ts';
+import { exitOnInterrupt } from '../exit-codes.ts';
 import {
   backendOption,
   deviceOption,
@@ -69,6 +70,7 @@ function pollMs(text: string): number {
 }
 
 async function lab(options: LabOptions, command: Command): Promise<void> {
+  exitOnInterrupt();
   const knobs = labKnobs.parse({ ...DEFAULT_KNOBS, ...options });
   const saved = options.open && (await Promise.all(options.open.map(readLabFile))).flat();
   const longest = timeoutSeconds(knobs) + TOTAL * STEP_SECONDS + 0.1;

@@ -39,7 +39,7 @@ export async function prepareInjection(
 ): Promise<Injection | string> {
   if (process.platform !== 'linux') return 'looking into a program works on Linux only';
   if (!existsSync(NATIVE_PATHS.inject))
-    return `${NATIVE_PATHS.inject} is missing. Run "npm run build"`;
+    return `${NATIVE_PATHS.inject} is missing. Install CMake and a C++17 compiler, and try again`;
   if (process.env.CUDA_INJECTION64_PATH) {
     return 'another tool has set CUDA_INJECTION64_PATH, so Warpwatch stepped aside';
   }

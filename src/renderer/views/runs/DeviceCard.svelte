@@ -33,7 +33,7 @@
     padding: 10px 18px 10px 14px;
   }
   .absent {
-    flex: 1 1 260px;
+    flex: 1 1 420px;
     max-width: max-content;
     min-width: 260px;
     border-style: dashed;

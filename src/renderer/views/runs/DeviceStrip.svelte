@@ -1,11 +1,9 @@
 <script lang="ts">
   import Cpu from '@lucide/svelte/icons/cpu';
   import Gpu from '@lucide/svelte/icons/gpu';
-  import Plus from '@lucide/svelte/icons/plus';
   import { formatMode } from '../../../core/driver-mode.ts';
   import { formatBytes } from '../../../core/format.ts';
   import { sensorsOf } from '../../../core/sensors.ts';
-  import { act } from '../../lib/actions.ts';
   import { machine } from '../../lib/machine.svelte.ts';
   import { runs } from '../../lib/runs.svelte.ts';
   import DeviceCard from './DeviceCard.svelte';
@@ -53,7 +51,6 @@
     <DeviceCard icon={Cpu} name={found.cpu.name}>CPU · {found.cpu.threads} threads</DeviceCard>
   {/if}
   {#each runs.hosts as host (host.name)}<HostCards {host} />{/each}
-  <button class="quiet small" onclick={() => act('host')}><Plus size={14} />Add a host</button>
 </section>
 
 <style>
@@ -64,8 +61,5 @@
     flex-wrap: wrap;
     max-height: 34vh;
     overflow: auto;
-  }
-  button {
-    align-self: center;
   }
 </style>

@@ -84,7 +84,7 @@
 <style>
   form {
     display: flex;
-    flex: 1;
+    flex: none;
     flex-wrap: wrap;
     align-items: center;
     gap: 6px 8px;

@@ -29,6 +29,8 @@
 <style>
   input {
     width: 190px;
+    min-width: 70px;
+    margin-left: 6px;
     height: 28px;
     border-color: var(--line);
     font-size: 12.5px;

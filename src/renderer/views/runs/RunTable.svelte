@@ -1,5 +1,7 @@
 <script lang="ts">
   import FolderOpen from '@lucide/svelte/icons/folder-open';
+  import Server from '@lucide/svelte/icons/server';
+  import Terminal from '@lucide/svelte/icons/square-terminal';
   import { tick } from 'svelte';
   import { formatDevice } from '../../../core/format.ts';
   import { remarksOn } from '../../../core/remarks.ts';
@@ -15,6 +17,11 @@
   import RunRow from './RunRow.svelte';
 
   const ROW_HEIGHT = 40;
+  const TOOLS = [
+    ['command', Terminal, 'Run a command'],
+    ['host', Server, 'Add a host'],
+    ['open', FolderOpen, 'Open a log'],
+  ] as const;
 
   let body: HTMLElement;
   let grid: HTMLElement;
@@ -95,9 +102,9 @@
   <div class="tools">
     <h2>Runs <span class="soft digits">{ids.length.toLocaleString('en-US')}</span></h2>
     {#if waiting.length > 0}<span class="waiting">{waiting.length} new, at the end</span>{/if}
-    <button class="quiet small" onclick={() => act('open')}>
-      <FolderOpen size={14} />Open a log
-    </button>
+    {#each TOOLS as [action, Icon, label] (action)}
+      <button class="quiet small" onclick={() => act(action)}><Icon size={14} />{label}</button>
+    {/each}
     <RunFilter onleave={() => select(0)} />
   </div>
   <div
@@ -149,7 +156,8 @@
   .tools {
     display: flex;
     align-items: center;
-    gap: 12px;
+    gap: 4px;
+    white-space: nowrap;
     padding: 8px 10px 4px 14px;
   }
   h2 {

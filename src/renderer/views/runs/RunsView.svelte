@@ -1,7 +1,5 @@
 <script lang="ts">
-  import Terminal from '@lucide/svelte/icons/square-terminal';
   import Banner from '../../components/Banner.svelte';
-  import { act } from '../../lib/actions.ts';
   import { runs } from '../../lib/runs.svelte.ts';
   import DeviceStrip from './DeviceStrip.svelte';
   import Launcher from './Launcher.svelte';
@@ -12,10 +10,7 @@
 
 <h1 class="for-screen-readers">Runs</h1>
 <DeviceStrip />
-<div class="starters">
-  <Launcher />
-  <button onclick={() => act('command')}><Terminal size={15} />Run a command</button>
-</div>
+<Launcher />
 <RunTable />
 {#if runs.problems.length > 0}
   <Banner>
@@ -29,12 +24,3 @@
     {/if}
   </Banner>
 {/if}
-
-<style>
-  .starters {
-    display: flex;
-    flex: none;
-    align-items: start;
-    gap: 12px;
-  }
-</style>

@@ -1,0 +1,38 @@
+// npm run dist: packages for this system, into dist/. With --release, ones that are fit to publish.
+import { mkdirSync, rmSync } from 'node:fs';
+import { buildCli, buildNative, buildTypes, buildWindow } from './lib/builds.js';
+import { ensureElectron } from './lib/electron-runtime.js';
+import { checkGpuCode } from './lib/gpu-code.js';
+import { ensureNodeModules } from './lib/node-modules.js';
+import { packageApp, packageForNpm, packageWheel } from './lib/packages.js';
+import { ensurePythonTools } from './lib/python.js';
+import { ensureReleaseToolkit } from './lib/release-toolkit.js';
+import { announce, DIST, main, OUT, SetupError } from './lib/shell.js';
+import { ensureSystemPackages, TO_BUILD } from './lib/system-packages.js';
+
+const FLAGS = ['--release', '--installers'];
+
+await main(async () => {
+  const flags = process.argv.slice(2);
+  const unknown = flags.find((flag) => !FLAGS.includes(flag));
+  if (unknown)
+    throw new SetupError(`There is no flag ${unknown}. There are ${FLAGS.join(' and ')}.`);
+  const isRelease = flags.includes('--release');
+
+  ensureSystemPackages(TO_BUILD);
+  ensureNodeModules();
+  ensurePythonTools();
+  await ensureElectron();
+  buildNative({ checks: false, nvcc: isRelease ? ensureReleaseToolkit() : undefined });
+  if (isRelease) announce(checkGpuCode(OUT));
+  await buildCli();
+  buildTypes();
+  buildWindow();
+
+  rmSync(DIST, { recursive: true, force: true });
+  mkdirSync(DIST);
+  packageForNpm(DIST);
+  packageWheel(DIST);
+  packageApp(DIST, { installers: flags.includes('--installers') });
+  announce(`The packages are in ${DIST}`);
+});

@@ -1,0 +1,57 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { DEFAULT_SETTINGS, parseSettings } from '../../src/core/settings.ts';
+import { SettingsFile } from '../../src/main/settings-file.ts';
+import { freshDir } from '../support/logs.ts';
+import { startProgram } from '../support/processes.ts';
+
+const SAVED = readFileSync('tests/fixtures/settings-format-1.json', 'utf8');
+
+test('a file that was edited on Windows is the same', () => {
+  expect(parseSettings(`\ufeff${SAVED.replaceAll('\n', '\r\n')}`)).toEqual({
+    settings: JSON.parse(SAVED),
+    wrong: [],
+  });
+});
+
+test('one wrong setting costs no other, and a later version’s are kept', () => {
+  const path = join(freshDir(), 'settings.json');
+  writeFileSync(path, JSON.stringify({ ...JSON.parse(SAVED), theme: 'sepia', later: 1 }));
+  const file = new SettingsFile(path);
+  expect(file.problem).toContain('theme');
+  file.change({ notifications: true });
+  expect(JSON.parse(readFileSync(path, 'utf8'))).toEqual({
+    ...JSON.parse(SAVED),
+    theme: 'system',
+    notifications: true,
+    later: 1,
+  });
+});
+
+test('a retention that cannot be read deletes nothing', () => {
+  const path = join(freshDir(), 'settings.json');
+  writeFileSync(path, SAVED.slice(0, 40));
+  expect(new SettingsFile(path).current).toEqual({ ...DEFAULT_SETTINGS, keepDays: 0 });
+});
+
+test('a crash in mid-write leaves the old settings', async () => {
+  const path = join(freshDir(), 'settings.json');
+  writeFileSync(path, SAVED);
+  const script = `
+    import fs from 'node:fs';
+    import { SettingsFile } from './src/main/settings-file.ts';
+    const { writeSync } = fs;
+    fs.writeSync = (file, text) => (writeSync(file, text.slice(0, 20)), process.kill(process.pid, 'SIGKILL'));
+    new SettingsFile(process.argv[1]).change({ theme: 'dark' });`;
+  const writer = await startProgram(process.execPath, [
+    '--import',
+    'tsx',
+    '--input-type=module',
+    '-e',
+    script,
+    path,
+  ]).ended;
+  expect([writer.code === 0, writer.stderr]).toEqual([false, '']);
+  expect(new SettingsFile(path)).toMatchObject({ current: JSON.parse(SAVED), problem: null });
+});
