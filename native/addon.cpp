@@ -1,6 +1,8 @@
 // The binding, kept thin: src/runner/addon.ts declares these functions and checks their arguments.
 #include <napi.h>
 
+#include <cstdlib>
+
 #include "lab/binding.hpp"
 #include "parent_watch.hpp"
 #include "probes.hpp"
@@ -59,6 +61,7 @@ Napi::Object init(Napi::Env env, Napi::Object exports) {
   add("runWorkload", run_workload);
   add("runLane", lab::run_lane);
   add("exitWithParent", [](Info info) { return exit_with_parent(info[0].ToNumber()), Facts(); });
+  add("exitNow", [](Info info) { return std::_Exit(info[0].ToNumber()), Facts(); });
   add("findDevices", [](Info) { return find_devices(); });
   add("readSensors", [](Info) { return read_sensors(); });
   add("probeGraphics",

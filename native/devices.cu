@@ -8,10 +8,10 @@ namespace native {
 #ifdef __CUDACC__
 namespace {
 
-int attribute(cudaDeviceAttr which, int device) {
+std::optional<int> attribute(cudaDeviceAttr which, int device, int divisor = 1) {
   int value = 0;
-  cudaDeviceGetAttribute(&value, which, device);
-  return value;
+  if (cudaDeviceGetAttribute(&value, which, device)) return std::nullopt;
+  return value / divisor;
 }
 
 std::optional<int> driver_model(std::optional<nvml::Card> card) {
@@ -22,34 +22,34 @@ std::optional<int> driver_model(std::optional<nvml::Card> card) {
   return known ? std::optional(current) : std::nullopt;
 }
 
-Facts describe(int index, const cudaDeviceProp& card) {
-  const std::string uuid = warpwatch::detail::uuid_text(card.uuid.bytes);
-  const auto managed = nvml::card_with(uuid);
-  const auto link = [&](const char* name) { return nvml::ask_of<unsigned>(managed, name); };
+Facts describe(int index, const cudaDeviceProp& properties) {
+  const std::string uuid = warpwatch::detail::uuid_text(properties.uuid.bytes);
+  const auto card = nvml::card_with(uuid);
+  const auto link = [&](const char* name) { return nvml::ask_of<unsigned>(card, name); };
   char address[32] = {};
   const bool on_bus = cudaDeviceGetPCIBusId(address, sizeof address, index) == cudaSuccess;
   return Facts()
       .number("index", index)
-      .text("name", card.name)
+      .text("name", properties.name)
       .text("uuid", uuid)
-      .number("memoryBytes", card.totalGlobalMem)
-      .number("architecture", card.major * 10 + card.minor)
-      .flag("mapsHostMemory", card.canMapHostMemory != 0)
-      .flag("tcc", card.tccDriver != 0)
+      .number("memoryBytes", properties.totalGlobalMem)
+      .number("architecture", properties.major * 10 + properties.minor)
+      .flag("mapsHostMemory", properties.canMapHostMemory != 0)
+      .flag("tcc", properties.tccDriver != 0)
       .flag("watchdog", warpwatch::detail::has_watchdog(index))
-      .number("driverModel", driver_model(managed))
+      .number("driverModel", driver_model(card))
       .number("computeMode", attribute(cudaDevAttrComputeMode, index))
-      .number("multiprocessors", card.multiProcessorCount)
-      .number("clockMhz", attribute(cudaDevAttrClockRate, index) / 1000)
-      .number("memoryClockMhz", attribute(cudaDevAttrMemoryClockRate, index) / 1000)
-      .number("memoryBusBits", card.memoryBusWidth)
-      .flag("ecc", card.ECCEnabled != 0)
-      .number("l2Bytes", card.l2CacheSize)
-      .number("threadsPerBlock", card.maxThreadsPerBlock)
-      .number("sharedBytesPerBlock", card.sharedMemPerBlockOptin)
-      .number("threadsPerMultiprocessor", card.maxThreadsPerMultiProcessor)
-      .number("registersPerMultiprocessor", card.regsPerMultiprocessor)
-      .number("copyEngines", card.asyncEngineCount)
+      .number("multiprocessors", properties.multiProcessorCount)
+      .number("clockMhz", attribute(cudaDevAttrClockRate, index, 1000))
+      .number("memoryClockMhz", attribute(cudaDevAttrMemoryClockRate, index, 1000))
+      .number("memoryBusBits", properties.memoryBusWidth)
+      .flag("ecc", properties.ECCEnabled != 0)
+      .number("l2Bytes", properties.l2CacheSize)
+      .number("threadsPerBlock", properties.maxThreadsPerBlock)
+      .number("sharedBytesPerBlock", properties.sharedMemPerBlockOptin)
+      .number("threadsPerMultiprocessor", properties.maxThreadsPerMultiProcessor)
+      .number("registersPerMultiprocessor", properties.regsPerMultiprocessor)
+      .number("copyEngines", properties.asyncEngineCount)
       .text("pciAddress", on_bus ? std::optional<std::string>(address) : std::nullopt)
       .number("linkGeneration", link("nvmlDeviceGetCurrPcieLinkGeneration"))
       .number("maxLinkGeneration", link("nvmlDeviceGetMaxPcieLinkGeneration"))
@@ -60,9 +60,9 @@ Facts describe(int index, const cudaDeviceProp& card) {
 }  // namespace
 
 std::string uuid_of(int device) {
-  cudaDeviceProp card{};
-  cudaGetDeviceProperties(&card, device);
-  return warpwatch::detail::uuid_text(card.uuid.bytes);
+  cudaDeviceProp properties{};
+  cudaGetDeviceProperties(&properties, device);
+  return warpwatch::detail::uuid_text(properties.uuid.bytes);
 }
 #endif
 
@@ -78,9 +78,9 @@ Facts find_devices() {
   int count = 0;
   cudaError_t status = cudaGetDeviceCount(&count);
   for (int index = 0; status == cudaSuccess && index < count; ++index) {
-    cudaDeviceProp card{};
-    status = cudaGetDeviceProperties(&card, index);
-    if (status == cudaSuccess) devices.push_back(describe(index, card));
+    cudaDeviceProp properties{};
+    status = cudaGetDeviceProperties(&properties, index);
+    if (status == cudaSuccess) devices.push_back(describe(index, properties));
   }
   if (status != cudaSuccess) error = warpwatch::detail::describe(status);
 #endif

@@ -25,7 +25,7 @@ class Facts {
   }
 
   Facts& flag(const char* key, std::optional<bool> value) {
-    return line_.raw(key, !value ? "null" : *value ? "true" : "false"), *this;
+    return value ? line_.flag(key, *value) : line_.raw(key, "null"), *this;
   }
 
   Facts& error(const char* key, const std::optional<warpwatch::Error>& error) {
@@ -44,9 +44,9 @@ class Facts {
   }
 
   Facts& list(const char* key, const std::vector<Facts>& items) {
-    std::string json;
-    for (const Facts& item : items) json += (json.empty() ? "" : ",") + item.json();
-    return line_.raw(key, '[' + json + ']'), *this;
+    std::vector<warpwatch::detail::JsonLine> lines;
+    for (const Facts& item : items) lines.push_back(item.line_);
+    return line_.objects(key, lines), *this;
   }
 
   std::string json() const { return line_.json(); }

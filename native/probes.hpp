@@ -16,6 +16,7 @@ Facts probe_graphics(const std::string& route, int device);
 
 // The rest need a build with CUDA, and throw kernels::Failure.
 
+/// All zeros if CUDA refuses: this one does not throw.
 std::string uuid_of(int device);
 
 /// Times copies of this size, each way, from each kind of host memory.

@@ -1,7 +1,7 @@
 // Runs a grid of blocks: as one launch on the GPU, in slices under a watchdog, or shared among CPU
 // threads.
 //
-// A `Blocks` type has `on_cpu(block, run)`, and under nvcc `on_gpu(block, progress)`.
+// A `Blocks` type has `on_cpu(block, progress)`, and under nvcc `on_gpu(block, progress)`.
 #pragma once
 
 #include <vector>

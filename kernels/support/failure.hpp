@@ -15,7 +15,7 @@ struct Failure : std::runtime_error {
 #ifdef WARPWATCH_CUDA
 inline void check(cudaError_t status) {
   if (status == cudaSuccess) return;
-  throw Failure({static_cast<int>(status), cudaGetErrorName(status), cudaGetErrorString(status)});
+  throw Failure(warpwatch::detail::describe(status));
 }
 #endif
 

@@ -132,6 +132,10 @@ Count bytes_copied_by(const ApiCall& call) {
   return word(arguments, begins_with_any(way, {"Ato", "HtoA", "DtoA"}) ? 3 : 2);
 }
 
+Handle code_unloaded_by(const ApiCall& call) {
+  return begins(call.name, "cuLibrary") ? nullptr : word<Handle>(call.arguments, 0);
+}
+
 std::string name_sought_by(const ApiCall& call) {
   const std::string name = public_name_of(call);
   const char* sought = nullptr;

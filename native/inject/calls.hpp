@@ -45,6 +45,8 @@ inline const Handle kPerThreadStream = reinterpret_cast<Handle>(2);
 
 LaunchCall launch_of(const ApiCall& call);
 Count bytes_copied_by(const ApiCall& call);
+/// The module or the graph. Null for a library, whose modules we do not know.
+Handle code_unloaded_by(const ApiCall& call);
 /// The name that a lookup asked for; empty for other calls.
 std::string name_sought_by(const ApiCall& call);
 /// Without the suffixes of versions and streams.

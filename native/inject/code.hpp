@@ -30,6 +30,8 @@ struct Function {
   /// Both are null for a graph.
   Handle handle = nullptr;
   std::shared_ptr<Module> module;
+  /// Its module's handle, or a graph's own.
+  Handle unloaded_with = nullptr;
   std::array<Pace, 32> paces;
 
   Pace& pace_of(Grid grid) {

@@ -1,5 +1,6 @@
 // The entry of the library that the CUDA driver loads from CUDA_INJECTION64_PATH. It watches a
 // program that knows nothing of us, and reports to `warpwatch exec`.
+#include <pthread.h>
 #include <unistd.h>
 
 #include "clock.hpp"
@@ -56,6 +57,11 @@ struct Watcher {
 /// Never destroyed: callbacks still come while the process exits.
 Watcher* watcher = nullptr;
 
+/// A signal handler may call exit() while this thread holds our locks, and a forked child has
+/// copies of other threads' locks. Neither may take one.
+thread_local bool in_callback = false;
+bool is_forked_child = false;
+
 /// The driver's failures inside a runtime call are the runtime's own business.
 thread_local unsigned open_runtime_call = 0;
 
@@ -77,7 +83,8 @@ void check_that_we_hear() {
 
 // Before CUDA's own exit handlers, after which our events are gone.
 void at_exit() {
-  if (getpid() != watcher->pid) return;
+  if (in_callback) watcher->exiting = true;
+  if (in_callback || is_forked_child) return;
   never_throwing([] {
     if (!watcher->exiting.exchange(true)) {
       watcher->poller.hold();
@@ -110,7 +117,7 @@ void on_enter(Kind kind, const ApiCall& call) {
     watcher->patcher.begin_capture(call.context ? &launches.context_of(call.context) : nullptr);
   }
   if (kind == Kind::adds_graph_node) watcher->patcher.keep_all_for_graphs();
-  if (kind == Kind::unloads_code) launches.forget_functions();
+  if (kind == Kind::unloads_code) launches.forget_functions(code_unloaded_by(call));
   if (kind == Kind::may_end_context) watcher->poller.hold();
 }
 
@@ -172,7 +179,8 @@ void on_resource(unsigned id, const Handle* context_and_module) {
 }
 
 void on_callback(void*, Domain domain, unsigned id, const void* data) {
-  if (in_our_call) return;
+  if (in_our_call || in_callback || is_forked_child) return;
+  in_callback = true;
   const int error_number = errno;
   never_throwing([&] {
     if (domain == kResource) return on_resource(id, static_cast<const Handle*>(data));
@@ -180,10 +188,11 @@ void on_callback(void*, Domain domain, unsigned id, const void* data) {
     if (const auto slot = Launches::slot_of_this_thread()) watcher->tool.hand_over(id, data, *slot);
   });
   errno = error_number;
+  in_callback = false;
 }
 
 void step_aside() {
-  if (getpid() != watcher->pid || !watcher->subscribed.exchange(false)) return;
+  if (is_forked_child || !watcher->subscribed.exchange(false)) return;
   watcher->tool.unsubscribe();
   watcher->ledger.go_blind(
       watcher->tool.can_patch()
@@ -223,6 +232,7 @@ void start() {
   watcher->subscribed = true;
   yield_to_late_profilers(step_aside);
   std::atexit(at_exit);
+  pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
   warpwatch::detail::start_background_thread(keep_watch);
 }
 

@@ -91,9 +91,15 @@ bool Launches::after(const ApiCall& call) {
   return is_first;
 }
 
-void Launches::forget_functions() {
+void Launches::forget_functions(Handle unloaded) {
   const std::lock_guard<std::mutex> lock(contexts_.mutex);
-  for (const auto& [handle, context] : contexts_.by_handle) context->functions.clear();
+  for (const auto& [handle, context] : contexts_.by_handle) {
+    auto& functions = context->functions;
+    for (auto entry = functions.begin(); entry != functions.end();) {
+      const bool goes = !unloaded || entry->second->unloaded_with == unloaded;
+      entry = goes ? functions.erase(entry) : std::next(entry);
+    }
+  }
 }
 
 void Launches::forget_module(Handle context, Handle module) {
@@ -150,6 +156,7 @@ std::shared_ptr<Function> Launches::function_of(Context& context, const LaunchCa
     }
     function->signature = symbol ? demangled(symbol) : "unnamed kernel";
   }
+  function->unloaded_with = launch.is_graph ? launch.code : module;
   function->kernel = &ledger_.kernel(function->signature);
 
   const std::lock_guard<std::mutex> lock(contexts_.mutex);

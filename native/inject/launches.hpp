@@ -20,8 +20,8 @@ class Launches {
 
   /// The next kernel may have to wait for something other than the kernel before it.
   void note_stream_work() { last_stream_ = nullptr; }
-  /// A handle may now come to mean other code.
-  void forget_functions();
+  /// Their handles may now come to mean other code. With no `unloaded`, any may.
+  void forget_functions(Handle unloaded);
   void forget_module(Handle context, Handle module);
   bool is_captured(Handle stream) const;
 

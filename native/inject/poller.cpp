@@ -23,7 +23,7 @@ Poller::Poller(Contexts& contexts, Ledger& ledger, Channel& channel)
     : contexts_(contexts), ledger_(ledger), channel_(channel), polled_at_(now()) {}
 
 bool Poller::poll() {
-  const std::unique_lock<std::mutex> lock(polling_, std::try_to_lock);
+  const std::unique_lock<std::recursive_mutex> lock(polling_, std::try_to_lock);
   return !lock || poll_all();
 }
 

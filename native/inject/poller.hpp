@@ -33,7 +33,8 @@ class Poller {
   Contexts& contexts_;
   Ledger& ledger_;
   Channel& channel_;
-  std::mutex polling_, running_mutex_;
+  std::recursive_mutex polling_;  // exit() can be called by a thread that holds it
+  std::mutex running_mutex_;
   double polled_at_, uncredited_seconds_ = 0;
   std::vector<JsonLine> running_;
 };

@@ -9,17 +9,8 @@ import {
 } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
-import {
-  announce,
-  CACHE,
-  OUT,
-  PLATFORM,
-  PLATFORM_FILE,
-  ROOT,
-  runLine,
-  tool,
-  which,
-} from './shell.js';
+import { stampPlatform } from './platform.js';
+import { announce, CACHE, OUT, ROOT, runLine, tool, which } from './shell.js';
 
 /** The second is built on Linux only, and the third only with nvcc too. */
 const NATIVE_FILES = ['warpwatch.node', 'warpwatch-inject.so', 'block-exit.fatbin'];
@@ -70,7 +61,7 @@ export function buildNative({ checks, nvcc }) {
     copyFileSync(source, `${target}.new`);
     renameSync(`${target}.new`, target);
   }
-  writeFileSync(PLATFORM_FILE, PLATFORM);
+  stampPlatform();
 }
 
 /** The CLI, the runner and the API, with their libraries inside: they need only Node. */

@@ -9,6 +9,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { glibcVersion } from './platform.js';
 import { capture, MANIFEST, ROOT, run } from './shell.js';
 
 /** Where each of our files goes. */
@@ -41,7 +42,8 @@ export function packageDeb(app, dist) {
   const fields = `Version: ${MANIFEST.version}\nArchitecture: ${architecture}\nInstalled-Size: ${parseInt(capture('du', ['-sk', root]) ?? '')}\n`;
   writeFileSync(
     placed('DEBIAN/control'),
-    readFileSync(join(ROOT, 'build/linux/control'), 'utf8') + fields,
+    readFileSync(join(ROOT, 'build/linux/control'), 'utf8').replace('@GLIBC@', glibcVersion()) +
+      fields,
   );
   run('chmod', ['-R', 'u+rwX,go=rX', root]); // whatever the umask
   // Chromium's sandbox falls back on this helper where user namespaces are off.

@@ -1,16 +1,18 @@
 // npm may run no install script, so an installed package builds what it lacks when it is first used.
 import { spawnSync } from 'node:child_process';
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { OUT, PLATFORM, PLATFORM_FILE, ROOT } from './shell.js';
+import { nativeFilesSuit } from './platform.js';
+import { OUT, ROOT } from './shell.js';
 
 const LOCK = join(OUT, 'building');
+const LONGEST_BUILD_MS = 1_800_000;
 
 const IS_BUILT = {
   cli: () => existsSync(join(OUT, 'node', 'package.json')),
-  // A package that was packed on another kind of machine has the wrong addon.
-  native: () => existsSync(PLATFORM_FILE) && readFileSync(PLATFORM_FILE, 'utf8') === PLATFORM,
+  native: nativeFilesSuit,
 };
 
 /**
@@ -20,7 +22,10 @@ const IS_BUILT = {
 export async function buildIfMissing(part) {
   if (IS_BUILT[part]()) return true;
   try {
-    while (!takeLock()) await sleep(200); // several ranks may start at once
+    // Several ranks may start at once.
+    for (let waits = 0; !takeLock(); await sleep(200)) {
+      if (waits++ === 0) console.error(`warpwatch: waiting for the build that holds ${LOCK}.`);
+    }
   } catch (error) {
     const { code } = /** @type {NodeJS.ErrnoException} */ (error);
     console.error(
@@ -45,17 +50,22 @@ export async function buildIfMissing(part) {
 function takeLock() {
   mkdirSync(OUT, { recursive: true });
   try {
-    writeFileSync(LOCK, String(process.pid), { flag: 'wx' });
+    writeFileSync(LOCK, `${process.pid} ${hostname()}`, { flag: 'wx' });
     return true;
   } catch (error) {
     if (/** @type {NodeJS.ErrnoException} */ (error).code !== 'EEXIST') throw error;
+    if (lockIsAbandoned()) rmSync(LOCK, { force: true });
+    return false;
   }
+}
+
+// On a shared disk its builder may be on another node, and then only its age can tell.
+function lockIsAbandoned() {
   try {
-    process.kill(Number(readFileSync(LOCK, 'utf8')) || process.pid, 0);
+    const [pid, host] = readFileSync(LOCK, 'utf8').split(' ');
+    if (host === hostname()) return !process.kill(Number(pid), 0);
+    return Date.now() - statSync(LOCK).mtimeMs > (host ? LONGEST_BUILD_MS : 5000);
   } catch (error) {
-    // Its builder was interrupted.
-    if (/** @type {NodeJS.ErrnoException} */ (error).code === 'ESRCH')
-      rmSync(LOCK, { force: true });
+    return /** @type {NodeJS.ErrnoException} */ (error).code === 'ESRCH';
   }
-  return false;
 }

@@ -9,9 +9,6 @@ export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const CACHE = join(ROOT, '.cache');
 export const OUT = join(ROOT, 'out');
 export const DIST = join(ROOT, 'dist');
-/** Says which kind of machine the files beside it were built for. */
-export const PLATFORM_FILE = join(OUT, 'native', 'platform');
-export const PLATFORM = `${process.platform}-${process.arch}`;
 /** @type {{ version: string }} */
 export const MANIFEST = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
 export const IS_ROOT = process.getuid?.() === 0;
@@ -92,6 +89,11 @@ export function which(name) {
     .split(delimiter)
     .flatMap((dir) => suffixes.map((suffix) => join(dir, name + suffix)))
     .find((path) => existsSync(path));
+}
+
+export function requireCmake() {
+  if (which('cmake')) return;
+  throw new SetupError('CMake was not found. Install it and a C++17 compiler, then try again.');
 }
 
 /** @param {() => void | Promise<void>} script */

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { announce, capture, IS_ROOT, run, SetupError, which } from './shell.js';
+import { announce, capture, IS_ROOT, requireCmake, run, SetupError, which } from './shell.js';
 
 /** @typedef {{ packages: string[], present: () => boolean, services?: string[] }} Need */
 
@@ -64,10 +64,7 @@ export const TO_TEST_UNDER_WINE =
  * @param {Need[]} needs
  */
 export function ensureSystemPackages(needs) {
-  if (process.platform !== 'linux') {
-    if (which('cmake')) return;
-    throw new SetupError('CMake was not found. Install it and a C++17 compiler, then try again.');
-  }
+  if (process.platform !== 'linux') return requireCmake();
   const unmet = needs.filter((need) => !need.present());
   const missing = unmet.flatMap((need) => need.packages);
   const services = which('systemctl') ? unmet.flatMap((need) => need.services ?? []) : [];

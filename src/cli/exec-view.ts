@@ -48,7 +48,9 @@ export class ExecView implements CommandListener {
     if (!isLive(command.state)) {
       this.#status?.remove();
       if (command.error?.name === 'NotStarted') return;
-      for (const line of activityLines(activity, widthOf(this.#terminal) - 11)) this.#say(line);
+      for (const line of activityLines(activity, widthOf(this.#terminal) - 11)) {
+        if (!this.#said.has(line)) this.#say(line);
+      }
       return;
     }
     this.#status?.show((width) => statusText(command, kernels, width));

@@ -33,8 +33,8 @@ export async function openRun(
   if (problem) throw new UserError(`${problem.path}: ${problem.message}`);
   const places = [monitor.dir, ...where.folders, ...where.hosts.map(({ name }) => name)].join(', ');
   const advice =
-    wanted.includes('@') && where.hosts.length === 0
-      ? 'Add the --host or --also that it was listed with.'
+    wanted.includes('@') && where.hosts.length + where.folders.length === 0
+      ? 'It is in another place: add its --host or --also, or do this there.'
       : '"warpwatch list" shows the ids.';
   throw new UserError(`There is no run ${wanted} in ${places}. ${advice}`);
 }

@@ -18,7 +18,7 @@ export const jsonOption = (): Option =>
 export const idArgument = (): Argument =>
   new Argument('<id>', 'the run’s id, or enough of its start');
 
-export type PlaceOptions = Pick<WorkloadSpec, 'backend'> & { device?: number };
+export type BackendOptions = Pick<WorkloadSpec, 'backend'> & { device?: number };
 
 export const backendOption = (): Option =>
   new Option('--backend <where>', 'auto takes the CPU if there is no usable GPU, and says so')
@@ -31,8 +31,8 @@ export const deviceOption = (): Option =>
     return Number(text);
   });
 
-export function placeOf(
-  { backend, device }: PlaceOptions,
+export function backendOf(
+  { backend, device }: BackendOptions,
   command: Command,
 ): Pick<WorkloadSpec, 'backend' | 'device'> {
   if (backend === 'cpu' && device !== undefined) {

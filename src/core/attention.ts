@@ -1,4 +1,5 @@
 /** What deserves the user's attention outside the window: the taskbar and notifications. */
+import { formatRanks } from './folding.ts';
 import { formatDuration, formatError, formatProgress, formatStall } from './format.ts';
 import { formatOverrun } from './job.ts';
 import { fractionOf, isLive, type RunState, type Snapshot } from './snapshot.ts';
@@ -19,6 +20,8 @@ export function taskbarProgress(live: Snapshot[]): TaskbarProgress {
 }
 
 export interface Notice {
+  /** One that can come and go, and is news only once. */
+  isWarning?: boolean;
   title: string;
   body: string;
 }
@@ -36,7 +39,16 @@ export function noticeOf(before: Snapshot | undefined, run: Snapshot): Notice | 
   const news = NEWS[run.state];
   if (!before || !isLive(before.state)) return null;
   if (run.job?.overrunSeconds && !before.job?.overrunSeconds) {
-    return { title: `${run.name} will run out of time`, body: `It is ${formatOverrun(run.job)}.` };
+    return {
+      isWarning: true,
+      title: `${run.name} will run out of time`,
+      body: `It is ${formatOverrun(run.job)}.`,
+    };
+  }
+  const { straggler } = run.ranks ?? {};
+  if (run.ranks && straggler && isLive(run.state) && !isLive(straggler.state)) {
+    const isNew = before.ranks?.straggler?.state !== straggler.state;
+    if (isNew) return { title: `A rank of ${run.name} has stopped`, body: formatRanks(run.ranks) };
   }
   if (!news || before.state === run.state) return null;
   const progress =

@@ -11,10 +11,10 @@ export interface Gpu extends GpuModeFacts {
   architecture: number;
   mapsHostMemory: boolean;
   /** CUDA's: 0 is shared, 2 prohibited and 3 exclusive. */
-  computeMode: number;
+  computeMode: number | null;
   multiprocessors: number;
-  clockMhz: number;
-  memoryClockMhz: number;
+  clockMhz: number | null;
+  memoryClockMhz: number | null;
   memoryBusBits: number;
   ecc: boolean;
   l2Bytes: number;

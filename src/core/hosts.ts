@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import type { Sensors } from './sensors.ts';
 
-export const MAX_PLACES = 32;
+const MAX_PLACES = 32;
 
 const text = (most: number) =>
   z
@@ -14,7 +14,7 @@ const text = (most: number) =>
 // ssh puts a name into the user's ProxyCommand, where a shell would read anything else.
 const SSH_DESTINATION = /^(?!-)[\p{L}\p{N}_.@:%/[\]+-]+$/u;
 
-export const hostSpec = z
+const hostSpec = z
   .object({
     name: text(200).min(1, 'Give the host’s name, as you would to ssh.'),
     /** Its folder of logs. Empty is WARPWATCH_DIR there, else the state folder there. */
@@ -30,7 +30,8 @@ export const hostSpec = z
 export const placesSpec = z.object({
   folders: z
     .array(text(1000).min(1, 'Give a folder’s path.'))
-    .max(MAX_PLACES, `At most ${MAX_PLACES} folders can be watched.`),
+    .max(MAX_PLACES, `At most ${MAX_PLACES} folders can be watched.`)
+    .transform((all) => [...new Set(all)]),
   hosts: z
     .array(hostSpec)
     .max(MAX_PLACES, `At most ${MAX_PLACES} hosts can be watched.`)

@@ -9,6 +9,7 @@ export function lastTimeOf(run: Snapshot, all: Iterable<Snapshot>): Snapshot | n
     const same =
       other.name === run.name &&
       other.unit === run.unit &&
+      other.rank?.count === run.rank?.count &&
       other.ranks?.count === run.ranks?.count &&
       other.foldedInto !== (run.foldedInto ?? '');
     const whole = other.state === 'done' && (other.percent ?? 100) === 100;

@@ -23,8 +23,8 @@ export const SIZED_WORKLOADS: WorkloadName[] = ['photons', 'matmul', 'nbody', 'm
 
 export const BACKENDS = ['auto', 'cuda', 'cpu'] as const;
 export const DEFAULT_SECONDS = 10;
-export const MIN_SECONDS = 0.1;
-export const MAX_SECONDS = 86_400;
+const MIN_SECONDS = 0.1;
+const MAX_SECONDS = 86_400;
 export const MAX_SIZE = 1e12;
 export const SECONDS_RULE = `The length must be a number of seconds from ${MIN_SECONDS} to ${MAX_SECONDS}, such as 5 or 2.5.`;
 

@@ -31,11 +31,10 @@ export function drawAttention(
     for (const id of removed) live.delete(id);
     for (const run of runs) {
       const notice = noticeOf(live.get(run.id), run);
-      // An ETA can hover about its limit, and that is news only once.
-      const isRepeat = run.state === 'running' && warned.has(run.id);
+      const isRepeat = notice?.isWarning && warned.has(run.id);
       if (notice && !isRepeat && !run.foldedInto && settings.current.notifications)
         notify(notice, run.id);
-      if (notice && run.state === 'running') warned.add(run.id);
+      if (notice?.isWarning) warned.add(run.id);
       if (isLive(run.state) && !run.foldedInto) live.set(run.id, run);
       else if (live.delete(run.id)) warned.delete(run.id);
     }

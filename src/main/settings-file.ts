@@ -44,6 +44,6 @@ export class SettingsFile {
     const copy = `${this.#path}.broken`;
     copyFileSync(this.#path, copy);
     const what = read ? `The saved ${read.wrong.join(' and ')}` : 'The saved settings';
-    this.problem = `${what} could not be read, so defaults are in use. Choose again in Settings, or mend the copy in ${copy}.`;
+    this.problem = `${what} could not be read, so defaults are in use. Choose again in Settings, or quit, mend ${copy} and rename it to settings.json.`;
   }
 }

@@ -2,12 +2,11 @@ import { nativeTheme, type BrowserWindow } from 'electron';
 import type { SettingsState } from '../core/app-contract.ts';
 import type { Preferences } from '../core/settings.ts';
 import { messageOf } from '../core/text.ts';
-import { keepDays } from '../monitor/housekeeping.ts';
+import { DAY_MS, keepDays } from '../monitor/housekeeping.ts';
 import type { Monitor } from '../monitor/monitor.ts';
+import { UserError } from '../monitor/user-error.ts';
 import { confirm } from './confirm.ts';
 import type { SettingsFile } from './settings-file.ts';
-
-const DAY_MS = 86_400_000;
 
 /** Puts the settings into effect. */
 export class SettingsSession {
@@ -33,6 +32,11 @@ export class SettingsSession {
 
   async change(change: Partial<Preferences>): Promise<SettingsState> {
     const days = change.keepDays;
+    if (days !== undefined && process.env.WARPWATCH_KEEP_DAYS?.trim()) {
+      throw new UserError(
+        'WARPWATCH_KEEP_DAYS decides how long runs are kept. Unset it to choose here.',
+      );
+    }
     const keepsLess = !!days && days < (this.state().keptDays ?? Infinity);
     const question = {
       message: `Delete ended runs that are over ${days} days old?`,
@@ -44,7 +48,8 @@ export class SettingsSession {
     this.#file.problem = null;
     nativeTheme.themeSource = this.#file.current.theme;
     this.#monitor.watchAlso(this.#file.current);
-    if (keepsLess) await this.#prune();
+    if (keepsLess)
+      await this.#prune().catch((error: unknown) => (this.#file.problem = messageOf(error)));
     return this.state();
   }
 

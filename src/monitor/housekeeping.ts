@@ -8,7 +8,7 @@ import { replayLog } from './replay.ts';
 import { defaultRunDir, runFiles } from './run-files.ts';
 import { causeOf, UserError } from './user-error.ts';
 
-const DAY_MS = 86_400_000;
+export const DAY_MS = 86_400_000;
 const DEFAULT_KEEP_DAYS = 90;
 const MAX_OPENED_MIB = 256;
 

@@ -10,7 +10,7 @@ import { FORCE_STOPPED, wasForceStopped } from './stopping.ts';
 import { causeOf, UserError } from './user-error.ts';
 
 /** Each is a process, with a CUDA context of several hundred megabytes. */
-export const MAX_LAUNCHED_RUNS = 16;
+const MAX_LAUNCHED_RUNS = 16;
 
 export function newRunId(): string {
   return randomBytes(6).toString('hex');

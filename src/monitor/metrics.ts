@@ -29,8 +29,9 @@ const FIGURES: [
   ],
 ];
 
-const isInTrouble = ({ state, job }: Snapshot): boolean =>
-  state === 'stalled' || state === 'lost' || !!job?.overrunSeconds;
+const isInTrouble = ({ state, ranks, job }: Snapshot): boolean =>
+  [state, ranks?.straggler?.state].some((one) => one === 'stalled' || one === 'lost') ||
+  !!job?.overrunSeconds;
 
 /** A figure that is unknown has no series. At most `maxRuns` runs have any, those in trouble first. */
 export class Metrics {
@@ -96,5 +97,9 @@ export class Metrics {
 
 function isCurrent({ state, startedAt, elapsedSeconds }: Snapshot): boolean {
   const lastHeardAt = Date.parse(startedAt ?? '') + (elapsedSeconds ?? 0) * 1000;
-  return isLive(state) || Date.now() - lastHeardAt < KEPT_AFTER_END_MS;
+  return (
+    isLive(state) ||
+    (state === 'lost' && !startedAt) ||
+    Date.now() - lastHeardAt < KEPT_AFTER_END_MS
+  );
 }

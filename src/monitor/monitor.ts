@@ -27,7 +27,7 @@ import { UserError } from './user-error.ts';
 export interface MonitorOptions extends Partial<PlacesSpec> {
   /** Default: WARPWATCH_DIR, else the user's state folder. */
   dir?: string;
-  /** Follows only the runs whose id passes. */
+  /** Follows only the runs whose id, without its `@place`, passes. */
   only?: (id: string) => boolean;
   /** Adds a row for each job of several ranks. */
   fold?: boolean;
@@ -113,7 +113,7 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
   }
 
   snapshot(id: string): Snapshot {
-    const row = this.#places.find(id) ? null : this.snapshots().find((run) => run.id === id);
+    const row = this.#places.find(id) ? null : this.#jobs().find((run) => run.id === id);
     return row ?? this.#run(id).snapshot();
   }
 
@@ -166,7 +166,7 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
   /** Deletes the user's ended runs that are older than `days`, and returns how many. */
   async prune(days: number): Promise<number> {
     const expired = await expiredRuns(this.#places.own.runs.values(), days);
-    for (const { id } of expired) await this.delete(id);
+    await tryEach(expired, ({ id }) => this.delete(id));
     return expired.length;
   }
 
@@ -235,7 +235,10 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
   /** Asks a run, or all of a job's ranks, to stop. One that has ended is left alone. */
   async cancel(id: string): Promise<void> {
     const runs = this.has(id) ? this.#runsOf(id) : [this.#run(id)];
-    for (const run of runs) if (!run.settled) await requestCancel(run);
+    await tryEach(
+      runs.filter(({ settled }) => !settled),
+      requestCancel,
+    );
   }
 
   /** Kills a run's process, which is the only way to stop a kernel that ignores a cancel. */
@@ -276,8 +279,16 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
   #runsOf(id: string): FollowedRun[] {
     const run = this.#places.find(id);
     if (run) return [run];
-    const ranks = this.snapshots().filter(({ foldedInto }) => foldedInto === id);
+    const ranks = this.#jobs().filter(({ foldedInto }) => foldedInto === id);
     return ranks.flatMap((rank) => this.#places.find(rank.id) ?? []);
+  }
+
+  /** The ranks and their rows, without the cost of all the other runs. */
+  #jobs(): Snapshot[] {
+    const ranks = this.#folding
+      ? [...this.#places.runs()].filter((run) => run.tracker.start?.env)
+      : [];
+    return withRanksFolded(this.#snapshotsOf(ranks));
   }
 
   #isPresent(run: FollowedRun): boolean {
@@ -307,8 +318,15 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
     const hidden = changed.filter((run) => run.problem).map((run) => run.id);
     const change = { runs: this.#snapshotsOf(changed), removed: [...this.#removed, ...hidden] };
     const shown = this.#folding?.apply(change) ?? change;
-    if (isHeard) this.emit('update', { ...shown, problems: this.problems(), hosts: this.hosts() });
     this.#changed.clear();
     this.#removed.clear();
+    if (isHeard) this.emit('update', { ...shown, problems: this.problems(), hosts: this.hosts() });
   }
+}
+
+/** One that fails does not keep the rest from their turn. The first failure is thrown at the end. */
+async function tryEach<T>(items: T[], action: (item: T) => Promise<void>): Promise<void> {
+  const failures: unknown[] = [];
+  for (const item of items) await action(item).catch((error: unknown) => failures.push(error));
+  if (failures.length > 0) throw failures[0];
 }

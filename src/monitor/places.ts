@@ -1,4 +1,3 @@
-import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { placesSpec, type HostStatus, type PlacesSpec } from '../core/hosts.ts';
 import type { Problem } from '../core/runs-update.ts';
@@ -6,6 +5,7 @@ import { plainText } from '../core/text.ts';
 import type { FollowedRun } from './followed-run.ts';
 import type { Place, PlaceListener } from './place.ts';
 import { Host } from './remote/host.ts';
+import { expandHome } from './run-files.ts';
 import { RunFolder } from './run-folder.ts';
 import { askThisMachine, Scheduler } from './scheduler.ts';
 import { UserError } from './user-error.ts';
@@ -32,7 +32,7 @@ export class Places {
     if (!parsed.success) throw new UserError(parsed.error.issues[0]?.message);
     const wanted = new Map<string, () => Place>();
     for (const folder of parsed.data.folders) {
-      const dir = resolve(folder.replace(/^~(?=$|[/\\])/, homedir));
+      const dir = resolve(expandHome(folder));
       if (dir !== this.own.dir) wanted.set(dir, () => new RunFolder(dir, dir, this.#localListener));
     }
     for (const host of parsed.data.hosts) {

@@ -46,3 +46,6 @@ export function runFiles(dir: string, id: string): RunFiles {
     signOfLife: `${stem}.alive`,
   };
 }
+
+/** For a path that was typed where no shell reads it. */
+export const expandHome = (path: string): string => path.replace(/^~(?=$|[/\\])/, homedir);

@@ -43,8 +43,7 @@ interface Watched {
 export class Scheduler {
   readonly #ask: Ask;
   readonly #jobs = new Map<string, Watched>();
-  /** Undefined until it has been asked for. */
-  #cluster: string | null | undefined;
+  #cluster: string | null = null;
   #asking: Promise<void> | null = null;
   #askedAt = -Infinity;
   #timer: NodeJS.Timeout | null = null;
@@ -67,7 +66,10 @@ export class Scheduler {
   async caughtUp(): Promise<void> {
     if (this.#jobs.size === 0) return;
     const giveUp = new AbortController();
-    await Promise.race([this.#askOnce(), sleep(ONE_READ_WAIT_MS, null, giveUp).catch(() => null)]);
+    await Promise.race([
+      Promise.resolve(this.#asking).then(() => this.#askOnce()),
+      sleep(ONE_READ_WAIT_MS, null, giveUp).catch(() => null),
+    ]);
     giveUp.abort();
   }
 
@@ -90,9 +92,11 @@ export class Scheduler {
     this.#jobs.set(id, job);
     const hasStopped = run.lost || run.settled;
     if (job.runs.has(run.id) && hasStopped === job.stopped.has(run.id)) return;
+    // A run that was over before we saw it is asked about once.
+    job.urgentTries =
+      hasStopped && job.runs.has(run.id) ? TRIES_AFTER_END : Math.max(1, job.urgentTries);
     job.runs.set(run.id, run);
     job.stopped[hasStopped ? 'add' : 'delete'](run.id);
-    job.urgentTries = hasStopped ? TRIES_AFTER_END : Math.max(1, job.urgentTries);
     job.isOver = false;
     this.#plan();
   }
@@ -124,7 +128,7 @@ export class Scheduler {
     const open = [...this.#jobs].filter(([, job]) => !job.isOver);
     if (!open.some(([, job]) => job.urgentTries > 0 || now - job.askedAt > REFRESH_MS)) return;
     const due = open
-      .sort(([, a], [, b]) => a.askedAt - b.askedAt || 0)
+      .sort(([, a], [, b]) => a.askedAt - b.askedAt || a.stopped.size - b.stopped.size)
       .slice(0, MAX_JOBS_A_QUESTION);
     for (const [, job] of due)
       [job.askedAt, job.urgentTries] = [now, Math.max(0, job.urgentTries - 1)];
@@ -138,7 +142,9 @@ export class Scheduler {
   }
 
   #tell(job: Watched, schedule: Schedule | undefined): void {
-    job.isOver = job.stopped.size === job.runs.size && !(schedule && isUnderWay(schedule.state));
+    job.isOver =
+      job.stopped.size === job.runs.size &&
+      (schedule ? !isUnderWay(schedule.state) : job.urgentTries === 0);
     if (!schedule) return;
     for (const run of job.runs.values()) {
       // Clusters that share a disk each have a job of this number.

@@ -8,7 +8,7 @@
   import { on, request } from './lib/backend.ts';
   import { isShortcut } from './lib/keys.ts';
   import { machine } from './lib/machine.svelte.ts';
-  import { openRun, PAGES, place } from './lib/place.ts';
+  import { openRun, PAGES, view } from './lib/view.ts';
   import { runs } from './lib/runs.svelte.ts';
   import { settings } from './lib/settings.svelte.ts';
   import RunDetail from './views/detail/RunDetail.svelte';
@@ -19,11 +19,11 @@
   import HostDialog from './views/settings/HostDialog.svelte';
   import SettingsView from './views/settings/SettingsView.svelte';
 
-  const openedRun = $derived(place.openId === null ? undefined : runs.byId.get(place.openId));
+  const openedRun = $derived(view.openId === null ? undefined : runs.byId.get(view.openId));
 
   function goTo(page: (typeof PAGES)[number]): void {
-    if (place.page === page) place.openId = null;
-    place.page = page;
+    if (view.page === page) view.openId = null;
+    view.page = page;
     alert.message = null;
   }
 
@@ -59,7 +59,7 @@
     {#each PAGES as page (page)}
       <button
         class="quiet small"
-        aria-current={place.page === page ? 'page' : null}
+        aria-current={view.page === page ? 'page' : null}
         onclick={() => goTo(page)}
       >
         {page}
@@ -76,11 +76,11 @@
     <Banner tone="failed" ondismiss={() => (alert.message = null)}>{alert.message}</Banner>
   {/if}
   {#if settings.state?.problem}<Banner tone="stalled">{settings.state.problem}</Banner>{/if}
-  {#if place.page === 'Lab'}
+  {#if view.page === 'Lab'}
     <LabView />
-  {:else if place.page === 'Doctor'}
+  {:else if view.page === 'Doctor'}
     <DoctorView />
-  {:else if place.page === 'Settings'}
+  {:else if view.page === 'Settings'}
     <SettingsView />
   {:else if openedRun}
     {#key openedRun.id}<RunDetail run={openedRun} />{/key}

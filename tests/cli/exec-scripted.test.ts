@@ -73,6 +73,10 @@ test('the launches of child processes and of successive contexts add up', async 
   });
 });
 
+test('exit() in a signal handler does not hang, wherever in a launch the signal lands', async () => {
+  for (let i = 0; i < 25; i++) expect((await run('exits_in_a_handler')).code).toBe(6);
+});
+
 test('a fault names its kernel, and is the run’s error', async () => {
   const { error, activity } = commandOf(await run('faults'));
   expect(error).toMatchObject({ code: 700, name: 'cudaErrorIllegalAddress' });

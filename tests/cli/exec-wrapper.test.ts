@@ -66,6 +66,27 @@ describe('what passes through', () => {
     expect(commandOf(program)).toMatchObject({ state: 'failed', error: { name: signal } });
   });
 
+  test('a signal reaches a program that has made a group of its own', async () => {
+    const program = startExec(['timeout', '60', 'sh', '-c', 'echo; exec sleep 60'], {
+      detached: true,
+    });
+    await until(() => program.stdout);
+    process.kill(-program.child.pid, 'SIGTERM');
+    expect(commandOf(await program.ended).state).toBe('cancelled');
+    expect(program.code).not.toBe(124);
+  });
+
+  test('a scheduler’s SIGXCPU warning is the program’s to handle', async () => {
+    const program = startExec([
+      'sh',
+      '-c',
+      'trap "exit 8" XCPU; echo; while :; do sleep 0.05; done',
+    ]);
+    await until(() => program.stdout);
+    program.child.kill('SIGXCPU');
+    expect((await program.ended).code).toBe(8);
+  });
+
   test('SIGKILL for the wrapper reaches the program', async () => {
     const program = startExec(LISTENER);
     const pid = Number(await until(() => program.stdout));
@@ -122,6 +143,12 @@ test('a log that cannot be written costs one warning', async () => {
   expect(program.stderr).toMatch(/^warpwatch: Cannot write a run log.*\n$/);
 });
 
+test('a log whose write hangs does not keep the wrapper from ending', async () => {
+  const dir = freshDir();
+  execFileSync('mkfifo', [join(dir, 'stuck.jsonl')]);
+  expect((await exec(['--id', 'stuck', 'sh', '-c', 'exit 3'], { dir })).code).toBe(3);
+});
+
 test('cancel interrupts the program and its children, and force stop kills one that ignores it', async () => {
   const polite = startExec(['sh', '-c', 'echo; sleep 60; true']);
   await until(() => polite.stdout && commandOf(polite));
@@ -143,7 +170,7 @@ test('cancel interrupts the program and its children, and force stop kills one t
 describe('the verdict', () => {
   test('a program without CUDA never used it, and leaves no temporary folder', async () => {
     const program = await exec(['sh', '-c', 'echo $WARPWATCH_EXEC']);
-    expect(program.stderr).toBe('warpwatch: It never used CUDA.\n');
+    expect(program.stderr).toMatch(/^warpwatch: It never used CUDA\..*\n$/);
     expect(program.stdout).toContain('warpwatch-');
     expect(existsSync(program.stdout.trim())).toBe(false);
   });
@@ -157,6 +184,12 @@ describe('the verdict', () => {
   test.each([
     ['another tool is injected', ['true'], { CUDA_INJECTION64_PATH: '/other.so' }, 'stepped aside'],
     ['the environment is cleared', ['env', '-i', 'true'], {}, 'cleared the environment'],
+    [
+      'a child outlives it',
+      ['sh', '-c', 'sleep 2 >/dev/null 2>&1 &'],
+      {},
+      'left processes running',
+    ],
     ['a child drops it', ['sh', '-c', 'env -i sleep 1; true'], {}, 'sleep runs without'],
   ])('is unknown where %s', async (_, command, env, reason) => {
     const { activity, done } = commandOf(await exec(command, { env }));

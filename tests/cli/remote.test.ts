@@ -204,6 +204,18 @@ test('a backlog on a slow link arrives whole, with a tail that takes one file', 
   expect(copies().sort()).toEqual(logs.map((path) => readFileSync(path, 'utf8')).sort());
 });
 
+test('a read that fails on the host is not taken for a deleted log', async () => {
+  tool('tail', '[ -e "$TMPDIR/broken" ] || exec /usr/bin/tail "$@"');
+  appendLiveLog(remote, 'a', start(), { t: 1, done: 1 });
+  const watch = startAt(['watch', '--json']);
+  const state = () => watch.json().at(-1)?.state;
+  await until(() => state() === 'running');
+  writeFileSync(join(tools, 'broken'), '');
+  await until(() => state() === 'disconnected');
+  rmSync(join(tools, 'broken'));
+  await until(() => state() === 'running');
+});
+
 test('many logs of many lengths arrive whole', async () => {
   const logs = Array.from({ length: 600 }, (_, i) =>
     appendLog(remote, `log-${i}`, start(), ...steady(0, i / 100, 50), end(9, i)),
@@ -213,7 +225,7 @@ test('many logs of many lengths arrive whole', async () => {
 });
 
 test('a log that is replaced is read afresh, and one that is deleted goes', async () => {
-  const path = appendLog(remote, 'a', start({ name: 'first' }), { t: 1, done: 1 });
+  const path = appendLog(remote, 'a', start({ name: 'first' }), end(1, 1));
   await at(['list']);
   writeFileSync(path, jsonLines([start({ name: 'second, and longer' }), end(2, 2)]));
   expect((await at(['list', '--json'])).json()).toMatchObject([

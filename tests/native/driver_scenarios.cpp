@@ -1,6 +1,7 @@
 // Programs for `warpwatch exec`, on the scripted driver.
 #include <unistd.h>
 
+#include <csignal>
 #include <warpwatch.hpp>
 
 #include "scenario.hpp"
@@ -87,6 +88,13 @@ SCENARIO(misses_a_symbol) {
   open_gpu();
   cuModuleGetGlobal_v2("table");
   _exit(5);
+}
+
+SCENARIO(exits_in_a_handler) {
+  open_gpu();
+  std::signal(SIGALRM, [](int) { std::exit(6); });
+  ualarm(20'000, 0);
+  for (;;) cuLaunchKernel(&blink, 100, nullptr);
 }
 
 SCENARIO(is_profiled) {

@@ -30,7 +30,7 @@ SCENARIO(heartbeats) {
 }
 
 SCENARIO(a_day_of_samples) {
-  warpwatch::detail::SamplePace pace;
+  warpwatch::detail::SamplePace pace(1.0 / 60);
   warpwatch::detail::BlockLines pictures;
   const std::vector<unsigned char> marks(100'000, warpwatch::detail::kBlockRunning);
   std::size_t bytes = 0;

@@ -10,6 +10,7 @@ import math
 
 from . import _layout as layout
 from ._buffers import Buffers
+from ._driver import CudaError
 from ._layout import Grid
 
 # More than the deepest launch queue holds.
@@ -35,9 +36,8 @@ class BlockMap:
             return False
         self._stream = stream
         blocks = math.prod(grid)
-        fits = 0 < blocks <= layout.MAX_MAPPED_BLOCKS
+        fits = 0 < blocks <= layout.MAX_MAPPED_BLOCKS and self._reserve(blocks)
         if fits:
-            self._reserve(blocks)
             driver.fill_words(buffers.marks, layout.BLOCK_WAITING, -(-blocks // 4), stream)
         self._announce((grid, buffers.marks) if fits else None, stream)
         return fits
@@ -47,14 +47,18 @@ class BlockMap:
         found = self._grids.get(number)
         return (found[0], ctypes.string_at(found[1], math.prod(found[0]))) if found else None
 
-    def _reserve(self, blocks: int) -> None:
+    def _reserve(self, blocks: int) -> bool:
         """An outgrown buffer is left to the launches that still use it. Doubling bounds that."""
         buffers = self._buffers
         if blocks > buffers.mark_capacity:
             capacity = max(1 << (blocks - 1).bit_length(), 4096)
-            with buffers.driver.relaxed_capture():
-                buffers.marks = buffers.driver.allocate_mapped(capacity)
+            try:
+                with buffers.driver.relaxed_capture():
+                    buffers.marks = buffers.driver.allocate_mapped(capacity)
+            except CudaError:
+                return False  # the count goes on without a map
             buffers.mark_capacity = capacity
+        return True
 
     def _announce(self, launch: tuple[Grid, int] | None, stream: int) -> None:
         if launch == self._grids.get(self._number):

@@ -36,5 +36,5 @@ def _end_all() -> None:
     with never_raising():
         for poller in list(_pollers):
             if uncaught is not None and not poller.closed:
-                poller.failure = poller.failure or Error(type(uncaught).__name__, str(uncaught))
+                poller.fail(Error(type(uncaught).__name__, str(uncaught)))
             poller.end_at_exit()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import _thread
 import contextlib
-import os
 import queue
 import sys
 from collections.abc import Callable, Iterator
@@ -22,12 +21,16 @@ def warn_once(kind: str, message: str) -> None:
         sys.stderr.write(f"warpwatch: {message}\n")
 
 
+def warn_internal(error: Exception) -> None:
+    warn_once("internal", f"progress may be missing: {error!r}")
+
+
 @contextlib.contextmanager
 def never_raising() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        warn_once("internal", f"progress may be missing: {error!r}")
+        warn_internal(error)
 
 
 def start_background_thread(body: Callable[[], None]) -> None:
@@ -36,11 +39,6 @@ def start_background_thread(body: Callable[[], None]) -> None:
     Not `threading.Thread`, whose start makes the caller wait until the new thread runs.
     """
     _thread.start_new_thread(never_raising()(body), ())
-
-
-def switched_on(variable: str, otherwise: bool) -> bool:
-    value = os.environ.get(variable, "")
-    return value != "0" if value else otherwise
 
 
 def as_count(value: Any, what: str) -> int | None:

@@ -112,7 +112,8 @@ class LogFile:
             raise OSError(errno.EEXIST, os.strerror(errno.EEXIST))
         if temporary := getattr(os, "O_TEMPORARY", 0):
             # Windows deletes it when the process ends, however that happens.
-            self._sign_of_life = os.open(self._stem + ".alive", flags | temporary)
+            with contextlib.suppress(OSError):
+                self._sign_of_life = os.open(self._stem + ".alive", flags | temporary)
         return file
 
     def _warn(self, cause: str) -> None:

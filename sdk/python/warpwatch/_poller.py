@@ -66,6 +66,10 @@ class Poller:
             self.append("cancel")
             self._bell.ring()
 
+    def fail(self, error: Error) -> None:
+        """The first failure is the one that is kept."""
+        self.failure = self.failure or error
+
     def close(self) -> None:
         """Ends the run once its launches have."""
         self.closed = True

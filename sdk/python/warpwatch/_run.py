@@ -16,20 +16,20 @@ from ._context import current_context
 from ._device import Device
 from ._driver import CudaError, synchronize
 from ._exit_hook import end_at_exit
-from ._harmless import as_count, never_raising, switched_on, warn_once
+from ._harmless import as_count, never_raising, warn_internal, warn_once
 from ._log_file import LogFile
 from ._log_lines import log_dir, run_id, start_line
 from ._poller import Poller
 from ._reporter import Reporter
 from ._status import Status
-from ._surroundings import announce_to_exec
+from ._surroundings import announce_to_exec, switched_on
 from ._types import Error, Result
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 _KERNEL_PACKAGES = {"triton": "triton", "cupy": "cupy", "numba": "numba", "numba_cuda": "numba"}
 
 
-def _harmless(otherwise: object = None) -> Callable[[_Method], _Method]:
+def _guarded(otherwise: object = None) -> Callable[[_Method], _Method]:
     """The method never raises, and does nothing when disabled or in a forked child."""
 
     def wrap(method: _Method) -> _Method:
@@ -39,7 +39,7 @@ def _harmless(otherwise: object = None) -> Callable[[_Method], _Method]:
                 try:
                     return method(run, *arguments, **keywords)
                 except Exception as error:
-                    warn_once("internal", f"progress may be missing: {error!r}")
+                    warn_internal(error)
             return otherwise
 
         return cast("_Method", call)
@@ -100,7 +100,7 @@ class Run:
     def __enter__(self) -> Run:
         return self
 
-    @_harmless()
+    @_guarded()
     def __exit__(
         self,
         kind: type[BaseException] | None,
@@ -125,7 +125,7 @@ class Run:
         launcher = importlib.import_module(f"{__package__}.{package}")
         return launcher._launch(self, kernel, grid, *arguments, **keywords)
 
-    @_harmless(otherwise=0)
+    @_guarded(otherwise=0)
     def progress(self, grid: Any = None, stream: Any = None) -> int:
         """The handle for kernels on the current device, a 64-bit integer. 0 is one that is inert.
 
@@ -136,14 +136,15 @@ class Run:
                 _frameworks.make_context_current()
             device = self._device()
             if device is None:
-                return 0 if self._poller.closed else self._go_blind("CUDA has not been started")
+                ended = self._poller.closed or self._poller.result
+                return 0 if ended else self._go_blind("CUDA has not been started")
             if grid is None or not self._poller.maps_blocks:
                 return device.progress(None, _frameworks.DEFAULT_STREAM)
             return device.progress(_frameworks.as_grid(grid), _frameworks.stream_handle(stream))
         except CudaError as failure:
             return self._go_blind(f"{failure.error.name} while setting up")
 
-    @_harmless(otherwise=False)
+    @_guarded(otherwise=False)
     def launched(self, stream: Any = None, count: int = 0) -> bool:
         """Tells the run of work just queued, and counts `count` once the GPU has finished it.
 
@@ -156,7 +157,7 @@ class Run:
             return True
         return device.launched(_frameworks.stream_handle(stream), self._poller.phases.latest, count)
 
-    @_harmless()
+    @_guarded()
     def tick(self, amount: int = 1) -> None:
         """Counts `amount` now, from the host."""
         plain = type(amount) is int and 0 <= amount < 2**64
@@ -166,39 +167,39 @@ class Run:
     def cancelled(self) -> bool:
         return self._process_id is not None and self._poller.cancelled
 
-    @_harmless()
+    @_guarded()
     def cancel(self) -> None:
         """Asks kernels and loops to stop, as the app's Cancel button does."""
         self._poller.cancel()
 
-    @_harmless()
+    @_guarded()
     def fail(self, message: str) -> None:
         """Makes the run end as failed."""
-        self._poller.failure = self._poller.failure or Error("Failed", str(message))
+        self._poller.fail(Error("Failed", str(message)))
 
-    @_harmless()
+    @_guarded()
     def phase(self, name: str) -> None:
         """Names what the run does next. It begins once the launches made so far have ended."""
         self._poller.phases.declare(str(name))
 
-    @_harmless()
+    @_guarded()
     def set_total(self, total: int) -> None:
         """For a total that is learnt, or changes, on the way."""
         if (count := as_count(total, "total")) is not None:
             self._poller.total = count
 
-    @_harmless()
+    @_guarded()
     def report(self, name: str, value: float | str) -> None:
         """Records a named result, to be shown with the run."""
         shown = value if isinstance(value, str) else float(value)
         self._poller.append("result", name=str(name), value=shown)
 
-    @_harmless()
+    @_guarded()
     def note(self, message: str) -> None:
         """Leaves a remark for whoever watches the run."""
         self._poller.append("note", message=str(message))
 
-    @_harmless()
+    @_guarded()
     def close(self) -> None:
         """Ends the run once its launches have ended, and does not wait for that."""
         self._stop_taking_launches()
@@ -210,7 +211,7 @@ class Run:
             synchronize()  # programs read their results after this, disabled or not
         return self._wait()
 
-    @_harmless(otherwise=Result())
+    @_guarded(otherwise=Result())
     def _wait(self) -> Result:
         self._stop_taking_launches()
         self._poller.wait()
@@ -219,7 +220,7 @@ class Run:
     def __repr__(self) -> str:
         return f"<Run {self._poller.reporter.status.text() if self._process_id else 'disabled'}>"
 
-    @_harmless()
+    @_guarded()
     def _repr_html_(self) -> str | None:
         status = self._poller.reporter.status
         return _views.as_html(status, status.text())
@@ -228,7 +229,7 @@ class Run:
         if isinstance(error, (KeyboardInterrupt, GeneratorExit)):
             self._poller.cancel()
         elif error is not None and not (isinstance(error, SystemExit) and not error.code):
-            self._poller.failure = self._poller.failure or Error(type(error).__name__, str(error))
+            self._poller.fail(Error(type(error).__name__, str(error)))
 
     def _stop_taking_launches(self) -> None:
         if any(device.untold for device in self._poller.devices.values()):

@@ -1,4 +1,4 @@
-"""What started the program: a scheduler, a launcher of ranks, or `warpwatch exec`."""
+"""What the environment says: switches, a scheduler's job, a rank, or `warpwatch exec`."""
 
 from __future__ import annotations
 
@@ -27,6 +27,11 @@ _JOB_VARIABLES = (
     "MASTER_PORT",
     "TORCHELASTIC_RESTART_COUNT",
 )
+
+
+def switched_on(variable: str, otherwise: bool) -> bool:
+    value = os.environ.get(variable, "")
+    return value != "0" if value else otherwise
 
 
 def job_variables() -> dict[str, str]:

@@ -84,7 +84,7 @@ class Tracked(Run, Generic[_Item]):
                 # An iterator is never told why it was dropped.
                 self.note("The loop was left early, by a break or an exception.")
             self._note_exception(error)
-            self._poller.close()
+            self._stop_taking_launches()
             if self._poller.reporter.bar:
                 self._poller.wait_unless_busy()  # so that the program's next print is below it
 

@@ -12,7 +12,9 @@ export function deleteCommand(): Command {
 }
 
 async function deleteRun(name: string, { dir }: CommonOptions): Promise<void> {
-  const { monitor, id } = await openRun(name, { dir, folders: [], hosts: [] });
+  // The id of a run in a further folder ends in that folder's path.
+  const folders = /@(\/.*)$/s.exec(name)?.slice(1) ?? [];
+  const { monitor, id } = await openRun(name, { dir, folders, hosts: [] });
   const run = monitor.snapshot(id);
   await monitor.delete(id).finally(() => monitor.close());
   console.log(`Deleted ${plainLine(run)}`);

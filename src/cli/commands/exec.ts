@@ -1,7 +1,5 @@
-import { readFileSync } from 'node:fs';
-import { constants } from 'node:os';
 import { Command, InvalidArgumentError, Option } from 'commander';
-import type { Exit } from '../../monitor/exec/program.ts';
+import { endAs } from '../../monitor/exec/exit.ts';
 import { WatchedCommand } from '../../monitor/exec/watched-command.ts';
 import { ExecView } from '../exec-view.ts';
 import { dirOption } from '../options.ts';
@@ -14,8 +12,6 @@ interface ExecOptions {
   quiet?: boolean;
   dir?: string;
 }
-
-const DUMP_CORE = /^SIG(QUIT|ILL|TRAP|ABRT|BUS|FPE|SEGV|XCPU|XFSZ|SYS)$/;
 
 export function execCommand(): Command {
   return new Command('exec')
@@ -57,23 +53,4 @@ async function exec(command: string[], options: ExecOptions): Promise<void> {
   if (exit.problem) view.warn(exit.problem);
   await view.close();
   endAs(exit);
-}
-
-function endAs({ code, signal }: Exit): never {
-  if (!signal) process.exit(code);
-  if (!wouldDumpCore(signal)) {
-    // Removing the last listener restores the default, also for signals that Node ignores.
-    if (signal !== 'SIGKILL') process.on(signal, () => undefined).removeAllListeners(signal);
-    process.kill(process.pid, signal);
-  }
-  process.exit(128 + constants.signals[signal]);
-}
-
-/** Ours could overwrite the program's. */
-function wouldDumpCore(signal: string): boolean {
-  if (!DUMP_CORE.test(signal)) return false;
-  return (
-    process.platform !== 'linux' ||
-    !/^Max core file size +0 /m.test(readFileSync('/proc/self/limits', 'utf8'))
-  );
 }

@@ -21,16 +21,16 @@ import {
   backendOption,
   deviceOption,
   jsonOption,
-  placeOf,
+  backendOf,
   type CommonOptions,
-  type PlaceOptions,
+  type BackendOptions,
 } from '../options.ts';
 import { wrap } from '../terminal/cells.ts';
 import { axisLine, LANE_LEGEND, laneEnding, laneLines } from '../terminal/lane-text.ts';
 import { LiveRegion } from '../terminal/live-region.ts';
 import { canRedraw, paint, widthOf } from '../terminal/screen.ts';
 
-interface LabOptions extends CommonOptions, PlaceOptions, Partial<Knobs> {
+interface LabOptions extends CommonOptions, BackendOptions, Partial<Knobs> {
   save?: string;
   open?: string[];
 }
@@ -76,7 +76,7 @@ async function lab(options: LabOptions, command: Command): Promise<void> {
   const longest = timeoutSeconds(knobs) + TOTAL * STEP_SECONDS + 0.1;
   const seconds = saved ? axisSeconds(saved) : longest;
   const show = options.json ? showJson : laneView(seconds);
-  const lanes = saved ?? (await runLab(spawnNode, { ...placeOf(options, command), knobs }, show));
+  const lanes = saved ?? (await runLab(spawnNode, { ...backendOf(options, command), knobs }, show));
   saved?.forEach(show);
   if (!options.json) {
     const { stdout } = process;

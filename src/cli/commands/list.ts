@@ -1,5 +1,7 @@
 import { Command } from 'commander';
+import { formatError } from '../../core/format.ts';
 import { allProblems } from '../../core/runs-update.ts';
+import type { Snapshot } from '../../core/snapshot.ts';
 import { Monitor } from '../../monitor/monitor.ts';
 import { EXIT } from '../exit-codes.ts';
 import { jsonOption } from '../options.ts';
@@ -7,6 +9,8 @@ import { addPlaceOptions, placesOf, type PlacesOptions } from '../place-options.
 import { addRankOptions, folds, withoutFoldedRanks, type RankOptions } from '../rank-options.ts';
 import { runTable } from '../terminal/run-table.ts';
 import { remarkLines } from '../terminal/run-text.ts';
+
+const EXPLAINED_RUNS = 5;
 
 export function listCommand(): Command {
   const command = new Command('list')
@@ -27,11 +31,18 @@ async function list(options: PlacesOptions & RankOptions, command: Command): Pro
   if (runs.length > 0) {
     const lines = json
       ? runs.map((run) => JSON.stringify(run))
-      : [...runTable(process.stdout, runs), ...remarkLines(runs)];
+      : [...runTable(process.stdout, runs), ...remarkLines(runs), ...failureLines(runs)];
     process.stdout.write(`${lines.join('\n')}\n`);
   } else if (problems.length === 0) {
     console.error(`No runs in ${monitor.dir}. Start one with "warpwatch run photons".`);
   }
   for (const { path, message } of problems) console.error(`warpwatch: ${path}: ${message}`);
   if (problems.some(({ isPlace }) => isPlace)) process.exitCode = EXIT.failed;
+}
+
+/** Of the latest few: the one that the user has come to look at is among them. */
+function failureLines(runs: Snapshot[]): string[] {
+  return runs
+    .slice(0, EXPLAINED_RUNS)
+    .flatMap(({ name, error }) => (error ? `${name}: ${formatError(error)}` : []));
 }

@@ -4,6 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import writeFileAtomic from 'write-file-atomic';
+import { allProblems } from '../../core/runs-update.ts';
 import type { Metrics } from '../../monitor/metrics.ts';
 import { Monitor } from '../../monitor/monitor.ts';
 import { causeOf, UserError } from '../../monitor/user-error.ts';
@@ -68,8 +69,8 @@ async function metrics(options: MetricsOptions, command: Command): Promise<void>
   const stop = new AbortController();
   try {
     await monitor.read();
-    for (const { name, problem } of monitor.hosts())
-      if (problem) console.error(`warpwatch: ${name}: ${problem}`);
+    for (const { path, message } of allProblems(monitor.present()))
+      console.error(`warpwatch: ${path}: ${message}`);
     if (options.once && !options.textfile) return void process.stdout.write(await source.text());
     if (options.textfile) await writeTextfile(options.textfile, source);
     if (options.once) return;

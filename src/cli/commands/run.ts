@@ -22,13 +22,13 @@ import {
   deviceOption,
   dirOption,
   jsonOption,
-  placeOf,
+  backendOf,
   type CommonOptions,
-  type PlaceOptions,
+  type BackendOptions,
 } from '../options.ts';
 import { RunView } from '../run-view.ts';
 
-type RunOptions = CommonOptions & PlaceOptions & Pick<WorkloadSpec, 'seconds' | 'size' | 'slice'>;
+type RunOptions = CommonOptions & BackendOptions & Pick<WorkloadSpec, 'seconds' | 'size' | 'slice'>;
 
 const IGNORED_CANCEL_MS = 1500;
 
@@ -63,7 +63,7 @@ function size(text: string): number {
 
 async function run(workload: WorkloadName, options: RunOptions, command: Command): Promise<void> {
   const { seconds, size, slice, dir, json = false } = options;
-  const place = placeOf(options, command);
+  const backend = backendOf(options, command);
   if (size && !SIZED_WORKLOADS.includes(workload)) {
     command.error(`error: ${workload} goes by the clock, so it takes --seconds and not --size`);
   }
@@ -77,7 +77,7 @@ async function run(workload: WorkloadName, options: RunOptions, command: Command
     return !isLive(snapshot.state);
   });
   try {
-    const launched = monitor.launch({ workload, ...place, seconds, size, slice }, id);
+    const launched = monitor.launch({ workload, ...backend, seconds, size, slice }, id);
     stopOnSignals(monitor, launched, view);
     await launched;
     await monitor.follow();

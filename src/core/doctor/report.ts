@@ -18,7 +18,7 @@ export interface FactsOf {
 }
 
 /** Worst first. `unchecked` is never a pass. */
-export const LEVELS = ['problem', 'warning', 'note', 'unchecked', 'ok'] as const;
+const LEVELS = ['problem', 'warning', 'note', 'unchecked', 'ok'] as const;
 
 export interface Finding {
   id: string;

@@ -19,11 +19,11 @@ function deviceTables(facts: DeviceFacts): Table[] {
   const rows: [string, (gpu: Gpu) => string][] = [
     ['Name', (gpu) => gpu.name],
     ['Architecture', (gpu) => `sm_${gpu.architecture}`],
-    ['Multiprocessors', (gpu) => `${gpu.multiprocessors} at ${gpu.clockMhz} MHz`],
+    ['Multiprocessors', (gpu) => `${gpu.multiprocessors} at ${gpu.clockMhz ?? UNKNOWN} MHz`],
     [
       'Memory',
       (gpu) =>
-        `${formatBytes(gpu.memoryBytes)}, ${gpu.memoryBusBits} bits at ${gpu.memoryClockMhz} MHz`,
+        `${formatBytes(gpu.memoryBytes)}, ${gpu.memoryBusBits} bits at ${gpu.memoryClockMhz ?? UNKNOWN} MHz`,
     ],
     ['ECC', (gpu) => yesNo(gpu.ecc)],
     ['L2 cache', (gpu) => formatSize(gpu.l2Bytes)],
@@ -42,7 +42,7 @@ function deviceTables(facts: DeviceFacts): Table[] {
     ['Watchdog', (gpu) => yesNo(gpu.watchdog)],
     [
       'Compute mode',
-      (gpu) => show(['shared', 'exclusive', 'prohibited', 'exclusive'][gpu.computeMode]),
+      (gpu) => show(['shared', 'exclusive', 'prohibited', 'exclusive'][gpu.computeMode ?? -1]),
     ],
     ['PCIe address', (gpu) => show(gpu.pciAddress)],
     [

@@ -37,6 +37,8 @@ export const activityLine = z.object({
   unseen: optional(message),
   /** A process ended without its last report. */
   cutShort: z.boolean().catch(false),
+  /** The machine has no NVIDIA driver, so a program that tried CUDA got nowhere. */
+  noDriver: z.boolean().catch(false),
   offload: optional(z.enum(['openmp', 'openacc'])),
   launched: tally,
   busySeconds: seconds,

@@ -9,6 +9,7 @@ const LATE_CREDIT_SECONDS = 0.3;
 /** What was learnt of the command's processes from outside them. */
 export interface Sighting {
   offload: ActivityLine['offload'];
+  noDriver: boolean;
   /** Why GPU work may have gone unseen, and why some is known to have. */
   mayHide: string | null;
   hides: string | null;
@@ -96,6 +97,7 @@ export class Tally {
       verdict: launched > 0 ? 'worked' : unseen ? 'unknown' : quiet,
       unseen,
       cutShort: this.#cutShort,
+      noDriver: sighting.noDriver && !totals,
       offload: sighting.offload,
       launched,
       busySeconds: rounded(this.#busySeconds + Math.max(0, lately)),

@@ -15,8 +15,10 @@ export function summaryOf(line: ActivityLine, share: number, ended: boolean): st
   switch (line.verdict) {
     case 'unknown':
       return `Its use of the GPU is unknown: ${line.unseen ?? 'the log does not say'}.`;
-    case 'no-cuda':
-      return ended ? 'It never used CUDA.' : 'It has not used CUDA so far.';
+    case 'no-cuda': {
+      const why = line.noDriver ? ' This machine has no NVIDIA driver.' : '';
+      return (ended ? 'It never used CUDA.' : 'It has not used CUDA so far.') + why;
+    }
     case 'no-gpu':
       return `It started CUDA, but ${ended ? 'opened no GPU' : 'has opened no GPU so far'}.`;
     case 'idle':

@@ -6,14 +6,14 @@ import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import type { CommandSpec } from '../../core/exec/spec.ts';
 import { createEmptyLog } from '../launcher.ts';
-import { runFiles } from '../run-files.ts';
+import { expandHome, runFiles } from '../run-files.ts';
 import { CLI_PATH } from '../shipped-paths.ts';
 import { UserError } from '../user-error.ts';
 
 const OUTPUT_TAIL_BYTES = 16 * 1024;
 
 export async function startDetached(spec: CommandSpec, dir: string, id: string): Promise<void> {
-  const cwd = resolve(homedir(), spec.folder.replace(/^~(?=$|\/)/, '.'));
+  const cwd = resolve(homedir(), expandHome(spec.folder));
   if (!(await stat(cwd).catch(() => null))?.isDirectory()) {
     throw new UserError(
       `There is no folder ${cwd}. Give one to run the command in, or none for your home.`,

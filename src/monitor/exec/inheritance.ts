@@ -16,13 +16,17 @@ export function inheritedDescriptors(): (number | 'ignore')[] {
     }
   });
   // Node's own are its event loops', and the pipes of which it holds both ends.
-  const isNodes = ({ target }: (typeof open)[number]): boolean =>
+  const jobServer =
+    /--jobserver-\w+=(\d+),(\d+)/
+      .exec(process.env.MAKEFLAGS ?? '')
+      ?.slice(1)
+      .map(Number) ?? [];
+  const endsOf = (pipe: string): number =>
+    new Set(open.filter((one) => one.target === pipe && one.number > 2).map(({ access }) => access))
+      .size;
+  const isNodes = ({ number, target }: (typeof open)[number]): boolean =>
     target.startsWith('anon_inode:') ||
-    target === '/dev/null' ||
-    (target.startsWith('pipe:') &&
-      new Set(
-        open.filter((one) => one.target === target && one.number > 2).map(({ access }) => access),
-      ).size > 1);
+    (target.startsWith('pipe:') && endsOf(target) > 1 && !jobServer.includes(number));
   const passed = new Set([
     0,
     1,
@@ -35,10 +39,15 @@ export function inheritedDescriptors(): (number | 'ignore')[] {
 }
 
 /**
- * Node forgets that `nohup` had SIGHUP ignored. What `nohup` leaves shows it: a controlling
- * terminal, and no stream that leads to it.
+ * Node forgets that SIGHUP was ignored. Either our parent ignores it too, or what `nohup` leaves
+ * shows it: a controlling terminal, and no stream that leads to it.
  */
 export function isUnderNohup(): boolean {
   if (process.platform !== 'linux' || [0, 1, 2].some(isatty)) return false;
-  return statFields(process.pid)[4] !== '0';
+  if (statFields(process.pid)[4] !== '0') return true;
+  try {
+    return /^SigIgn:\s*\w*[13579bdf]$/m.test(readFileSync(`/proc/${process.ppid}/status`, 'utf8'));
+  } catch {
+    return false;
+  }
 }

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { open, readdir, readFile, readlink } from 'node:fs/promises';
 import { basename, delimiter, resolve } from 'node:path';
 import type { Sighting } from '../../core/exec/tally.ts';
@@ -11,6 +12,7 @@ const OFFLOADS = [
   ['openmp', /GOMP_target|__tgt_target|__nvomp_target|libomptarget/],
   ['openacc', /GOACC_parallel|__pgi_uacc|libacchost/],
 ] as const;
+const DRIVER_SIGNS = ['/proc/driver/nvidia', '/dev/nvidiactl', '/dev/dxg', '/dev/nvmap'];
 const MAX_PROCESSES = 1024;
 
 const read = (path: string): Promise<string> => readFile(path, 'latin1').catch(() => '');
@@ -37,6 +39,7 @@ async function lacks(pid: number, variable: string): Promise<boolean> {
 /** Looks at a command's processes from outside, for what the injected library cannot tell. */
 export class ProcessWatch implements Sighting {
   offload: Sighting['offload'] = null;
+  readonly noDriver = !DRIVER_SIGNS.some((path) => existsSync(path));
   mayHide: string | null = null;
   hides: string | null = null;
   readonly #programs = new Set<string>();
@@ -65,12 +68,28 @@ export class ProcessWatch implements Sighting {
       if (program) await this.#lookAtFile(program);
       const libraries = await read(`/proc/${pid}/maps`);
       this.#lookForOffload(libraries);
+      if (
+        !isCutOff &&
+        libraries.includes('/dev/nvidia-uvm') &&
+        !libraries.includes(basename(ours))
+      ) {
+        this.hides ??= `the driver did not load ${ours} into ${name}`;
+      }
       // Until it has replaced itself, our child is a copy of us.
       if (!isCutOff || libraries.includes(ours) || (pid === root && program === process.execPath))
         continue;
       const reason = `${name} runs without the environment by which Warpwatch looks in`;
       this.mayHide ??= reason;
       if (libraries.includes('/libcuda.so')) this.hides ??= reason;
+    }
+  }
+
+  /** For when the command has ended. `mark` is in the environment of its processes alone. */
+  async lookForSurvivors(mark: string): Promise<void> {
+    for (const pid of (await readdir('/proc')).filter((name) => /^\d+$/.test(name))) {
+      if (!(await read(`/proc/${pid}/environ`)).includes(mark)) continue;
+      this.mayHide ??= 'it left processes running, which are no longer followed';
+      return;
     }
   }
 

@@ -1,18 +1,18 @@
 import { spawn, type ChildProcess } from 'node:child_process';
+import { constants } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { causeOf, codeOf } from '../user-error.ts';
+import { statFields } from '../writer-process.ts';
 import { isUnderNohup } from './inheritance.ts';
 import { withDescendants } from './process-watch.ts';
 import { Sentinel } from './sentinel.ts';
 
-const POSIX_SIGNALS: NodeJS.Signals[] = [
-  'SIGHUP',
-  'SIGINT',
-  'SIGQUIT',
-  'SIGTERM',
-  'SIGUSR1',
-  'SIGUSR2',
-  'SIGALRM',
-];
+const POSIX_SIGNALS = 'HUP INT QUIT TERM USR1 USR2 ALRM XCPU VTALRM PWR IO URG'
+  .split(' ')
+  .map((name) => `SIG${name}` as NodeJS.Signals)
+  .filter((signal) => signal in constants.signals);
+/** A scheduler signals a job's processes one after another. */
+const ROUND_OF_SIGNALS_MS = 100;
 
 export type Exit =
   | { code: number; signal?: undefined; problem?: string }
@@ -84,6 +84,18 @@ export class Program {
 
   async #passOn(signal: NodeJS.Signals): Promise<void> {
     this.interrupted ||= signal === 'SIGINT' || signal === 'SIGTERM';
-    if (this.sentinel && !(await this.sentinel.alsoGot(signal))) this.#child?.kill(signal);
+    if (!this.sentinel) return;
+    const wentToGroup =
+      (await this.sentinel.alsoGot(signal)) ||
+      (await sleep(ROUND_OF_SIGNALS_MS), await this.sentinel.alsoGot(signal));
+    if (!wentToGroup || this.#hasLeftOurGroup()) this.#child?.kill(signal);
+  }
+
+  #hasLeftOurGroup(): boolean {
+    try {
+      return statFields(this.pid ?? process.pid)[2] !== statFields(process.pid)[2];
+    } catch {
+      return false;
+    }
   }
 }

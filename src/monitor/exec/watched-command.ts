@@ -109,6 +109,13 @@ export class WatchedCommand {
     clearInterval(ticking);
     program.sentinel?.dismiss();
     if (looksIn) await injection.close();
+    if (looksIn && !this.#tally.totals()?.launched) {
+      // Reading a process that is stuck in a driver can hang.
+      await Promise.race([
+        this.#watch.lookForSurvivors(`=${injection.dir}\0`),
+        sleep(LONGEST_LOOK_GAP_MS),
+      ]);
+    }
     await this.#end(t, exit, program.interrupted);
     return exit;
   }

@@ -2,7 +2,7 @@
 import { CANCEL_SUFFIX, LOG_SUFFIX } from '../run-files.ts';
 import { quoted, type RemoteShell } from './shell.ts';
 
-export const RECENT_DAYS = 14;
+const RECENT_DAYS = 14;
 
 export type Listing =
   | { problem: string }

@@ -11,6 +11,7 @@ import type { Piece, Wanted } from './tails.ts';
 
 /** Read again each time, to prove that the original is still the file that we copied. */
 const OVERLAP_BYTES = 32;
+const MISSES_TO_GIVE_UP = 3;
 const ENDING_BYTES = 8192;
 /** On a slow link, a longer gap between two reads is no evidence of silence. */
 const LONGEST_CREDITED_GAP = 2;
@@ -39,6 +40,8 @@ export class MirroredLog implements Mirror, Wanted {
   isCurrent = false;
   witnessedSeconds = 0;
   readAt = -Infinity;
+  /** How many reads in a row have failed. */
+  #misses = 0;
 
   readonly #options: MirrorOptions;
   #size = 0;
@@ -67,13 +70,15 @@ export class MirroredLog implements Mirror, Wanted {
       const length = Math.min(size, ENDING_BYTES);
       const { buffer } = await file.read(Buffer.alloc(length), { position: size - length });
       [this.#size, this.#ending] = [size, buffer.subarray(-OVERLAP_BYTES)];
-      if (size > 0 && endsWithLastCount(buffer)) await this.run.refresh();
+      // One that has changed lately may have been replaced, which only a read can tell.
+      if (this.ageSeconds && size > 0 && endsWithLastCount(buffer)) await this.run.refresh();
     } finally {
       await file.close();
     }
   }
 
   async take({ offset, bytes, isWhole }: Piece<MirroredLog>): Promise<void> {
+    this.#misses = 0;
     const known = bytes.subarray(this.offset - offset, this.#size - offset);
     if (!known.equals(this.#ending)) {
       if (isWhole || known.length === this.#ending.length) await this.#startAfresh();
@@ -87,6 +92,16 @@ export class MirroredLog implements Mirror, Wanted {
       this.witnessedSeconds += Math.min(LONGEST_CREDITED_GAP, (now - this.readAt) / 1000);
     [this.readAt, this.isCurrent] = [now, true];
     await this.run.refresh();
+  }
+
+  async noteMiss(): Promise<void> {
+    this.readAt = performance.now();
+    if (++this.#misses >= MISSES_TO_GIVE_UP) await this.noteLinkDown();
+  }
+
+  /** It is listed, and cannot be read. It is still tried now and then. */
+  get isUnreadable(): boolean {
+    return this.#misses >= MISSES_TO_GIVE_UP;
   }
 
   async noteLinkDown(): Promise<void> {

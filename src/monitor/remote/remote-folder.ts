@@ -50,7 +50,9 @@ export class RemoteFolder {
 
   /** Every run can be shown as it is now. */
   get isCaughtUp(): boolean {
-    return this.#unsettled().every(({ isCurrent, run }) => isCurrent && !run.inDoubt);
+    return this.#unsettled().every(
+      ({ isCurrent, isUnreadable, run }) => isUnreadable || (isCurrent && !run.inDoubt),
+    );
   }
 
   get hasLiveRuns(): boolean {
@@ -83,8 +85,9 @@ export class RemoteFolder {
       );
     }
     for (const piece of pieces) await piece.file.take(piece);
-    for (const log of missing) await this.#remove(log);
-    return due.some(({ isCurrent, run }) => !isCurrent && this.runs.has(run.id));
+    // Only the listing says that a log has gone.
+    for (const log of missing) await log.noteMiss();
+    return missing.length === 0 && due.some(({ isCurrent }) => !isCurrent);
   }
 
   async close(): Promise<void> {
@@ -98,7 +101,9 @@ export class RemoteFolder {
   /** Those that are shown come first, and of them the longest unread. */
   #due(focused: Set<string>): MirroredLog[] {
     const unsettled = this.#unsettled();
-    const live = new Set(unsettled.filter(({ run }) => !run.lost || run.inDoubt));
+    const live = new Set(
+      unsettled.filter(({ run, isUnreadable }) => !isUnreadable && (!run.lost || run.inDoubt)),
+    );
     const watched = [...live].filter(({ run }) => focused.has(run.id));
     const prompt = new Set([[...live], watched].find(({ length }) => length <= MAX_PROMPT_RUNS));
     // On the clock's own beat, so that runs which take turns are read together.
@@ -109,7 +114,10 @@ export class RemoteFolder {
       run.hasBeenRead ? 0 : ageSeconds === SURELY_OLD_SECONDS ? 2 : 1;
     return unsettled
       .filter(
-        (log) => !log.isCurrent || prompt.has(log) || turnOf(log, now) > turnOf(log, log.readAt),
+        (log) =>
+          (!log.isCurrent && !log.isUnreadable) ||
+          prompt.has(log) ||
+          turnOf(log, now) > turnOf(log, log.readAt),
       )
       .sort((a, b) => urgency(a) - urgency(b) || a.readAt - b.readAt || 0);
   }

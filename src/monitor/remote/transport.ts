@@ -59,5 +59,5 @@ export function explainFailure({ name, via }: HostSpec, said: string): LinkFailu
   const advice = via
     ? 'Its command must give a shell that reads its input, with no terminal.'
     : `Check that ${byHand} works.`;
-  return { message: `The link is down${cause && ` (${cause})`}. ${advice}`, needsUser: false };
+  return { message: `There is no link${cause && ` (${cause})`}. ${advice}`, needsUser: false };
 }

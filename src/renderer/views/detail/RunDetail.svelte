@@ -9,7 +9,7 @@
   import { attempt } from '../../lib/alert.svelte.ts';
   import { request } from '../../lib/backend.ts';
   import { isShortcut } from '../../lib/keys.ts';
-  import { openRun, place } from '../../lib/place.ts';
+  import { openRun, view } from '../../lib/view.ts';
   import { runs } from '../../lib/runs.svelte.ts';
   import BlockMap from './BlockMap.svelte';
   import CommandDetail from './command/CommandDetail.svelte';
@@ -42,7 +42,7 @@
 
   function onkeydown(event: KeyboardEvent): void {
     if (!isShortcut(event)) return;
-    if (event.key === 'Escape') place.openId = null;
+    if (event.key === 'Escape') view.openId = null;
     if (event.key.toLowerCase() === 'c') void attempt(request('cancel', id));
     if (event.key === 'Delete') void attempt(request('deleteRun', id));
   }
@@ -51,7 +51,7 @@
 <svelte:window {onkeydown} />
 
 <div class="title">
-  <button class="quiet" aria-label="Back to the runs" onclick={() => (place.openId = null)}>
+  <button class="quiet" aria-label="Back to the runs" onclick={() => (view.openId = null)}>
     <ArrowLeft size={17} />
   </button>
   <h1 class="clip">{run.name}</h1>

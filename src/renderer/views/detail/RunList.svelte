@@ -4,7 +4,7 @@
   import Panel from '../../components/Panel.svelte';
   import ProgressBar from '../../components/ProgressBar.svelte';
   import StateLabel from '../../components/StateLabel.svelte';
-  import { openRun } from '../../lib/place.ts';
+  import { openRun } from '../../lib/view.ts';
 
   interface Props {
     title: string;

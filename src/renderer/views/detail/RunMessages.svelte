@@ -9,6 +9,11 @@
   const { run, mapped }: { run: Snapshot; mapped: boolean } = $props();
 </script>
 
+{#if run.job?.reason}
+  <Banner tone="failed">
+    <strong>Slurm gives the reason: {run.job.reason}</strong> ({run.job.state}).
+  </Banner>
+{/if}
 {#if run.error}
   <Banner tone="failed">
     <p><strong>{formatError(run.error)}</strong></p>
@@ -30,11 +35,7 @@
     The link to {run.place} is down. The job may well be running: these are its last known figures, and
     the rest will follow when the link is back.
   </Banner>
-{:else if run.job?.reason}
-  <Banner tone="failed">
-    <strong>Slurm gives the reason: {run.job.reason}</strong> ({run.job.state}).
-  </Banner>
-{:else if run.state === 'lost'}
+{:else if run.state === 'lost' && !run.job?.reason}
   <Banner tone="failed">
     The program is gone or silent, and left no end line. It may have been killed, suspended or cut
     off from the disk. The run comes back if its log grows again.

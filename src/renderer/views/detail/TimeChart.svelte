@@ -1,6 +1,6 @@
 <script lang="ts">
   import type uPlot from 'uplot';
-  import { formatDuration } from '../../../core/format.ts';
+  import { formatDuration, UNKNOWN } from '../../../core/format.ts';
   import type { Detail, Span } from '../../../core/history.ts';
   import Chart from '../../components/Chart.svelte';
   import { colorOf } from '../../lib/colors.ts';
@@ -27,7 +27,8 @@
     others ?? values.map(() => null),
     values,
   ]);
-  const show = (value: number | null | undefined): string => (value == null ? '–' : format(value));
+  const show = (value: number | null | undefined): string =>
+    value == null ? UNKNOWN : format(value);
 
   function clock(t: number, step: number): string {
     const digits = step < 0.1 ? 2 : step < 1 ? 1 : 0;

@@ -4,7 +4,7 @@
   import { FLUSH_CALLS } from '../../../core/lab/words.ts';
   import { attempt } from '../../lib/alert.svelte.ts';
   import { request } from '../../lib/backend.ts';
-  import { knobs } from '../../lib/place.ts';
+  import { knobs } from '../../lib/forms.ts';
 
   const { running }: { running: boolean } = $props();
 

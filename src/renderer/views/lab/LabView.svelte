@@ -10,7 +10,7 @@
   import { attempt } from '../../lib/alert.svelte.ts';
   import { on, request } from '../../lib/backend.ts';
   import { machine } from '../../lib/machine.svelte.ts';
-  import { knobs } from '../../lib/place.ts';
+  import { knobs } from '../../lib/forms.ts';
   import LabKnobs from './LabKnobs.svelte';
   import LaneAxis from './LaneAxis.svelte';
   import LaneRow from './LaneRow.svelte';

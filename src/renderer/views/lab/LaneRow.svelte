@@ -1,4 +1,5 @@
 <script lang="ts">
+  import { UNKNOWN } from '../../../core/format.ts';
   import type { Knobs, Lane, LaneName } from '../../../core/lab/lane.ts';
   import {
     formatFirstUpdate,
@@ -35,7 +36,7 @@
       <p class={['source', lane?.source]}>{lane ? laneSource(lane) : 'Not run yet'}</p>
       <p class="first digits">
         <span class="caption">First update</span>
-        {lane ? formatFirstUpdate(lane) : '–'}
+        {lane ? formatFirstUpdate(lane) : UNKNOWN}
       </p>
       <progress max="100" value={percent ?? 0} aria-label="The bar that this program would draw"
       ></progress>

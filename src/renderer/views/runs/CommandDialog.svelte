@@ -4,7 +4,8 @@
   import Dialog from '../../components/Dialog.svelte';
   import { onAction } from '../../lib/actions.ts';
   import { request } from '../../lib/backend.ts';
-  import { command, openRun } from '../../lib/place.ts';
+  import { command } from '../../lib/forms.ts';
+  import { openRun } from '../../lib/view.ts';
 
   let dialog: Dialog;
   let refusal = $state<string | null>(null);

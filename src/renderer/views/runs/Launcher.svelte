@@ -12,7 +12,8 @@
   import { request } from '../../lib/backend.ts';
   import { isShortcut } from '../../lib/keys.ts';
   import { machine } from '../../lib/machine.svelte.ts';
-  import { draft, place } from '../../lib/place.ts';
+  import { draft } from '../../lib/forms.ts';
+  import { view } from '../../lib/view.ts';
 
   const GROUPS = [
     { label: 'Workloads', trouble: false },
@@ -31,9 +32,9 @@
   async function start(event: SubmitEvent): Promise<void> {
     event.preventDefault();
     if (seconds === null) return;
-    place.filter = ''; // or it might hide the new run
+    view.filter = ''; // or it might hide the new run
     const id = await attempt(request('launch', { workload: draft.workload, seconds, ...where() }));
-    if (id) place.selectedId = id;
+    if (id) view.selectedId = id;
   }
 
   function onkeydown(event: KeyboardEvent): void {

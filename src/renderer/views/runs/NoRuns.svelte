@@ -1,12 +1,12 @@
 <script lang="ts">
-  import { place } from '../../lib/place.ts';
+  import { view } from '../../lib/view.ts';
 
   const { dir }: { dir: string } = $props();
 </script>
 
 <div>
-  {#if place.filter.trim()}
-    <h2>No run matches “{place.filter}”</h2>
+  {#if view.filter.trim()}
+    <h2>No run matches “{view.filter}”</h2>
     <p class="soft">The filter looks at name, state, device, host and id. Esc clears it.</p>
   {:else}
     <h2>No runs yet</h2>

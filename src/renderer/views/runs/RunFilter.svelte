@@ -1,6 +1,6 @@
 <script lang="ts">
   import { isShortcut } from '../../lib/keys.ts';
-  import { place } from '../../lib/place.ts';
+  import { view } from '../../lib/view.ts';
 
   const { onleave }: { onleave: () => void } = $props();
   let input: HTMLInputElement;
@@ -8,7 +8,7 @@
   function onkeydown(event: KeyboardEvent): void {
     const inside = event.target === input;
     if (event.key === '/' && isShortcut(event)) input.select();
-    else if (event.key === 'Escape' && (inside || isShortcut(event))) place.filter = '';
+    else if (event.key === 'Escape' && (inside || isShortcut(event))) view.filter = '';
     else if (!inside || (event.key !== 'ArrowDown' && event.key !== 'Enter')) return;
     if (inside) onleave();
     event.preventDefault();
@@ -19,7 +19,7 @@
 
 <input
   bind:this={input}
-  bind:value={place.filter}
+  bind:value={view.filter}
   type="search"
   aria-label="Filter the runs"
   placeholder="Filter  /"

@@ -15,7 +15,7 @@
   import ProgressBar from '../../components/ProgressBar.svelte';
   import StateLabel from '../../components/StateLabel.svelte';
   import StopButton from '../../components/StopButton.svelte';
-  import { openRun, place } from '../../lib/place.ts';
+  import { openRun, view } from '../../lib/view.ts';
 
   // The heading is a row too, so that the columns are laid out in one place.
   interface Props {
@@ -40,7 +40,7 @@
   <div class="row heading caption" role="row" aria-rowindex={1}>
     <span role="columnheader">State</span>
     <span role="columnheader">Name</span>
-    <span role="columnheader" class="device">Device</span>
+    <span role="columnheader">Device</span>
     <span role="columnheader">Progress</span>
     <span role="columnheader" class="number">Done</span>
     <span role="columnheader" class="number rate">Rate</span>
@@ -57,7 +57,7 @@
     role="row"
     data-run={run.id}
     aria-rowindex={index + 2}
-    aria-selected={place.selectedId === run.id}
+    aria-selected={view.selectedId === run.id}
     onclick={() => openRun(run.id)}
   >
     <span role="gridcell"><StateLabel state={run.state} /></span>

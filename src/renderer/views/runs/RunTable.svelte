@@ -10,7 +10,7 @@
   import { attempt } from '../../lib/alert.svelte.ts';
   import { request } from '../../lib/backend.ts';
   import { isShortcut } from '../../lib/keys.ts';
-  import { openRun, place } from '../../lib/place.ts';
+  import { openRun, view } from '../../lib/view.ts';
   import { runs } from '../../lib/runs.svelte.ts';
   import NoRuns from './NoRuns.svelte';
   import RunFilter from './RunFilter.svelte';
@@ -30,7 +30,7 @@
   /** The order when the pointer came in. New runs wait at the end, so no row moves under it. */
   let held = $state.raw<string[] | null>(null);
 
-  const words = $derived(place.filter.toLowerCase().split(/\s+/).filter(Boolean));
+  const words = $derived(view.filter.toLowerCase().split(/\s+/).filter(Boolean));
   const matching = $derived(
     words.length === 0 ? runs.rowIds : runs.rowIds.filter((id) => matches(runs.byId.get(id))),
   );
@@ -41,7 +41,7 @@
   // Only the rows in view exist, so ten thousand runs cost what twenty do.
   const first = $derived(Math.floor(scrollTop / ROW_HEIGHT));
   const inView = $derived(ids.slice(first, first + Math.ceil(height / ROW_HEIGHT) + 1));
-  const selectedIndex = $derived(ids.indexOf(place.selectedId ?? ''));
+  const selectedIndex = $derived(ids.indexOf(view.selectedId ?? ''));
 
   function difference(all: string[], others: string[]): string[] {
     return [...new Set(all).difference(new Set(others))];
@@ -62,7 +62,7 @@
 
   function select(index: number): void {
     const bounded = Math.max(0, Math.min(ids.length - 1, index));
-    place.selectedId = ids[bounded] ?? null;
+    view.selectedId = ids[bounded] ?? null;
     scrollTo(bounded);
     grid.focus();
   }

@@ -1,5 +1,6 @@
 <script lang="ts">
   import Plus from '@lucide/svelte/icons/plus';
+  import { tick } from 'svelte';
   import type { HostSpec } from '../../../core/hosts.ts';
   import { THEMES, type Preferences } from '../../../core/settings.ts';
   import Panel from '../../components/Panel.svelte';
@@ -13,10 +14,12 @@
   const THEME_NAMES = { system: 'As the system', light: 'Light', dark: 'Dark' };
   const KEPT_DAYS = [7, 30, 90, 365];
 
-  /** `control` is the retention's, which goes back if the user declines. */
-  async function change(wanted: Partial<Preferences>, control?: HTMLSelectElement): Promise<void> {
+  let form = $state<HTMLFormElement>();
+
+  async function change(wanted: Partial<Preferences>): Promise<void> {
     await attempt(settings.change(wanted));
-    if (control) control.value = String(settings.state?.keptDays ?? 0);
+    await tick();
+    form?.reset(); // to what is saved, if the change was declined or refused
   }
 
   async function addFolder(folders: string[]): Promise<void> {
@@ -59,36 +62,37 @@
       />
     </Panel>
     <Panel title="The app">
-      <label>
-        Theme
-        <select
-          value={theme}
-          onchange={({ currentTarget }) => change({ theme: THEMES[currentTarget.selectedIndex] })}
-        >
-          {#each THEMES as value (value)}<option {value}>{THEME_NAMES[value]}</option>{/each}
-        </select>
-      </label>
-      <label>
-        Keep ended runs
-        <select
-          value={String(kept ?? 0)}
-          onchange={({ currentTarget }) =>
-            change({ keepDays: Number(currentTarget.value) }, currentTarget)}
-        >
-          {#each new Set([...KEPT_DAYS, kept ?? 90].sort((a, b) => a - b)) as days (days)}
-            <option value={String(days)}>{days} days</option>
-          {/each}
-          <option value="0">For ever</option>
-        </select>
-      </label>
-      <label>
-        Notify me when a run ends, stalls or will run out of time
-        <input
-          type="checkbox"
-          checked={notifications}
-          onchange={({ currentTarget }) => change({ notifications: currentTarget.checked })}
-        />
-      </label>
+      <form bind:this={form}>
+        <label>
+          Theme
+          <select
+            defaultValue={theme}
+            onchange={({ currentTarget }) => change({ theme: THEMES[currentTarget.selectedIndex] })}
+          >
+            {#each THEMES as value (value)}<option {value}>{THEME_NAMES[value]}</option>{/each}
+          </select>
+        </label>
+        <label>
+          Keep ended runs
+          <select
+            defaultValue={String(kept ?? 0)}
+            onchange={({ currentTarget }) => change({ keepDays: Number(currentTarget.value) })}
+          >
+            {#each new Set([...KEPT_DAYS, kept ?? 90].sort((a, b) => a - b)) as days (days)}
+              <option value={String(days)}>{days} days</option>
+            {/each}
+            <option value="0">For ever</option>
+          </select>
+        </label>
+        <label>
+          Notify me when a run ends, stalls or will run out of time
+          <input
+            type="checkbox"
+            defaultChecked={notifications}
+            onchange={({ currentTarget }) => change({ notifications: currentTarget.checked })}
+          />
+        </label>
+      </form>
     </Panel>
   </div>
 {/if}
@@ -98,6 +102,10 @@
     display: grid;
     gap: 14px;
     max-width: 720px;
+  }
+  form {
+    display: grid;
+    gap: 10px;
   }
   .own {
     overflow-wrap: anywhere;

@@ -70,7 +70,7 @@ class CudaSource final : public Source {
     cudaError_t status = events_.query(phase);
     const bool busy = status == cudaErrorNotReady;
     const ExactCount::Answer exact = exact_.latest();
-    note(std::max(published_count(), exact.done));
+    raise_count(std::max(published_count(), exact.done));
 
     if (!status) status = exact.status ? exact.status : record_error_.load();
     if (status && !busy && status != cudaErrorContextIsDestroyed) {
@@ -124,7 +124,7 @@ class CudaSource final : public Source {
     return sum;
   }
 
-  void note(Count done) {
+  void raise_count(Count done) {
     if (done <= done_) return;
     done_ = done;
     changed_at_ = Clock::now();

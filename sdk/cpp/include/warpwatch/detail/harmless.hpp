@@ -17,13 +17,7 @@ using Seconds = std::chrono::duration<double>;
 
 inline double seconds_since(Clock::time_point then) { return Seconds(Clock::now() - then).count(); }
 
-/// The environment has the last word, so that a built program can be switched without a rebuild.
-inline bool switched_on(const char* variable, bool otherwise) {
-  const std::string value = system::environment(variable);
-  return value.empty() ? otherwise : value != "0";
-}
-
-enum class Trouble { log, gpu, watchdog, internal };
+enum class Trouble { id, log, gpu, watchdog, internal };
 
 /// One warning for each kind of trouble in a process, however many runs meet it.
 inline void warn_once(Trouble kind, const std::string& message) {

@@ -26,7 +26,7 @@ inline bool is_plain_id(const std::string& id) {
 /// Random, not the PID: every container has a PID 1.
 inline std::string run_id(const Options& options) {
   if (!is_plain_id(options.id)) {
-    warn_once(Trouble::log,
+    warn_once(Trouble::id,
               "a run's id takes up to 64 letters, digits, '-' and '_'; using a "
               "random one instead.");
   } else if (!options.id.empty()) {

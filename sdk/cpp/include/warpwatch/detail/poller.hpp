@@ -20,7 +20,7 @@ class Poller {
       : reporter_(name, total, options),
         maps_blocks_(switched_on("WARPWATCH_BLOCK_MAP", options.block_map)),
         initial_(options.initial),
-        poll_interval_(std::min(0.5, std::max(0.001, options.poll_seconds))),
+        poll_interval_(poll_seconds_of(options)),
         done_(options.initial),
         backend_known_(!options.backend.empty()),
         total_(total) {

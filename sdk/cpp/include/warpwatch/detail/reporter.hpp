@@ -20,7 +20,8 @@ class Reporter {
       : id(run_id(options)),
         log(std::make_unique<LogFile>(log_dir(options), id)),
         name_(name),
-        run_range_(name_) {
+        run_range_(name_),
+        pace_(poll_seconds_of(options)) {
     log->append(start_line(name, total, options));
     announce_to_exec();
     if (switched_on("WARPWATCH_BAR", options.bar)) bar_ = StderrBar::start(name, options.unit);

@@ -1,4 +1,5 @@
-// What the poll loop knows of a GPU. It keeps the loop the same with and without CUDA.
+// What the poll loop knows of a GPU, or of host threads. It keeps the loop the same with and
+// without CUDA.
 #pragma once
 
 #include <vector>

@@ -1,10 +1,16 @@
-// What started the program: a scheduler, a launcher of ranks, or `warpwatch exec`.
+// What the environment says: switches, a scheduler's job, a rank, or `warpwatch exec`.
 #pragma once
 
 #include "json_line.hpp"
 #include "system.hpp"
 
 namespace warpwatch::detail {
+
+/// The environment has the last word, so that a built program can be switched without a rebuild.
+inline bool switched_on(const char* variable, bool otherwise) {
+  const std::string value = system::environment(variable);
+  return value.empty() ? otherwise : value != "0";
+}
 
 /// Recorded as they are. The reader works out the job and the rank.
 inline JsonLine job_variables() {

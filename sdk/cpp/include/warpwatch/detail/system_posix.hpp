@@ -139,7 +139,8 @@ class InterruptCaughtOnce {
     action.sa_handler = handler;
     action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
     ::sigaction(SIGINT, nullptr, &previous_);
-    if (previous_.sa_handler != SIG_IGN) ::sigaction(SIGINT, &action, nullptr);  // as under nohup
+    if (previous_.sa_handler != SIG_IGN)
+      ::sigaction(SIGINT, &action, nullptr);  // as in a script's `&`
   }
   ~InterruptCaughtOnce() { ::sigaction(SIGINT, &previous_, nullptr); }
   InterruptCaughtOnce(const InterruptCaughtOnce&) = delete;
