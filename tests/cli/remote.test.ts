@@ -49,7 +49,7 @@ const copies = () => {
 test('a run is watched and cancelled, through a jump host', async () => {
   const job = startCli(['run', 'counter', '--backend', 'cpu', '--seconds', '80'], { dir: remote });
   const watch = startAt(['watch', '--json'], 'by-jump');
-  await until(() => new Set(watch.json().map(({ done }) => done)).size > 3);
+  await until(() => new Set(watch.json().map(({ elapsedSeconds }) => elapsedSeconds)).size > 2);
   const { id, ...run } = watch.json().at(-1);
   expect(run).toMatchObject({
     name: 'counter',
