@@ -40,7 +40,7 @@ describe('warpwatch watch, piped', () => {
 
 describe('warpwatch watch, on a terminal', () => {
   const run = (id, ...lines) => ({ ...snapshotOf([start({ name: id, total: 10 }), ...lines]), id });
-  const update = (runs, removed = []) => ({ runs, removed, problems: [] });
+  const update = (runs, removed = []) => ({ runs, removed, problems: [], hosts: [] });
 
   test('redraws in place, with live runs first and no more than fit', async () => {
     const terminal = createTerminal(80, 6);

@@ -159,8 +159,9 @@ describe.skipIf(!existsSync('/etc/debian_version') || process.arch !== 'x64')(
         ...CPU_RUNTIME,
         ...includes.flatMap((dir) => ['-isystem', dir]),
       ];
-      const sources = readdirSync(join(ROOT, 'native'), { recursive: true }).filter((name) =>
-        /\.cpp$|graphics/.test(name),
+      // The injected library is no part of the addon, and is built on Linux only.
+      const sources = readdirSync(join(ROOT, 'native'), { recursive: true }).filter(
+        (name) => /\.cpp$|graphics/.test(name) && !name.startsWith('inject'),
       );
       expect(() =>
         compile(...flags, '-xc++', ...sources.map((name) => `native/${name}`)),
