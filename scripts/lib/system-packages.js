@@ -29,6 +29,8 @@ export const TO_SHOW_A_WINDOW = [
   library('libnss3.so', 'libnss3'),
   library('libasound.so.2', 'libasound2'),
   library('libgbm.so.1', 'libgbm1'),
+  // Electron loads this by hand, and without it dies with no message.
+  library('libX11-xcb.so.1', 'libx11-xcb1'),
 ];
 
 export const TO_TEST = [
