@@ -8,9 +8,8 @@ import { statFields } from '../src/monitor/writer-process.ts';
 import { freshDir, withApp } from './harness.ts';
 import { paintDelays } from './paint-latency.ts';
 import { digits, median, quantile, type Benchmark, type Row } from './report.ts';
-import { writeLiveLogs } from './scale/logs.ts';
+import { WORK_A_SECOND, writeLiveLogs } from './scale/logs.ts';
 
-const RANKS = 256;
 const SECONDS = 20;
 const TICKS_A_SECOND = Number(execFileSync('getconf', ['CLK_TCK']));
 
@@ -59,25 +58,43 @@ const latency = (): Promise<Row> =>
     };
   });
 
-const hostLoad = (): Promise<Row> =>
+/** By how many seconds the ranks' samples are behind, on average, in the row that the page is sent. */
+const meanLag = (ranks: number, beganAt: number): string => `new Promise((resolve) => {
+  const lags = [];
+  warpwatch.on('runs', ({ runs }) => {
+    const row = runs.find((run) => run.ranks);
+    if (row) lags.push((Date.now() - ${beganAt}) / 1000 - row.done / ${ranks * WORK_A_SECOND});
+  });
+  setTimeout(() => resolve(lags.reduce((sum, lag) => sum + lag) / lags.length), ${SECONDS * 1000});
+})`;
+
+const hostLoad = (ranks: number, samplesASecond: number, atMost?: number): Promise<Row> =>
   throughSsh(async (page, dir, sshd) => {
-    const stop = writeLiveLogs(dir, RANKS, { asRanks: true });
-    await page.getByText(`${RANKS} ranks`).waitFor();
-    await sleep(3000);
-    const [seconds, bytes] = [await cpuSeconds(sshd()), loopbackBytes()];
-    await sleep(SECONDS * 1000);
-    const share = ((await cpuSeconds(sshd())) - seconds) / SECONDS;
-    const kilobytes = (loopbackBytes() - bytes) / SECONDS / 1000;
-    const shown = await page.locator('[data-run]').innerText();
-    stop();
-    if (!/running/i.test(shown)) throw new Error(`The job was not being followed: ${shown}`);
-    return {
-      what: `${RANKS} ranks of 60 samples a second: sshd and its shell`,
-      value: share * 100,
-      unit: '% core',
-      atMost: 10,
-      beside: `${digits(kilobytes)} kB/s on the link`,
-    };
+    const stop = writeLiveLogs(dir, ranks, { asRanks: true, samplesASecond });
+    const beganAt = Date.now();
+    try {
+      await page.evaluate(`new Promise((resolve) => warpwatch.on('runs', ({ runs }) =>
+        runs.some((run) => run.ranks?.reporting === ${ranks}) && resolve()))`);
+      const allShown = (Date.now() - beganAt) / 1000;
+      await sleep(3000);
+      const [seconds, bytes] = [await cpuSeconds(sshd()), loopbackBytes()];
+      const lag = await page.evaluate<number>(meanLag(ranks, beganAt));
+      const share = ((await cpuSeconds(sshd())) - seconds) / SECONDS;
+      const kilobytes = (loopbackBytes() - bytes) / SECONDS / 1000;
+      const shown = await page.locator('[data-run]').innerText();
+      if (!/running/i.test(shown)) throw new Error(`The job was not being followed: ${shown}`);
+      return {
+        what: `${ranks} ranks sampled at ${samplesASecond} Hz: sshd and its shell`,
+        value: share * 100,
+        unit: '% core',
+        atMost,
+        beside: `${digits(kilobytes)} kB/s on the link; all shown in ${digits(allShown)} s, and ${digits(lag)} s behind`,
+      };
+    } finally {
+      stop();
+    }
   });
 
-export const remote: Benchmark = { measure: async () => [await latency(), await hostLoad()] };
+export const remote: Benchmark = {
+  measure: async () => [await latency(), await hostLoad(256, 60, 10), await hostLoad(10_000, 1)],
+};

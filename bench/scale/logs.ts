@@ -2,8 +2,11 @@
 import { openSync, writeFileSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 
+export const WORK_A_SECOND = 1e6;
+
 const line = (fields: object): string => `${JSON.stringify(fields)}\n`;
-const sample = (t: number): string => `{"t":${t.toFixed(3)},"done":${Math.round(t * 1e6)}}\n`;
+const sample = (t: number): string =>
+  `{"t":${t.toFixed(3)},"done":${Math.round(t * WORK_A_SECOND)}}\n`;
 
 function startLine(name: string, seconds: number, env?: object): string {
   const startedAt = new Date().toISOString();
@@ -11,7 +14,7 @@ function startLine(name: string, seconds: number, env?: object): string {
     type: 'start',
     format: 1,
     name,
-    total: seconds * 1e6,
+    total: seconds * WORK_A_SECOND,
     startedAt,
     backend: 'cuda',
     env,
@@ -22,14 +25,18 @@ function startLine(name: string, seconds: number, env?: object): string {
 export function writeEndedLogs(dir: string, name: string, count: number, seconds: number): void {
   let body = '';
   for (let t = 0; t < seconds; t += Math.min(0.9, Math.max(1 / 60, t / 3600))) body += sample(t);
-  body += line({ type: 'end', t: seconds, done: seconds * 1e6, outcome: 'done' });
+  body += line({ type: 'end', t: seconds, done: seconds * WORK_A_SECOND, outcome: 'done' });
   for (let i = 0; i < count; i++) {
     writeFileSync(join(dir, `${name}-${i}.jsonl`), startLine(`${name} ${i}`, seconds) + body);
   }
 }
 
-/** Every run gets sixty samples a second, written in fives. Returns what stops them. */
-export function writeLiveLogs(dir: string, count: number, { asRanks = false } = {}): () => void {
+/** Samples are written twelve times a second at most. Returns what stops them. */
+export function writeLiveLogs(
+  dir: string,
+  count: number,
+  { asRanks = false, samplesASecond = 60 } = {},
+): () => void {
   const files = Array.from({ length: count }, (_, i) =>
     openSync(join(dir, `live-${i}.jsonl`), 'a'),
   );
@@ -46,7 +53,9 @@ export function writeLiveLogs(dir: string, count: number, { asRanks = false } = 
   let written = 0;
   const timer = setInterval(() => {
     const times: number[] = [];
-    while (written < (performance.now() - began) * 0.06) times.push(written++ / 60);
+    while (written < ((performance.now() - began) / 1000) * samplesASecond)
+      times.push(written++ / samplesASecond);
+    if (times.length === 0) return;
     const text = times.map(sample).join('');
     // No two ranks write the same, or the link's compression would flatter it.
     const own = (): string => times.map((t) => sample(t + Math.random() / 60)).join('');

@@ -81,9 +81,12 @@ type Group = [Snapshot, ...Snapshot[]];
 
 /** A program may open a run of the same name again and again: each rank's nth go together. */
 function groupsOf(runs: Snapshot[]): Group[] {
-  const ageKey = ({ startedAt, id }: Snapshot): string => `${startedAt} ${id}`;
+  const oldestFirst = (a: Snapshot, b: Snapshot): number =>
+    (a.startedAt === b.startedAt ? a.id < b.id : String(a.startedAt) < String(b.startedAt))
+      ? -1
+      : 1;
   const groups: { members: Group; taken: Set<number | undefined>; began: number }[] = [];
-  for (const run of runs.sort((a, b) => (ageKey(a) < ageKey(b) ? -1 : 1))) {
+  for (const run of runs.sort(oldestFirst)) {
     const [index, began] = [run.rank?.index, Date.parse(run.startedAt ?? '') || 0];
     const group = groups.find(
       (one) => !one.taken.has(index) && (run.job || began - one.began < LATEST_JOIN_MS),

@@ -36,8 +36,10 @@ export interface MonitorOptions extends Partial<PlacesSpec> {
   spawn?: Spawn;
 }
 
-/** Changes that come closer together than this travel in one update. */
-const UPDATE_GAP_MS = 8;
+/** Changes that come close together travel in one update. */
+const [SHORTEST_UPDATE_GAP_MS, LONGEST_UPDATE_GAP_MS] = [8, 1000];
+/** Folding thousands of ranks is slow, and must leave time for reading them. */
+const REST_AFTER_FOLDING = 9;
 const SHUTDOWN_GRACE_MS = 1000;
 
 /** Finds, follows, starts and stops runs. It knows nothing of any view. */
@@ -51,7 +53,7 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
   readonly #changed = new Set<FollowedRun>();
   readonly #removed = new Set<string>();
   readonly #unreadable = new Set<FollowedRun>();
-  #updatedAt = -Infinity;
+  #nextUpdateAt = -Infinity;
   #updateTimer: NodeJS.Timeout | null = null;
   #machine: Promise<Machine> | null = null;
 
@@ -302,14 +304,13 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
   }
 
   #scheduleUpdate(): void {
-    const wait = this.#updatedAt + UPDATE_GAP_MS - performance.now();
+    const wait = this.#nextUpdateAt - performance.now();
     this.#updateTimer ??= setTimeout(() => this.#emitUpdate(), Math.max(0, wait));
   }
 
   #emitUpdate(): void {
     clearTimeout(this.#updateTimer ?? undefined);
     this.#updateTimer = null;
-    this.#updatedAt = performance.now();
     const isHeard = this.listenerCount('update') > 0;
     // The folding must learn of every rank, also before anyone listens.
     const changed = [...this.#changed].filter(
@@ -317,7 +318,10 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
     );
     const hidden = changed.filter((run) => run.problem).map((run) => run.id);
     const change = { runs: this.#snapshotsOf(changed), removed: [...this.#removed, ...hidden] };
+    const began = performance.now();
     const shown = this.#folding?.apply(change) ?? change;
+    const rest = Math.min(LONGEST_UPDATE_GAP_MS, REST_AFTER_FOLDING * (performance.now() - began));
+    this.#nextUpdateAt = began + Math.max(SHORTEST_UPDATE_GAP_MS, rest);
     this.#changed.clear();
     this.#removed.clear();
     if (isHeard) this.emit('update', { ...shown, problems: this.problems(), hosts: this.hosts() });

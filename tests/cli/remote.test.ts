@@ -204,6 +204,22 @@ test('a backlog on a slow link arrives whole, with a tail that takes one file', 
   expect(copies().sort()).toEqual(logs.map((path) => readFileSync(path, 'utf8')).sort());
 });
 
+test('live runs that fill every round do not keep the rest from being shown', async ({
+  onTestFinished,
+}) => {
+  tool('tail', '[ $# -le 3 ] && exec /usr/bin/tail "$@"');
+  const ids = [...'abcdefghijkl'];
+  let t = 0;
+  for (const id of ids) appendLog(remote, id, start());
+  const beating = setInterval(
+    () => ids.forEach((id) => appendLog(remote, id, { t: ++t, done: t })),
+    200,
+  );
+  onTestFinished(() => clearInterval(beating));
+  const listed = (await at(['list', '--json'])).json();
+  expect(listed.map(({ state }) => state)).toEqual(ids.map(() => 'running'));
+});
+
 test('a read that fails on the host is not taken for a deleted log', async () => {
   tool('tail', '[ -e "$TMPDIR/broken" ] || exec /usr/bin/tail "$@"');
   appendLiveLog(remote, 'a', start(), { t: 1, done: 1 });

@@ -36,6 +36,8 @@ export class RemoteFolder {
   #listedAt = -Infinity;
   #hasListed = false;
   #answerBytes = 4 * LEAST_ANSWER_BYTES;
+  /** The last round had no room for any of the logs that are yet to be shown. */
+  #newcomersWaited = false;
 
   constructor(host: HostSpec, listener: PlaceListener, shell: () => RemoteShell) {
     this.#host = host;
@@ -84,6 +86,8 @@ export class RemoteFolder {
         Math.min(MOST_ANSWER_BYTES, Math.max(LEAST_ANSWER_BYTES, this.#answerBytes * factor)),
       );
     }
+    const isNew = ({ run }: MirroredLog): boolean => !run.hasBeenRead;
+    this.#newcomersWaited = due.some(isNew) && !pieces.some(({ file }) => isNew(file));
     for (const piece of pieces) await piece.file.take(piece);
     // Only the listing says that a log has gone.
     for (const log of missing) await log.noteMiss();
@@ -98,7 +102,7 @@ export class RemoteFolder {
     return [...this.#logs.values()].filter(({ run }) => !run.settled);
   }
 
-  /** Those that are shown come first, and of them the longest unread. */
+  /** Those that are shown come first, unless they crowded the rest out; then the longest unread. */
   #due(focused: Set<string>): MirroredLog[] {
     const unsettled = this.#unsettled();
     const live = new Set(
@@ -110,8 +114,9 @@ export class RemoteFolder {
     const turnOf = (log: MirroredLog, at: number): number =>
       Math.floor(at / (live.has(log) ? TURN_MS : LOST_TURN_MS));
     const now = performance.now();
+    const shown = this.#newcomersWaited ? 3 : 0;
     const urgency = ({ run, ageSeconds }: MirroredLog): number =>
-      run.hasBeenRead ? 0 : ageSeconds === SURELY_OLD_SECONDS ? 2 : 1;
+      run.hasBeenRead ? shown : ageSeconds === SURELY_OLD_SECONDS ? 2 : 1;
     return unsettled
       .filter(
         (log) =>

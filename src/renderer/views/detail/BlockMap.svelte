@@ -44,7 +44,7 @@
   {#snippet tools()}
     <span class="caption digits">
       {formatCount(all)}{all > cells.length
-        ? `, ${formatCount(cells[0]?.blocks ?? 1)} to a cell`
+        ? ` · ${formatCount(cells[0]?.blocks ?? 1)} to a cell`
         : ''}
     </span>
   {/snippet}
