@@ -8,7 +8,7 @@ import { hostname, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { freshDir } from '../support/logs.ts';
-import { cli, startCli, until } from '../support/processes.ts';
+import { CLI, cli, startCli, until } from '../support/processes.ts';
 import { ROOT } from '../support/scratch.ts';
 
 const home = mkdtempSync(join(tmpdir(), 'slurm-'));
@@ -148,4 +148,13 @@ test('a task of an array is watched through srun --overlap, and scancel is given
   ]);
   slurm('scancel', [id]);
   await until(async () => (await cli(['list'], { dir, env })).stdout.includes('Slurm: cancelled'));
+});
+
+test('a program with no SDK, under srun and exec, is one job of ranks', async () => {
+  const dir = freshDir();
+  const command = [process.execPath, CLI, 'exec', '--blocks', '--quiet', '--', 'echo', 'solved'];
+  expect(slurm('srun', ['--ntasks=2', ...command], { WARPWATCH_DIR: dir })).toBe('solved\nsolved');
+  expect((await cli(['list', '--json', '--fold'], { dir, env })).json()).toMatchObject([
+    { name: 'echo solved', state: 'done', ranks: { count: 2, reporting: 2 } },
+  ]);
 });
