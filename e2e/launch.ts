@@ -5,6 +5,8 @@ import { freshDir } from '../tests/support/logs.ts';
 export async function launchApp({ dir = freshDir(), profile = freshDir(), env = {} } = {}) {
   const electron = await launchElectron({ dir, profile, env });
   const page = await electron.firstWindow();
+  // A key that is pressed before the page has mounted goes nowhere.
+  await page.getByRole('navigation', { name: 'Pages' }).waitFor();
   const row = (name) => page.locator('[data-run]').filter({ hasText: name });
   return {
     electron,
