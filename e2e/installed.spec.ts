@@ -5,8 +5,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { FuseV1Options, getCurrentFuseWire } from '@electron/fuses';
 import { chromium, expect, test } from '@playwright/test';
+import { SANDBOX_FLAGS } from '../scripts/lib/electron-runtime.js';
 import { packageApp } from '../scripts/lib/packages.js';
-import { IS_ROOT } from '../scripts/lib/shell.js';
 import { scripted, scriptedToolkit } from '../tests/support/exec.ts';
 import { freshDir } from '../tests/support/logs.ts';
 import { killStrays, startProgram, until } from '../tests/support/processes.ts';
@@ -50,7 +50,7 @@ test('the installed app runs a workload and a command to their ends', async () =
     '--remote-debugging-port=0',
     '--inspect=0',
     `--user-data-dir=${freshDir()}`,
-    ...(IS_ROOT ? ['--no-sandbox'] : []),
+    ...SANDBOX_FLAGS,
   ];
   const app = startProgram(installed('opt/Warpwatch/warpwatch-app'), args);
   const [address] = await until(() => /ws:\/\/\S+\/devtools\/\S+/.exec(app.stderr));

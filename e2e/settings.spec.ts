@@ -2,8 +2,8 @@ import { spawnSync } from 'node:child_process';
 import { copyFileSync, existsSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@playwright/test';
-import { findElectron } from '../scripts/lib/electron-runtime.js';
-import { IS_ROOT, ROOT } from '../scripts/lib/shell.js';
+import { findElectron, SANDBOX_FLAGS } from '../scripts/lib/electron-runtime.js';
+import { ROOT } from '../scripts/lib/shell.js';
 import { appendLog, end, freshDir, start } from '../tests/support/logs.ts';
 import { launchApp } from './launch.ts';
 
@@ -86,7 +86,7 @@ test('a second instance shows the first one’s window, and ends', async () => {
   const isVisible = () =>
     app.electron.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0].isVisible());
   await app.electron.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0].hide());
-  const args = [ROOT, `--user-data-dir=${profile}`, ...(IS_ROOT ? ['--no-sandbox'] : [])];
+  const args = [ROOT, `--user-data-dir=${profile}`, ...SANDBOX_FLAGS];
   expect(spawnSync(findElectron(), args, { timeout: 30_000 })).toMatchObject({
     status: 0,
     signal: null,

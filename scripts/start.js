@@ -1,9 +1,9 @@
 // npm start: installs, builds and opens the app, or shows a run in the terminal where it cannot.
 import { spawnSync } from 'node:child_process';
 import { buildAll } from './lib/builds.js';
-import { ensureElectron } from './lib/electron-runtime.js';
+import { ensureElectron, SANDBOX_FLAGS } from './lib/electron-runtime.js';
 import { ensureNodeModules } from './lib/node-modules.js';
-import { announce, IS_ROOT, main, ROOT, run, SetupError } from './lib/shell.js';
+import { announce, main, ROOT, run, SetupError } from './lib/shell.js';
 import { ensureSystemPackages, TO_BUILD, TO_SHOW_A_WINDOW } from './lib/system-packages.js';
 
 async function openWindow() {
@@ -13,8 +13,8 @@ async function openWindow() {
   ensureSystemPackages(TO_SHOW_A_WINDOW);
   const electron = await ensureElectron();
   announce('Opening Warpwatch');
-  // Chromium refuses to start its sandbox as root. Editors' terminals set ELECTRON_RUN_AS_NODE.
-  const args = [ROOT, ...(IS_ROOT ? ['--no-sandbox'] : []), ...process.argv.slice(2)];
+  const args = [ROOT, ...SANDBOX_FLAGS, ...process.argv.slice(2)];
+  // Editors' terminals set ELECTRON_RUN_AS_NODE.
   const env = { ...process.env, ELECTRON_RUN_AS_NODE: undefined };
   const began = performance.now();
   const { status } = spawnSync(electron, args, { stdio: 'inherit', env });

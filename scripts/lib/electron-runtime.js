@@ -1,7 +1,7 @@
 import { cpSync, existsSync, mkdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { createCondaEnvironment, findCondaPackage } from './conda.js';
-import { announce, CACHE, capture, ROOT, SetupError } from './shell.js';
+import { announce, CACHE, capture, IS_ROOT, ROOT, SetupError } from './shell.js';
 
 const PACKAGE = join(ROOT, 'node_modules', 'electron');
 const FROM_CONDA = join(CACHE, 'electron');
@@ -14,6 +14,9 @@ const EXECUTABLE =
 const CARRIER = { name: 'pgadmin4-desktop', version: '9.11', build: 'h123220d_1' };
 const REACH_TIMEOUT_MS = 5000;
 const DOWNLOAD_TIMEOUT_MS = 300_000;
+
+/** Chromium refuses to start its sandbox as root. */
+export const SANDBOX_FLAGS = IS_ROOT ? ['--no-sandbox'] : [];
 
 /** The Electron that the user names, or one that an earlier call fetched. */
 export function findElectron() {

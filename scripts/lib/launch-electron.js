@@ -1,6 +1,6 @@
 import { _electron } from '@playwright/test';
-import { findElectron } from './electron-runtime.js';
-import { IS_ROOT, ROOT } from './shell.js';
+import { findElectron, SANDBOX_FLAGS } from './electron-runtime.js';
+import { ROOT } from './shell.js';
 
 /**
  * Starts the real app under Playwright, for tests and benchmarks.
@@ -10,7 +10,7 @@ export function launchElectron({ dir, profile, env = {}, entry = ROOT }) {
   return _electron.launch({
     executablePath: findElectron(),
     colorScheme: null,
-    args: [entry, `--user-data-dir=${profile}`, ...(IS_ROOT ? ['--no-sandbox'] : [])],
+    args: [entry, `--user-data-dir=${profile}`, ...SANDBOX_FLAGS],
     env: { ...process.env, WARPWATCH_DIR: dir, XDG_CACHE_HOME: profile, ...env },
   });
 }

@@ -79,12 +79,13 @@ export class Folding {
 
 type Group = [Snapshot, ...Snapshot[]];
 
+function oldestFirst(a: Snapshot, b: Snapshot): number {
+  if (a.startedAt === b.startedAt) return a.id < b.id ? -1 : 1;
+  return String(a.startedAt) < String(b.startedAt) ? -1 : 1;
+}
+
 /** A program may open a run of the same name again and again: each rank's nth go together. */
 function groupsOf(runs: Snapshot[]): Group[] {
-  const oldestFirst = (a: Snapshot, b: Snapshot): number =>
-    (a.startedAt === b.startedAt ? a.id < b.id : String(a.startedAt) < String(b.startedAt))
-      ? -1
-      : 1;
   const groups: { members: Group; taken: Set<number | undefined>; began: number }[] = [];
   for (const run of runs.sort(oldestFirst)) {
     const [index, began] = [run.rank?.index, Date.parse(run.startedAt ?? '') || 0];

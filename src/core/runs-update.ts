@@ -18,7 +18,10 @@ export interface RunsUpdate {
 }
 
 /** For a view that has no place of its own for hosts. */
-export function allProblems({ problems, hosts }: RunsUpdate): Problem[] {
+export function allProblems({
+  problems,
+  hosts,
+}: Pick<RunsUpdate, 'problems' | 'hosts'>): Problem[] {
   return [
     ...hosts.flatMap(({ name, problem }) =>
       problem ? { path: name, message: problem, isPlace: true } : [],

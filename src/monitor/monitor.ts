@@ -236,7 +236,8 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
 
   /** Asks a run, or all of a job's ranks, to stop. One that has ended is left alone. */
   async cancel(id: string): Promise<void> {
-    const runs = this.has(id) ? this.#runsOf(id) : [this.#run(id)];
+    const found = this.#runsOf(id);
+    const runs = found.length > 0 ? found : [this.#run(id)];
     await tryEach(
       runs.filter(({ settled }) => !settled),
       requestCancel,

@@ -170,7 +170,9 @@ test('cancel interrupts the program and its children, and force stop kills one t
 describe('the verdict', () => {
   test('a program without CUDA never used it, and leaves no temporary folder', async () => {
     const program = await exec(['sh', '-c', 'echo $WARPWATCH_EXEC']);
-    expect(program.stderr).toMatch(/^warpwatch: It never used CUDA\..*\n$/);
+    expect(program.stderr).toMatch(
+      /^warpwatch: It never used CUDA\.( This machine has no NVIDIA driver\.)?\n$/,
+    );
     expect(program.stdout).toContain('warpwatch-');
     expect(existsSync(program.stdout.trim())).toBe(false);
   });

@@ -69,8 +69,8 @@ async function metrics(options: MetricsOptions, command: Command): Promise<void>
   const stop = new AbortController();
   try {
     await monitor.read();
-    for (const { path, message } of allProblems(monitor.present()))
-      console.error(`warpwatch: ${path}: ${message}`);
+    const problems = allProblems({ problems: monitor.problems(), hosts: monitor.hosts() });
+    for (const { path, message } of problems) console.error(`warpwatch: ${path}: ${message}`);
     if (options.once && !options.textfile) return void process.stdout.write(await source.text());
     if (options.textfile) await writeTextfile(options.textfile, source);
     if (options.once) return;

@@ -15,7 +15,7 @@ export function inheritedDescriptors(): (number | 'ignore')[] {
       return [];
     }
   });
-  // Node's own are its event loops', and the pipes of which it holds both ends.
+  // make hands down both ends of this pipe.
   const jobServer =
     /--jobserver-\w+=(\d+),(\d+)/
       .exec(process.env.MAKEFLAGS ?? '')
@@ -24,6 +24,7 @@ export function inheritedDescriptors(): (number | 'ignore')[] {
   const endsOf = (pipe: string): number =>
     new Set(open.filter((one) => one.target === pipe && one.number > 2).map(({ access }) => access))
       .size;
+  // Node's own are its event loops', and the pipes of which it holds both ends.
   const isNodes = ({ number, target }: (typeof open)[number]): boolean =>
     target.startsWith('anon_inode:') ||
     (target.startsWith('pipe:') && endsOf(target) > 1 && !jobServer.includes(number));

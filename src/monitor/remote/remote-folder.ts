@@ -20,6 +20,8 @@ const LOST_TURN_MS = 5000;
 /** An answer is sized to take about a second, so that a backlog does not hold up live runs. */
 const [LEAST_ANSWER_BYTES, MOST_ANSWER_BYTES] = [64 << 10, 8 << 20];
 
+const mayBeLive = ({ run }: MirroredLog): boolean => !run.lost || run.inDoubt;
+
 /** Keeps copies of the logs in one folder of another machine. */
 export class RemoteFolder {
   readonly runs = new Map<string, FollowedRun>();
@@ -58,7 +60,7 @@ export class RemoteFolder {
   }
 
   get hasLiveRuns(): boolean {
-    return this.#unsettled().some(({ run }) => !run.lost || run.inDoubt);
+    return this.#unsettled().some(mayBeLive);
   }
 
   async noteLinkUp(): Promise<void> {
@@ -105,9 +107,7 @@ export class RemoteFolder {
   /** Those that are shown come first, unless they crowded the rest out; then the longest unread. */
   #due(focused: Set<string>): MirroredLog[] {
     const unsettled = this.#unsettled();
-    const live = new Set(
-      unsettled.filter(({ run, isUnreadable }) => !isUnreadable && (!run.lost || run.inDoubt)),
-    );
+    const live = new Set(unsettled.filter((log) => !log.isUnreadable && mayBeLive(log)));
     const watched = [...live].filter(({ run }) => focused.has(run.id));
     const prompt = new Set([[...live], watched].find(({ length }) => length <= MAX_PROMPT_RUNS));
     // On the clock's own beat, so that runs which take turns are read together.
