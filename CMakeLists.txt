@@ -10,20 +10,20 @@ include(cmake/toolchain.cmake)
 add_subdirectory(sdk/cpp)
 
 file(GLOB workload_sources CONFIGURE_DEPENDS kernels/*.cu)
-set(portable_sources ${workload_sources} native/devices.cu native/lab/gpu_lane.cu
-                     native/doctor/graphics.cu)
+set(portable_sources ${workload_sources} native/addon/devices.cu native/addon/lab/gpu_lane.cu
+                     native/addon/doctor/graphics.cu)
 compile_as_cpp_without_nvcc(${portable_sources})
 
-add_library(addon SHARED native/addon.cpp native/sensors.cpp native/lab/cpu_lane.cpp
-                         native/doctor/gl_context.cpp ${portable_sources} ${CMAKE_JS_SRC})
+add_library(addon SHARED native/addon/addon.cpp native/addon/sensors.cpp native/addon/lab/cpu_lane.cpp
+                         native/addon/doctor/gl_context.cpp ${portable_sources} ${CMAKE_JS_SRC})
 if(HAVE_CUDA)
-  target_sources(addon PRIVATE native/doctor/bandwidth.cu native/doctor/peers.cu)
+  target_sources(addon PRIVATE native/addon/doctor/bandwidth.cu native/addon/doctor/peers.cu)
   target_compile_definitions(addon PRIVATE HAVE_CUDA)
 endif()
 set_target_properties(addon PROPERTIES OUTPUT_NAME warpwatch PREFIX "" SUFFIX ".node")
 target_include_directories(addon PRIVATE kernels)
-set_source_files_properties(native/lab/cpu_lane.cpp PROPERTIES
-                            INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/native/lab/cpu_runtime)
+set_source_files_properties(native/addon/lab/cpu_lane.cpp PROPERTIES
+                            INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/native/addon/lab/cpu_runtime)
 target_include_directories(addon SYSTEM PRIVATE ${CMAKE_JS_INC})
 target_compile_definitions(addon PRIVATE NAPI_VERSION=8 NAPI_CPP_EXCEPTIONS
                                          NODE_ADDON_API_CPP_EXCEPTIONS_ALL)

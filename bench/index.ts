@@ -1,6 +1,6 @@
 /** `npm run bench [name…]`. Exits 1 if a target is missed. */
 import { availableParallelism, cpus } from 'node:os';
-import type { Snapshot } from '../src/core/snapshot.ts';
+import type { Snapshot } from '../src/core/snapshot/snapshot.ts';
 import { appearance } from './appearance.ts';
 import { doctor } from './doctor.ts';
 import { eta } from './eta/index.ts';

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
-import type { Snapshot } from '../src/core/snapshot.ts';
+import type { Snapshot } from '../src/core/snapshot/snapshot.ts';
 import { checkProgram, CLI, freshDir } from './harness.ts';
 import type { Benchmark } from './report.ts';
 

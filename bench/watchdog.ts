@@ -1,6 +1,6 @@
 import type { Lane } from '../src/core/lab/lane.ts';
 import { laneSource, laneTitle } from '../src/core/lab/words.ts';
-import type { Snapshot } from '../src/core/snapshot.ts';
+import type { Snapshot } from '../src/core/snapshot/snapshot.ts';
 import { cliJson } from './harness.ts';
 import { digits, type Benchmark, type Row } from './report.ts';
 

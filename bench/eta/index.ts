@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Snapshot } from '../../src/core/snapshot.ts';
+import type { Snapshot } from '../../src/core/snapshot/snapshot.ts';
 import { cliJson, freshDir, parseLines } from '../harness.ts';
 import { mean, type Benchmark, type Row } from '../report.ts';
 import { madeUpTraces, type Trace } from './made-up-traces.ts';

@@ -1,4 +1,4 @@
-import type { Snapshot } from '../../src/core/snapshot.ts';
+import type { Snapshot } from '../../src/core/snapshot/snapshot.ts';
 import type { Trace } from './made-up-traces.ts';
 import { RIVALS } from './rivals.ts';
 

@@ -4,7 +4,7 @@
 
 #include <cstddef>
 
-#include "../shared_library.hpp"
+#include "../support/shared_library.hpp"
 
 namespace inject {
 

@@ -1,8 +1,8 @@
 import type { WriteStream } from 'node:tty';
-import { formatFailure, formatRunning } from '../core/exec/words.ts';
-import { isLive, type Snapshot } from '../core/snapshot.ts';
-import { plainText } from '../core/text.ts';
-import type { CommandListener } from '../monitor/exec/watched-command.ts';
+import { plainText } from '../core/log/text.ts';
+import { isLive, type Snapshot } from '../core/snapshot/snapshot.ts';
+import { formatFailure, formatRunning } from '../core/words/activity.ts';
+import type { CommandListener } from '../exec/watched-command.ts';
 import { activityLines, statusText } from './terminal/activity-text.ts';
 import { Milestones } from './terminal/milestones.ts';
 import { plainLine } from './terminal/run-text.ts';

@@ -1,4 +1,4 @@
-import type { Snapshot } from '../core/snapshot.ts';
+import type { Snapshot } from '../core/snapshot/snapshot.ts';
 import type { Monitor } from '../monitor/monitor.ts';
 
 /** Resolves with the first update of a run for which `isLast` holds. It is called on every one. */

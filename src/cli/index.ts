@@ -1,7 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { plainText } from '../core/text.ts';
-import { codeOf, UserError } from '../monitor/user-error.ts';
+import { plainText } from '../core/log/text.ts';
+import { codeOf, UserError } from '../system/user-error.ts';
 import { appCommand } from './commands/app.ts';
 import { cancelCommand } from './commands/cancel.ts';
 import { deleteCommand } from './commands/delete.ts';

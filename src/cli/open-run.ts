@@ -1,7 +1,7 @@
-import { FOLDED_PREFIX } from '../core/folding.ts';
-import { allProblems } from '../core/runs-update.ts';
+import { allProblems } from '../core/contracts/runs-update.ts';
+import { FOLDED_PREFIX } from '../core/snapshot/folding.ts';
 import { Monitor } from '../monitor/monitor.ts';
-import { UserError } from '../monitor/user-error.ts';
+import { UserError } from '../system/user-error.ts';
 import type { Where } from './place-options.ts';
 
 /** A monitor that has read the one run, or the job of ranks, which `idOrPrefix` names. */

@@ -1,5 +1,5 @@
 import { Argument, InvalidArgumentError, Option, type Command } from 'commander';
-import { BACKENDS, type WorkloadSpec } from '../core/workloads.ts';
+import { BACKENDS, type WorkloadSpec } from '../core/contracts/workloads.ts';
 
 export interface CommonOptions {
   dir?: string;

@@ -1,6 +1,6 @@
 /** The flags that say where runs are. */
 import type { Command } from 'commander';
-import { placesSpec, type PlacesSpec } from '../core/hosts.ts';
+import { placesSpec, type PlacesSpec } from '../core/contracts/hosts.ts';
 import { dirOption } from './options.ts';
 
 export interface PlacesOptions {

@@ -1,6 +1,6 @@
 /** Whether a list has a row for each rank, or for each job. */
 import { Option, type Command } from 'commander';
-import type { RunsUpdate } from '../core/runs-update.ts';
+import type { RunsUpdate } from '../core/contracts/runs-update.ts';
 
 export interface RankOptions {
   json?: boolean;

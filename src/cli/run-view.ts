@@ -1,5 +1,5 @@
-import { formatProgress } from '../core/format.ts';
-import { isLive, type Snapshot } from '../core/snapshot.ts';
+import { isLive, type Snapshot } from '../core/snapshot/snapshot.ts';
+import { formatProgress } from '../core/words/format.ts';
 import { LiveRegion } from './terminal/live-region.ts';
 import { Milestones } from './terminal/milestones.ts';
 import { runTable } from './terminal/run-table.ts';

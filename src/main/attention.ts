@@ -1,6 +1,6 @@
 import { Notification, type BrowserWindow } from 'electron';
-import { noticeOf, taskbarProgress, type Notice } from '../core/attention.ts';
-import { isLive, type Snapshot } from '../core/snapshot.ts';
+import { isLive, type Snapshot } from '../core/snapshot/snapshot.ts';
+import { noticeOf, taskbarProgress, type Notice } from '../core/words/attention.ts';
 import type { Monitor } from '../monitor/monitor.ts';
 import { send } from './ipc.ts';
 import type { SettingsFile } from './settings-file.ts';

@@ -1,10 +1,10 @@
 import { clipboard, type BrowserWindow } from 'electron';
-import type { DoctorState } from '../core/app-contract.ts';
+import type { DoctorState } from '../core/contracts/app-contract.ts';
 import { reportAsMarkdown } from '../core/doctor/markdown.ts';
 import { ACROSS_ROOTS_WARNING } from '../core/doctor/peer-rules.ts';
 import { CHECKS, type CheckName } from '../core/doctor/report.ts';
-import { Doctor, type DoctorOptions } from '../monitor/doctor.ts';
-import { UserError } from '../monitor/user-error.ts';
+import { Doctor, type DoctorOptions } from '../probes/doctor.ts';
+import { UserError } from '../system/user-error.ts';
 import { confirm } from './confirm.ts';
 import { send } from './ipc.ts';
 import { spawnUtility } from './utility-spawn.ts';

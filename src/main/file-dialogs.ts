@@ -2,7 +2,7 @@ import { createWriteStream } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { dialog, type BrowserWindow } from 'electron';
-import { causeOf, UserError } from '../monitor/user-error.ts';
+import { causeOf, UserError } from '../system/user-error.ts';
 
 /** Asks where, then writes. A file that is there already is replaced only by a whole new one. */
 export async function saveAs(

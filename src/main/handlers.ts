@@ -1,10 +1,10 @@
 import type { BrowserWindow } from 'electron';
 import { z } from 'zod';
-import { commandSpec } from '../core/exec/spec.ts';
+import { commandSpec } from '../core/contracts/command-spec.ts';
+import { preferences } from '../core/contracts/settings.ts';
+import { workloadSpec } from '../core/contracts/workloads.ts';
 import { labKnobs } from '../core/lab/lane.ts';
-import { preferences } from '../core/settings.ts';
-import { workloadSpec } from '../core/workloads.ts';
-import { EXPORT_FORMATS } from '../monitor/export.ts';
+import { EXPORT_FORMATS } from '../monitor/follow/export.ts';
 import type { Monitor } from '../monitor/monitor.ts';
 import { confirm } from './confirm.ts';
 import { DoctorSession } from './doctor-session.ts';

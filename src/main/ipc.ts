@@ -8,8 +8,8 @@ import {
   type Events,
   type Reply,
   type RequestName,
-} from '../core/app-contract.ts';
-import { messageOf } from '../core/text.ts';
+} from '../core/contracts/app-contract.ts';
+import { messageOf } from '../core/log/text.ts';
 import { APP_URL } from './app-protocol.ts';
 
 export type Handlers = {

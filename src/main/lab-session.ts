@@ -1,8 +1,8 @@
 import type { BrowserWindow } from 'electron';
-import type { LabState } from '../core/app-contract.ts';
+import type { LabState } from '../core/contracts/app-contract.ts';
 import type { Lane } from '../core/lab/lane.ts';
-import { labFile, readLabFile, runLab, type LabSpec } from '../monitor/lab.ts';
-import { UserError } from '../monitor/user-error.ts';
+import { labFile, readLabFile, runLab, type LabSpec } from '../probes/lab.ts';
+import { UserError } from '../system/user-error.ts';
 import { chooseFile, saveAs } from './file-dialogs.ts';
 import { send } from './ipc.ts';
 import { spawnUtility } from './utility-spawn.ts';

@@ -1,5 +1,5 @@
 import { app, dialog, Menu, type BrowserWindow, type MenuItemConstructorOptions } from 'electron';
-import type { MenuAction } from '../core/app-contract.ts';
+import type { MenuAction } from '../core/contracts/app-contract.ts';
 import { send } from './ipc.ts';
 
 export function installMenu(window: BrowserWindow): void {

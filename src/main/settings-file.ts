@@ -1,8 +1,8 @@
 import { copyFileSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { DEFAULT_SETTINGS, parseSettings, type Settings } from '../core/settings.ts';
-import { causeOf, codeOf, UserError } from '../monitor/user-error.ts';
+import { DEFAULT_SETTINGS, parseSettings, type Settings } from '../core/contracts/settings.ts';
+import { causeOf, codeOf, UserError } from '../system/user-error.ts';
 
 /** Each change is written aside, synced and renamed, so a crash leaves the old file or the new. */
 export class SettingsFile {

@@ -1,10 +1,10 @@
 import { nativeTheme, type BrowserWindow } from 'electron';
-import type { SettingsState } from '../core/app-contract.ts';
-import type { Preferences } from '../core/settings.ts';
-import { messageOf } from '../core/text.ts';
-import { DAY_MS, keepDays } from '../monitor/housekeeping.ts';
+import type { SettingsState } from '../core/contracts/app-contract.ts';
+import type { Preferences } from '../core/contracts/settings.ts';
+import { messageOf } from '../core/log/text.ts';
+import { DAY_MS, keepDays } from '../monitor/control/housekeeping.ts';
 import type { Monitor } from '../monitor/monitor.ts';
-import { UserError } from '../monitor/user-error.ts';
+import { UserError } from '../system/user-error.ts';
 import { confirm } from './confirm.ts';
 import type { SettingsFile } from './settings-file.ts';
 

@@ -1,6 +1,6 @@
 import { constants } from 'node:os';
 import { utilityProcess } from 'electron';
-import type { Spawn } from '../monitor/runner-process.ts';
+import type { Spawn } from '../system/runner-process.ts';
 
 export const spawnUtility: Spawn = (script, argument, on) => {
   const child = utilityProcess.fork(script, [argument], { serviceName: 'Warpwatch runner' });

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { SelfTest } from '../core/doctor/facts.ts';
-import { isLive } from '../core/snapshot.ts';
+import { isLive } from '../core/snapshot/snapshot.ts';
+import { PROBE_TIMEOUT_MS, TIMED_OUT, type Spawn } from '../system/runner-process.ts';
+import { withTemporaryDir } from '../system/temporary-dir.ts';
 import { Monitor } from './monitor.ts';
-import { PROBE_TIMEOUT_MS, TIMED_OUT, type Spawn } from './runner-process.ts';
-import { withTemporaryDir } from './temporary-dir.ts';
 
 /** Runs `counter` down the whole path of any run, on a GPU or else on the CPU, and watches it. */
 export const selfTest = (spawn: Spawn, device: number | null): Promise<SelfTest> =>

@@ -1,5 +1,5 @@
 import { contextBridge, ipcRenderer } from 'electron';
-import { EVENT_CHANNEL, REQUEST_CHANNEL, type Bridge } from '../core/app-contract.ts';
+import { EVENT_CHANNEL, REQUEST_CHANNEL, type Bridge } from '../core/contracts/app-contract.ts';
 
 const bridge: Bridge = {
   request: (name, argument) => ipcRenderer.invoke(REQUEST_CHANNEL, name, argument),

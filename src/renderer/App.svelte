@@ -8,9 +8,9 @@
   import { on, request } from './lib/backend.ts';
   import { isShortcut } from './lib/keys.ts';
   import { machine } from './lib/machine.svelte.ts';
-  import { openRun, PAGES, view } from './lib/view.ts';
   import { runs } from './lib/runs.svelte.ts';
   import { settings } from './lib/settings.svelte.ts';
+  import { openRun, PAGES, view } from './lib/view.ts';
   import RunDetail from './views/detail/RunDetail.svelte';
   import DoctorView from './views/doctor/DoctorView.svelte';
   import LabView from './views/lab/LabView.svelte';

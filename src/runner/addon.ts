@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import { fileURLToPath } from 'node:url';
-import type { CudaFacts } from '../core/gpus.ts';
-import { messageOf } from '../core/text.ts';
+import type { CudaFacts } from '../core/gpu/gpus.ts';
+import { messageOf } from '../core/log/text.ts';
 import { modeFacts } from './platform.ts';
 
 export interface WorkloadRequest {
@@ -16,7 +16,7 @@ export interface WorkloadRequest {
   id: string;
 }
 
-/** native/addon.cpp. Its errors carry a CUDA error's `code` and `name`. */
+/** native/addon/addon.cpp. Its errors carry a CUDA error's `code` and `name`. */
 export interface Addon {
   /** Probes answer in JSON. */
   findDevices(): string;

@@ -1,4 +1,5 @@
 /** The doctor's probes. Each has a process to itself. */
+import type { RunnerTasks } from '../core/contracts/runner-protocol.ts';
 import type {
   GlContext,
   PeerClaim,
@@ -7,7 +8,6 @@ import type {
   Topology,
   TransferFacts,
 } from '../core/doctor/facts.ts';
-import type { RunnerTasks } from '../core/runner-protocol.ts';
 import { cudaFacts, type Addon } from './addon.ts';
 import { pciPlace } from './pci.ts';
 

@@ -1,5 +1,5 @@
-import type { Obstacle } from '../core/gpus.ts';
-import type { WorkloadSpec } from '../core/workloads.ts';
+import type { WorkloadSpec } from '../core/contracts/workloads.ts';
+import type { Obstacle } from '../core/gpu/gpus.ts';
 
 /** Only `auto` with no GPU named may take the CPU instead. */
 export const mayFallBack = ({

@@ -2,9 +2,13 @@
  * The child process: the only code that loads the addon. A kernel fault poisons its whole process
  * and a runaway kernel dies only with it, so neither may live in the window's.
  */
-import type { RunError } from '../core/log-format.ts';
-import type { RunnerReply, RunnerRequest, RunnerUpdate } from '../core/runner-protocol.ts';
-import { messageOf } from '../core/text.ts';
+import type {
+  RunnerReply,
+  RunnerRequest,
+  RunnerUpdate,
+} from '../core/contracts/runner-protocol.ts';
+import type { RunError } from '../core/log/schema.ts';
+import { messageOf } from '../core/log/text.ts';
 import { cudaFacts, loadAddon } from './addon.ts';
 import { findTopology, measureTransfers, probeGraphics, testPeer } from './doctor.ts';
 import { runLane } from './lane.ts';

@@ -1,5 +1,6 @@
-import { chooseGpu } from '../core/gpus.ts';
-import { driverModeOf } from '../core/driver-mode.ts';
+import type { RunnerTasks } from '../core/contracts/runner-protocol.ts';
+import { driverModeOf } from '../core/gpu/driver-mode.ts';
+import { chooseGpu } from '../core/gpu/gpus.ts';
 import {
   EARLY_STEPS,
   knobsOfLane,
@@ -9,7 +10,6 @@ import {
   TOTAL,
   type Lane,
 } from '../core/lab/lane.ts';
-import type { RunnerTasks } from '../core/runner-protocol.ts';
 import { cudaFacts, type Addon } from './addon.ts';
 import { mayFallBack, noUsableGpu } from './fallback.ts';
 import { cpuName } from './machine.ts';

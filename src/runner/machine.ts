@@ -1,6 +1,6 @@
 import { availableParallelism, cpus } from 'node:os';
-import { driverModeOf } from '../core/driver-mode.ts';
-import { chooseGpu, obstacleOfGpu, type Machine } from '../core/gpus.ts';
+import { driverModeOf } from '../core/gpu/driver-mode.ts';
+import { chooseGpu, obstacleOfGpu, type Machine } from '../core/gpu/gpus.ts';
 import { cudaFacts, type Addon } from './addon.ts';
 
 export const cpuName = (): string => cpus()[0]?.model.trim() ?? 'CPU';

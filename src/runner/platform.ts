@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { parseHardwareScheduling, type ModeFacts } from '../core/driver-mode.ts';
+import { parseHardwareScheduling, type ModeFacts } from '../core/gpu/driver-mode.ts';
 
 const GRAPHICS_DRIVERS = String.raw`HKLM\SYSTEM\CurrentControlSet\Control\GraphicsDrivers`;
 

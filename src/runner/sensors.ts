@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { throttlesOf, type Sensors } from '../core/sensors.ts';
+import { throttlesOf, type Sensors } from '../core/gpu/sensors.ts';
 import type { Addon } from './addon.ts';
 
 type Raw = Omit<Sensors, 'throttledBy'> & { throttleMask: number | null };

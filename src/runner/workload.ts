@@ -1,9 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PNG } from 'pngjs';
-import { chooseGpu } from '../core/gpus.ts';
-import type { RunnerTasks } from '../core/runner-protocol.ts';
-import { messageOf } from '../core/text.ts';
+import type { RunnerTasks } from '../core/contracts/runner-protocol.ts';
+import { chooseGpu } from '../core/gpu/gpus.ts';
+import { messageOf } from '../core/log/text.ts';
 import { cudaFacts, type Addon, type WorkloadRequest } from './addon.ts';
 import { mayFallBack, noUsableGpu } from './fallback.ts';
 

@@ -1,7 +1,7 @@
 // The real wrapper and the real injected library, on a scripted driver.
 import { existsSync, statSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { NATIVE_PATHS } from '../../src/monitor/shipped-paths.ts';
+import { NATIVE_PATHS } from '../../src/system/shipped-paths.ts';
 import {
   commandOf,
   exec,

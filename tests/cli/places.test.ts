@@ -1,10 +1,10 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { JOB_VARIABLES } from '../../src/core/job.ts';
+import { pythonTool } from '../../scripts/lib/python.js';
+import { JOB_VARIABLES } from '../../src/core/jobs/job.ts';
 import { appendLiveLog, appendLog, end, freshDir, start } from '../support/logs.ts';
 import { checkProgram, CLI, cli, startCli, startProgram, until } from '../support/processes.ts';
-import { pythonTool } from '../../scripts/lib/python.js';
 
 test('several folders are watched at once, though their ids are the same', async () => {
   const [dir, second, third] = [freshDir(), freshDir(), freshDir()];

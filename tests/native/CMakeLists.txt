@@ -3,7 +3,7 @@
 add_executable(host_scenarios host_scenarios.cpp)
 
 add_executable(scripted_scenarios scripted_scenarios.cpp)
-target_include_directories(scripted_scenarios PRIVATE ${PROJECT_SOURCE_DIR}/native/lab/cpu_runtime)
+target_include_directories(scripted_scenarios PRIVATE ${PROJECT_SOURCE_DIR}/native/addon/lab/cpu_runtime)
 target_compile_definitions(scripted_scenarios PRIVATE WARPWATCH_CUDA)
 
 if(NOT WIN32)

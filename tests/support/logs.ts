@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync, mkdtempSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { LogReader } from '../../src/core/log-reader.ts';
-import { RunTracker, UNOBSERVED } from '../../src/core/run-tracker.ts';
+import { LogReader } from '../../src/core/log/reader.ts';
+import { RunTracker, UNOBSERVED } from '../../src/core/run/tracker.ts';
 import { scratchRoot } from './scratch.ts';
 
 export const start = (fields = {}) => ({ type: 'start', format: 1, name: 'job', ...fields });

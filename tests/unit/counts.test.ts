@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { toJsonCount } from '../../src/core/count.ts';
-import { formatProgress } from '../../src/core/format.ts';
-import { fractionOf } from '../../src/core/snapshot.ts';
+import { toJsonCount } from '../../src/core/log/count.ts';
+import { fractionOf } from '../../src/core/snapshot/snapshot.ts';
+import { formatProgress } from '../../src/core/words/format.ts';
 import { end, jsonLines, snapshotOf, start } from '../support/logs.ts';
 
 test('5,068 of 5,080 is 99%, during the run and after it', () => {

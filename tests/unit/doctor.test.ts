@@ -1,13 +1,13 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { findCudaError } from '../../src/core/cuda-errors.ts';
 import { judgeBandwidth } from '../../src/core/doctor/bandwidth-rules.ts';
 import { errorFinding, judgeDevices } from '../../src/core/doctor/device-rules.ts';
 import { isRemoteDisplay, judgeGraphics } from '../../src/core/doctor/graphics-rules.ts';
 import { reportAsMarkdown } from '../../src/core/doctor/markdown.ts';
 import { judgePeers, pairsToTest } from '../../src/core/doctor/peer-rules.ts';
 import { tablesOf } from '../../src/core/doctor/tables.ts';
+import { findCudaError } from '../../src/core/gpu/cuda-errors.ts';
 import { pciPlace } from '../../src/runner/pci.ts';
 import { freshDir } from '../support/logs.ts';
 

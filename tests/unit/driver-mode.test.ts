@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { driverModeOf, parseHardwareScheduling } from '../../src/core/driver-mode.ts';
+import { driverModeOf, parseHardwareScheduling } from '../../src/core/gpu/driver-mode.ts';
 import { LANES, queueOfLane } from '../../src/core/lab/lane.ts';
 
 test.each([

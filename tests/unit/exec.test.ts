@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { CommandLines } from '../../src/core/exec/command-lines.ts';
-import { Tally } from '../../src/core/exec/tally.ts';
-import { History } from '../../src/core/history.ts';
-import { parseLine } from '../../src/core/log-format.ts';
+import { parseLine } from '../../src/core/log/schema.ts';
+import { History } from '../../src/core/run/history.ts';
+import { CommandLines } from '../../src/exec/log-schedule.ts';
+import { Tally } from '../../src/exec/report-sum.ts';
 import { jsonLines, snapshotOf, start } from '../support/logs.ts';
 
 const NOTHING_SEEN = { offload: null, mayHide: null, hides: null };

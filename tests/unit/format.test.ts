@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { formatDuration, formatEta, formatRate } from '../../src/core/format.ts';
-import { parseSeconds } from '../../src/core/workloads.ts';
+import { parseSeconds } from '../../src/core/contracts/workloads.ts';
+import { formatDuration, formatEta, formatRate } from '../../src/core/words/format.ts';
 
 test.each([
   [null, '–'],

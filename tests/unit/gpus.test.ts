@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { chooseGpu } from '../../src/core/gpus.ts';
+import { chooseGpu } from '../../src/core/gpu/gpus.ts';
 
 const card = (index, architecture) => ({ index, name: 'Card', architecture, mapsHostMemory: true });
 const facts = (changes) => ({

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { cellsOf, formatStuckBlocks } from '../../src/core/blocks.ts';
-import { History } from '../../src/core/history.ts';
-import { formatComparison, lastTimeOf } from '../../src/core/last-time.ts';
-import { parseLine } from '../../src/core/log-format.ts';
-import { sensorsOf } from '../../src/core/sensors.ts';
+import { sensorsOf } from '../../src/core/gpu/sensors.ts';
+import { parseLine } from '../../src/core/log/schema.ts';
+import { History } from '../../src/core/run/history.ts';
+import { cellsOf, formatStuckBlocks } from '../../src/core/snapshot/blocks.ts';
+import { formatComparison, lastTimeOf } from '../../src/core/snapshot/last-time.ts';
 import { end, snapshotOf, start, steady, still } from '../support/logs.ts';
 
 function historyOf(...lines) {

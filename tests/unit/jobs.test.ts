@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { Folding, withRanksFolded } from '../../src/core/folding.ts';
-import { rankOf } from '../../src/core/job.ts';
-import { remarksOn } from '../../src/core/remarks.ts';
-import { parseSlurmAnswer } from '../../src/core/slurm.ts';
+import { rankOf } from '../../src/core/jobs/job.ts';
+import { parseSlurmAnswer } from '../../src/core/jobs/slurm.ts';
+import { Folding, withRanksFolded } from '../../src/core/snapshot/folding.ts';
+import { remarksOn } from '../../src/core/words/remarks.ts';
 import { end, snapshotOf, start, steady } from '../support/logs.ts';
 
 const BEGAN = Date.parse('2026-01-01T00:00:00Z');

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { LogReader } from '../../src/core/log-reader.ts';
-import { RunTracker, UNOBSERVED } from '../../src/core/run-tracker.ts';
-import { Silence } from '../../src/core/silence.ts';
-import { hasEnded } from '../../src/core/snapshot.ts';
+import { LogReader } from '../../src/core/log/reader.ts';
+import { RunTracker, UNOBSERVED } from '../../src/core/run/tracker.ts';
+import { hasEnded } from '../../src/core/snapshot/snapshot.ts';
+import { Silence } from '../../src/core/verdict/silence.ts';
 import { end, jsonLines, snapshotOf, start, steady, track } from '../support/logs.ts';
 
 const SEEDED = { seed: 1, numRuns: 200 };

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { DEFAULT_SETTINGS, parseSettings } from '../../src/core/settings.ts';
+import { DEFAULT_SETTINGS, parseSettings } from '../../src/core/contracts/settings.ts';
 import { SettingsFile } from '../../src/main/settings-file.ts';
 import { freshDir } from '../support/logs.ts';
 import { startProgram } from '../support/processes.ts';
@@ -40,7 +40,6 @@ test('a crash in mid-write leaves the old settings', async () => {
   writeFileSync(path, SAVED);
   const script = `
     import fs from 'node:fs';
-    import { SettingsFile } from './src/main/settings-file.ts';
     const { writeSync } = fs;
     fs.writeSync = (file, text) => (writeSync(file, text.slice(0, 20)), process.kill(process.pid, 'SIGKILL'));
     new SettingsFile(process.argv[1]).change({ theme: 'dark' });`;

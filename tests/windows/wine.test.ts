@@ -10,7 +10,7 @@ import { ROOT } from '../support/scratch.ts';
 const MINGW = 'x86_64-w64-mingw32-g++-posix';
 const FLAGS = ['-std=c++17', '-Wall', '-Wextra', '-Wconversion', '-Werror', '-Isdk/cpp/include'];
 const onDriveZ = (path) => `Z:${path.replaceAll('/', '\\')}`;
-const CPU_RUNTIME = ['-Inative/lab/cpu_runtime'];
+const CPU_RUNTIME = ['-Inative/addon/lab/cpu_runtime'];
 
 // Debian's and Ubuntu's packages are the ones that `npm test` installs.
 describe.skipIf(!existsSync('/etc/debian_version') || process.arch !== 'x64')(

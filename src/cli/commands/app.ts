@@ -3,9 +3,9 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
-import { resolveRunDir } from '../../monitor/run-files.ts';
-import { START_SCRIPT } from '../../monitor/shipped-paths.ts';
-import { UserError } from '../../monitor/user-error.ts';
+import { resolveRunDir } from '../../system/run-files.ts';
+import { START_SCRIPT } from '../../system/shipped-paths.ts';
+import { UserError } from '../../system/user-error.ts';
 import { dirOption, type CommonOptions } from '../options.ts';
 
 const INSTALLED_APP = '/opt/Warpwatch/warpwatch-app';

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
-import { UNKNOWN } from '../../core/format.ts';
-import { formatThrottle, sensorFacts } from '../../core/sensors.ts';
+import { formatThrottle, sensorFacts } from '../../core/gpu/sensors.ts';
+import { UNKNOWN } from '../../core/words/format.ts';
 import { Monitor } from '../../monitor/monitor.ts';
 import { EXIT } from '../exit-codes.ts';
 import { jsonOption, type CommonOptions } from '../options.ts';

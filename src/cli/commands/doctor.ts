@@ -8,8 +8,8 @@ import {
   type CheckName,
   type Step,
 } from '../../core/doctor/report.ts';
-import { Doctor } from '../../monitor/doctor.ts';
-import { spawnNode } from '../../monitor/runner-process.ts';
+import { Doctor } from '../../probes/doctor.ts';
+import { spawnNode } from '../../system/runner-process.ts';
 import { EXIT, exitOnInterrupt } from '../exit-codes.ts';
 import { deviceOption, jsonOption, type CommonOptions } from '../options.ts';
 import { bar } from '../terminal/cells.ts';

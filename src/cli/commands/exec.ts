@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { endAs } from '../../monitor/exec/exit.ts';
-import { WatchedCommand } from '../../monitor/exec/watched-command.ts';
+import { endAs } from '../../exec/exit.ts';
+import { WatchedCommand } from '../../exec/watched-command.ts';
 import { ExecView } from '../exec-view.ts';
 import { dirOption } from '../options.ts';
 

@@ -13,9 +13,9 @@ import {
   type Lane,
 } from '../../core/lab/lane.ts';
 import { axisSeconds } from '../../core/lab/words.ts';
-import { labFile, readLabFile, runLab } from '../../monitor/lab.ts';
-import { spawnNode } from '../../monitor/runner-process.ts';
-import { causeOf, UserError } from '../../monitor/user-error.ts';
+import { labFile, readLabFile, runLab } from '../../probes/lab.ts';
+import { spawnNode } from '../../system/runner-process.ts';
+import { causeOf, UserError } from '../../system/user-error.ts';
 import { exitOnInterrupt } from '../exit-codes.ts';
 import {
   backendOption,

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
-import { formatError } from '../../core/format.ts';
-import { allProblems } from '../../core/runs-update.ts';
-import type { Snapshot } from '../../core/snapshot.ts';
+import { allProblems } from '../../core/contracts/runs-update.ts';
+import type { Snapshot } from '../../core/snapshot/snapshot.ts';
+import { formatError } from '../../core/words/format.ts';
 import { Monitor } from '../../monitor/monitor.ts';
 import { EXIT } from '../exit-codes.ts';
 import { jsonOption } from '../options.ts';

@@ -4,10 +4,10 @@ import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import writeFileAtomic from 'write-file-atomic';
-import { allProblems } from '../../core/runs-update.ts';
-import type { Metrics } from '../../monitor/metrics.ts';
+import { allProblems } from '../../core/contracts/runs-update.ts';
 import { Monitor } from '../../monitor/monitor.ts';
-import { causeOf, UserError } from '../../monitor/user-error.ts';
+import type { Metrics } from '../../outputs/metrics.ts';
+import { causeOf, UserError } from '../../system/user-error.ts';
 import { addPlaceOptions, placesOf, type PlacesOptions } from '../place-options.ts';
 
 interface Address {
@@ -64,7 +64,7 @@ function maxRuns(text: string): number {
 async function metrics(options: MetricsOptions, command: Command): Promise<void> {
   const monitor = new Monitor({ ...placesOf(options, command), fold: true });
   // Loaded late: the other commands need not wait for prom-client.
-  const { Metrics } = await import('../../monitor/metrics.ts');
+  const { Metrics } = await import('../../outputs/metrics.ts');
   const source = new Metrics(monitor, options.maxRuns);
   const stop = new AbortController();
   try {

@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { Argument, Command, InvalidArgumentError } from 'commander';
-import { isLive } from '../../core/snapshot.ts';
 import {
   DEFAULT_SECONDS,
   MAX_SIZE,
@@ -11,10 +10,11 @@ import {
   WORKLOADS,
   type WorkloadName,
   type WorkloadSpec,
-} from '../../core/workloads.ts';
-import { newRunId } from '../../monitor/launcher.ts';
+} from '../../core/contracts/workloads.ts';
+import { isLive } from '../../core/snapshot/snapshot.ts';
+import { newRunId } from '../../monitor/control/workloads.ts';
 import { Monitor } from '../../monitor/monitor.ts';
-import { runFiles } from '../../monitor/run-files.ts';
+import { runFiles } from '../../system/run-files.ts';
 import { exitCodeOf } from '../exit-codes.ts';
 import { followRun } from '../follow-run.ts';
 import {

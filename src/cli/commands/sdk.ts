@@ -1,5 +1,5 @@
 import { Argument, Command } from 'commander';
-import { SDK_PATHS } from '../../monitor/shipped-paths.ts';
+import { SDK_PATHS } from '../../system/shipped-paths.ts';
 import { jsonOption, type CommonOptions } from '../options.ts';
 
 type Part = keyof typeof SDK_PATHS;

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
-import { hasEnded, type Snapshot } from '../../core/snapshot.ts';
-import { UserError } from '../../monitor/user-error.ts';
+import { hasEnded, type Snapshot } from '../../core/snapshot/snapshot.ts';
+import { UserError } from '../../system/user-error.ts';
 import { exitCodeOf } from '../exit-codes.ts';
 import { openRun } from '../open-run.ts';
 import { idArgument, jsonOption, type CommonOptions } from '../options.ts';

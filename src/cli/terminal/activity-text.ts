@@ -1,14 +1,14 @@
 /** What a command does on the GPU, in words. */
-import type { Activity } from '../../core/exec/activity.ts';
-import { counted, formatFailure, formatGrid, formatKernelTime } from '../../core/exec/words.ts';
+import type { Activity } from '../../core/run/activity.ts';
+import { fractionOf, isLive, type Snapshot } from '../../core/snapshot/snapshot.ts';
+import { counted, formatFailure, formatGrid, formatKernelTime } from '../../core/words/activity.ts';
 import {
   formatBytes,
   formatDuration,
   formatEta,
   formatPercent,
   formatStall,
-} from '../../core/format.ts';
-import { fractionOf, isLive, type Snapshot } from '../../core/snapshot.ts';
+} from '../../core/words/format.ts';
 import { bar, columnsOf, fit, truncate } from './cells.ts';
 
 const MAX_KERNELS = 5;

@@ -2,7 +2,7 @@ import { formatSize, formatSpeed } from '../../core/doctor/bandwidth-rules.ts';
 import type { Transfer } from '../../core/doctor/facts.ts';
 import { CHECK_TITLES, worstFirst, type Check, type Finding } from '../../core/doctor/report.ts';
 import { tablesOf, type Table } from '../../core/doctor/tables.ts';
-import { plainText } from '../../core/text.ts';
+import { plainText } from '../../core/log/text.ts';
 import { bar, columnsOf, fit, wrap } from './cells.ts';
 import { paint, widthOf, type Screen, type Tone } from './screen.ts';
 

@@ -6,8 +6,8 @@ import {
   laneTitle,
   laneVerdict,
 } from '../../core/lab/words.ts';
-import { paint, widthOf, type Screen } from './screen.ts';
 import { wrap } from './cells.ts';
+import { paint, widthOf, type Screen } from './screen.ts';
 
 const HEIGHTS = '▁▂▃▄▅▆▇█';
 const LABEL = 8;

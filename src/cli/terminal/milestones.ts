@@ -1,4 +1,4 @@
-import type { Snapshot } from '../../core/snapshot.ts';
+import type { Snapshot } from '../../core/snapshot/snapshot.ts';
 
 const PERCENT_STEP = 10;
 const FIRST_REMINDER_SECONDS = 30;

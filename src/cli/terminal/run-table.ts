@@ -1,13 +1,13 @@
-import { formatActivity } from '../../core/exec/words.ts';
+import { plainText } from '../../core/log/text.ts';
+import { fractionOf, type RunState, type Snapshot } from '../../core/snapshot/snapshot.ts';
+import { formatActivity } from '../../core/words/activity.ts';
 import {
   formatAmount,
   formatDevice,
   formatDuration,
   formatEta,
   formatRate,
-} from '../../core/format.ts';
-import { fractionOf, type RunState, type Snapshot } from '../../core/snapshot.ts';
-import { plainText } from '../../core/text.ts';
+} from '../../core/words/format.ts';
 import { bar, columnsOf, fit } from './cells.ts';
 import { paint, widthOf, type Screen, type Tone } from './screen.ts';
 

@@ -1,6 +1,8 @@
 /** A run in words: for pipes, and for the summary at its end. */
-import { explanationFacts, explanationOf } from '../../core/cuda-errors.ts';
-import { formatActivity } from '../../core/exec/words.ts';
+import { explanationFacts, explanationOf } from '../../core/gpu/cuda-errors.ts';
+import { plainText } from '../../core/log/text.ts';
+import { isLive, type Snapshot } from '../../core/snapshot/snapshot.ts';
+import { formatActivity } from '../../core/words/activity.ts';
 import {
   formatDevice,
   formatDuration,
@@ -12,10 +14,8 @@ import {
   formatRate,
   formatResult,
   formatStall,
-} from '../../core/format.ts';
-import { remarksOn } from '../../core/remarks.ts';
-import { isLive, type Snapshot } from '../../core/snapshot.ts';
-import { plainText } from '../../core/text.ts';
+} from '../../core/words/format.ts';
+import { remarksOn } from '../../core/words/remarks.ts';
 
 export function plainLine(run: Snapshot): string {
   const range = formatEtaRange(run);

@@ -1,5 +1,5 @@
 import type { WriteStream } from 'node:tty';
-import { statFields } from '../../monitor/writer-process.ts';
+import { statFields } from '../../system/writer-process.ts';
 import { paint, widthOf } from './screen.ts';
 import type { SharedStream } from './shared-stream.ts';
 

@@ -1,8 +1,8 @@
-import { explanationOf } from '../cuda-errors.ts';
-import { batchesLaunches, driverModeOf, formatMode } from '../driver-mode.ts';
-import { formatError } from '../format.ts';
-import { formatCudaVersion, obstacleOfGpu, obstacleWithoutGpus, type Gpu } from '../gpus.ts';
-import type { RunError } from '../log-format.ts';
+import { explanationOf } from '../gpu/cuda-errors.ts';
+import { batchesLaunches, driverModeOf, formatMode } from '../gpu/driver-mode.ts';
+import { formatCudaVersion, obstacleOfGpu, obstacleWithoutGpus, type Gpu } from '../gpu/gpus.ts';
+import type { RunError } from '../log/schema.ts';
+import { formatError } from '../words/format.ts';
 import type { DeviceFacts, SelfTest } from './facts.ts';
 import { finding, type Finding } from './report.ts';
 

@@ -1,6 +1,6 @@
 /** What the doctor's probes find. No judgement is made here, and no user or host is named. */
-import type { CudaFacts } from '../gpus.ts';
-import type { RunError } from '../log-format.ts';
+import type { CudaFacts } from '../gpu/gpus.ts';
+import type { RunError } from '../log/schema.ts';
 
 export interface SelfTest {
   backend: string | null;

@@ -1,7 +1,7 @@
 /** A check's facts as tables of text, for the window, the terminal and Markdown alike. */
-import { driverModeOf, formatMode } from '../driver-mode.ts';
-import { formatBytes, UNKNOWN } from '../format.ts';
-import { formatCudaVersion, type Gpu } from '../gpus.ts';
+import { driverModeOf, formatMode } from '../gpu/driver-mode.ts';
+import { formatCudaVersion, type Gpu } from '../gpu/gpus.ts';
+import { formatBytes, UNKNOWN } from '../words/format.ts';
 import { DIRECTIONS, formatSize, formatSpeed, sizesOf, speedOf } from './bandwidth-rules.ts';
 import type { BandwidthFacts, DeviceFacts, GraphicsFacts, PeerFacts } from './facts.ts';
 import { ROUTE_NAMES } from './graphics-rules.ts';

@@ -1,7 +1,7 @@
 /** The Lab's knobs, its three lanes, and a lane's result, which is also what a saved file holds. */
 import { z } from 'zod';
-import { batchesLaunches, DRIVER_MODES, type DriverMode } from '../driver-mode.ts';
-import { plainText } from '../text.ts';
+import { batchesLaunches, DRIVER_MODES, type DriverMode } from '../gpu/driver-mode.ts';
+import { plainText } from '../log/text.ts';
 
 export const FLUSHES = ['event', 'stream', 'none'] as const;
 export const LOOP_ENDS = ['counter', 'event'] as const;

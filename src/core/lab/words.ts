@@ -1,6 +1,6 @@
 /** What a lane showed, in words and in code, for the window and the terminal alike. */
-import { formatMode } from '../driver-mode.ts';
-import { shortGpuName, UNKNOWN } from '../format.ts';
+import { formatMode } from '../gpu/driver-mode.ts';
+import { shortGpuName, UNKNOWN } from '../words/format.ts';
 import type { Knobs, Lane, LaneName } from './lane.ts';
 
 export const FLUSH_CALLS = { event: 'cudaEventQuery', stream: 'cudaStreamQuery', none: 'no flush' };

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { UNKNOWN } from '../../core/format.ts';
+  import { UNKNOWN } from '../../core/words/format.ts';
 
   const { facts }: { facts: [label: string, value: string | number | null][] } = $props();
 </script>

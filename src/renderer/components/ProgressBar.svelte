@@ -1,6 +1,6 @@
 <script lang="ts">
-  import { formatProgress } from '../../core/format.ts';
-  import { fractionOf, type Snapshot } from '../../core/snapshot.ts';
+  import { fractionOf, type Snapshot } from '../../core/snapshot/snapshot.ts';
+  import { formatProgress } from '../../core/words/format.ts';
 
   const { run, height = 8 }: { run: Snapshot; height?: number } = $props();
   const fraction = $derived(fractionOf(run));

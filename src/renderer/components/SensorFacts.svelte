@@ -1,6 +1,6 @@
 <script lang="ts">
   import TriangleAlert from '@lucide/svelte/icons/triangle-alert';
-  import { formatThrottle, sensorFacts, type Sensors } from '../../core/sensors.ts';
+  import { formatThrottle, sensorFacts, type Sensors } from '../../core/gpu/sensors.ts';
 
   const { card }: { card: Sensors } = $props();
   const throttle = $derived(formatThrottle(card));

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { hasEnded, type Snapshot } from '../../core/snapshot.ts';
+  import { hasEnded, type Snapshot } from '../../core/snapshot/snapshot.ts';
   import { attempt } from '../lib/alert.svelte.ts';
   import { request } from '../lib/backend.ts';
 

@@ -1,5 +1,5 @@
 /** What a menu item, a key and a button may all ask for. */
-import type { MenuAction } from '../../core/app-contract.ts';
+import type { MenuAction } from '../../core/contracts/app-contract.ts';
 
 const performers = new Map<MenuAction, () => void>();
 

@@ -1,4 +1,4 @@
-import { messageOf } from '../../core/text.ts';
+import { messageOf } from '../../core/log/text.ts';
 
 /** Why the user's last action failed. */
 export const alert = $state<{ message: string | null }>({ message: null });

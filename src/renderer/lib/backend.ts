@@ -1,5 +1,5 @@
 /** The window's one way to the main process. */
-import type { Answer, Argument, Bridge, RequestName } from '../../core/app-contract.ts';
+import type { Answer, Argument, Bridge, RequestName } from '../../core/contracts/app-contract.ts';
 
 const bridge = (window as unknown as { warpwatch: Bridge }).warpwatch;
 

@@ -1,6 +1,6 @@
 /** What the user has typed, kept while they look elsewhere. */
+import { DEFAULT_SECONDS, type WorkloadName } from '../../core/contracts/workloads.ts';
 import { DEFAULT_KNOBS } from '../../core/lab/lane.ts';
-import { DEFAULT_SECONDS, type WorkloadName } from '../../core/workloads.ts';
 import { kept } from './kept.svelte.ts';
 
 /** The launcher's form. `device` is 'auto', 'cpu' or a GPU's index. */

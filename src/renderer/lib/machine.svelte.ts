@@ -1,6 +1,6 @@
-import type { Machine } from '../../core/gpus.ts';
-import type { Sensors } from '../../core/sensors.ts';
-import { messageOf } from '../../core/text.ts';
+import type { Machine } from '../../core/gpu/gpus.ts';
+import type { Sensors } from '../../core/gpu/sensors.ts';
+import { messageOf } from '../../core/log/text.ts';
 import { on, request } from './backend.ts';
 
 /** This machine's processors. `found` and `error` are null while the driver is being asked. */

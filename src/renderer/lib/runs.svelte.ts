@@ -1,7 +1,7 @@
 import { SvelteMap } from 'svelte/reactivity';
-import type { HostStatus } from '../../core/hosts.ts';
-import type { Problem, RunsUpdate } from '../../core/runs-update.ts';
-import { newestFirst, type Snapshot } from '../../core/snapshot.ts';
+import type { HostStatus } from '../../core/contracts/hosts.ts';
+import type { Problem, RunsUpdate } from '../../core/contracts/runs-update.ts';
+import { newestFirst, type Snapshot } from '../../core/snapshot/snapshot.ts';
 import { on, request } from './backend.ts';
 
 /** A mirror of the main process's runs. A change to one run redraws that run alone. */

@@ -1,5 +1,5 @@
-import type { SettingsState } from '../../core/app-contract.ts';
-import type { Preferences } from '../../core/settings.ts';
+import type { SettingsState } from '../../core/contracts/app-contract.ts';
+import type { Preferences } from '../../core/contracts/settings.ts';
 import { request } from './backend.ts';
 
 /** A mirror of the main process's settings. */

@@ -5,9 +5,9 @@
     formatBlock,
     type BlockMap,
     type Cell,
-  } from '../../../core/blocks.ts';
-  import { formatCount } from '../../../core/format.ts';
-  import { isLive, type Snapshot } from '../../../core/snapshot.ts';
+  } from '../../../core/snapshot/blocks.ts';
+  import { isLive, type Snapshot } from '../../../core/snapshot/snapshot.ts';
+  import { formatCount } from '../../../core/words/format.ts';
   import Panel from '../../components/Panel.svelte';
 
   const { run, map }: { run: Snapshot; map: BlockMap } = $props();

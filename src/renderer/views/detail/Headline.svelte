@@ -1,5 +1,6 @@
 <script lang="ts">
-  import { formatRanks } from '../../../core/folding.ts';
+  import { formatRanks } from '../../../core/snapshot/folding.ts';
+  import { isLive, type Snapshot } from '../../../core/snapshot/snapshot.ts';
   import {
     formatAmount,
     formatDuration,
@@ -7,8 +8,7 @@
     formatEtaRange,
     formatProgress,
     formatRate,
-  } from '../../../core/format.ts';
-  import { isLive, type Snapshot } from '../../../core/snapshot.ts';
+  } from '../../../core/words/format.ts';
   import ProgressBar from '../../components/ProgressBar.svelte';
   import Figures from './Figures.svelte';
 

@@ -1,7 +1,7 @@
 <script lang="ts">
   import { untrack } from 'svelte';
-  import { formatDevice, formatMoment } from '../../../core/format.ts';
-  import type { Snapshot } from '../../../core/snapshot.ts';
+  import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
+  import { formatDevice, formatMoment } from '../../../core/words/format.ts';
   import { runs } from '../../lib/runs.svelte.ts';
 
   let { run, otherId = $bindable() }: { run: Snapshot; otherId: string | null } = $props();

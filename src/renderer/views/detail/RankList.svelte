@@ -1,7 +1,7 @@
 <script lang="ts">
   import { untrack } from 'svelte';
-  import { slowestFirst } from '../../../core/folding.ts';
-  import type { Snapshot } from '../../../core/snapshot.ts';
+  import { slowestFirst } from '../../../core/snapshot/folding.ts';
+  import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
   import { runs } from '../../lib/runs.svelte.ts';
   import RunList from './RunList.svelte';
 

@@ -1,9 +1,9 @@
 <script lang="ts">
-  import { formatCompact, formatRate } from '../../../core/format.ts';
-  import type { Curve, Detail, Span } from '../../../core/history.ts';
-  import { formatComparison } from '../../../core/last-time.ts';
-  import { sensorsOf } from '../../../core/sensors.ts';
-  import { isLive, type Snapshot } from '../../../core/snapshot.ts';
+  import { sensorsOf } from '../../../core/gpu/sensors.ts';
+  import type { Curve, Detail, Span } from '../../../core/run/history.ts';
+  import { formatComparison } from '../../../core/snapshot/last-time.ts';
+  import { isLive, type Snapshot } from '../../../core/snapshot/snapshot.ts';
+  import { formatCompact, formatRate } from '../../../core/words/format.ts';
   import Panel from '../../components/Panel.svelte';
   import SensorFacts from '../../components/SensorFacts.svelte';
   import { isShortcut } from '../../lib/keys.ts';

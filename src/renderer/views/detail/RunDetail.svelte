@@ -2,15 +2,15 @@
   import ArrowLeft from '@lucide/svelte/icons/arrow-left';
   import Download from '@lucide/svelte/icons/download';
   import Trash from '@lucide/svelte/icons/trash-2';
-  import type { Span } from '../../../core/history.ts';
-  import { hasEnded, isLive, type Snapshot } from '../../../core/snapshot.ts';
+  import type { Span } from '../../../core/run/history.ts';
+  import { hasEnded, isLive, type Snapshot } from '../../../core/snapshot/snapshot.ts';
   import StateLabel from '../../components/StateLabel.svelte';
   import StopButton from '../../components/StopButton.svelte';
   import { attempt } from '../../lib/alert.svelte.ts';
   import { request } from '../../lib/backend.ts';
   import { isShortcut } from '../../lib/keys.ts';
-  import { openRun, view } from '../../lib/view.ts';
   import { runs } from '../../lib/runs.svelte.ts';
+  import { openRun, view } from '../../lib/view.ts';
   import BlockMap from './BlockMap.svelte';
   import CommandDetail from './command/CommandDetail.svelte';
   import { followedDetail } from './followed-detail.svelte.ts';

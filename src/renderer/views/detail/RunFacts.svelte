@@ -1,9 +1,9 @@
 <script lang="ts">
   import { untrack } from 'svelte';
-  import { formatDevice, formatDuration, formatMoment } from '../../../core/format.ts';
-  import { formatJobId } from '../../../core/job.ts';
-  import { formatComparison, lastTimeOf } from '../../../core/last-time.ts';
-  import type { Snapshot } from '../../../core/snapshot.ts';
+  import { formatJobId } from '../../../core/jobs/job.ts';
+  import { formatComparison, lastTimeOf } from '../../../core/snapshot/last-time.ts';
+  import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
+  import { formatDevice, formatDuration, formatMoment } from '../../../core/words/format.ts';
   import FactList from '../../components/FactList.svelte';
   import Panel from '../../components/Panel.svelte';
   import { runs } from '../../lib/runs.svelte.ts';

@@ -1,6 +1,11 @@
 <script lang="ts">
-  import { formatAmount, formatEta, formatDuration, formatStall } from '../../../core/format.ts';
-  import { isLive, type Snapshot } from '../../../core/snapshot.ts';
+  import { isLive, type Snapshot } from '../../../core/snapshot/snapshot.ts';
+  import {
+    formatAmount,
+    formatEta,
+    formatDuration,
+    formatStall,
+  } from '../../../core/words/format.ts';
   import Panel from '../../components/Panel.svelte';
   import ProgressBar from '../../components/ProgressBar.svelte';
   import StateLabel from '../../components/StateLabel.svelte';

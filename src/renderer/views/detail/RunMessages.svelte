@@ -1,8 +1,8 @@
 <script lang="ts">
-  import { explanationFacts, explanationOf } from '../../../core/cuda-errors.ts';
-  import { formatError, formatStall } from '../../../core/format.ts';
-  import { formatOverrun } from '../../../core/job.ts';
-  import type { Snapshot } from '../../../core/snapshot.ts';
+  import { explanationFacts, explanationOf } from '../../../core/gpu/cuda-errors.ts';
+  import { formatOverrun } from '../../../core/jobs/job.ts';
+  import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
+  import { formatError, formatStall } from '../../../core/words/format.ts';
   import Banner from '../../components/Banner.svelte';
   import FactList from '../../components/FactList.svelte';
 

@@ -1,6 +1,6 @@
 <script lang="ts">
-  import { formatDuration } from '../../../core/format.ts';
-  import type { Phase } from '../../../core/history.ts';
+  import type { Phase } from '../../../core/run/history.ts';
+  import { formatDuration } from '../../../core/words/format.ts';
   import Panel from '../../components/Panel.svelte';
 
   const { phases }: { phases: Phase[] } = $props();

@@ -1,6 +1,6 @@
 <script lang="ts">
-  import { formatResult } from '../../../core/format.ts';
-  import { hasEnded, type Snapshot } from '../../../core/snapshot.ts';
+  import { hasEnded, type Snapshot } from '../../../core/snapshot/snapshot.ts';
+  import { formatResult } from '../../../core/words/format.ts';
   import FactList from '../../components/FactList.svelte';
   import Panel from '../../components/Panel.svelte';
   import { request } from '../../lib/backend.ts';

@@ -1,7 +1,7 @@
 <script lang="ts">
   import type uPlot from 'uplot';
-  import { formatDuration, UNKNOWN } from '../../../core/format.ts';
-  import type { Detail, Span } from '../../../core/history.ts';
+  import type { Detail, Span } from '../../../core/run/history.ts';
+  import { formatDuration, UNKNOWN } from '../../../core/words/format.ts';
   import Chart from '../../components/Chart.svelte';
   import { colorOf } from '../../lib/colors.ts';
 

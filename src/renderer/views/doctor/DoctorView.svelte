@@ -2,7 +2,7 @@
   import Check from '@lucide/svelte/icons/check';
   import Copy from '@lucide/svelte/icons/copy';
   import { onDestroy } from 'svelte';
-  import type { DoctorState } from '../../../core/app-contract.ts';
+  import type { DoctorState } from '../../../core/contracts/app-contract.ts';
   import { CHECK_TITLES, worstFirst } from '../../../core/doctor/report.ts';
   import { tablesOf } from '../../../core/doctor/tables.ts';
   import Panel from '../../components/Panel.svelte';

@@ -3,14 +3,14 @@
   import Save from '@lucide/svelte/icons/save';
   import X from '@lucide/svelte/icons/x';
   import { onDestroy } from 'svelte';
-  import type { LabState } from '../../../core/app-contract.ts';
+  import type { LabState } from '../../../core/contracts/app-contract.ts';
   import { knobsOfLane, LANES } from '../../../core/lab/lane.ts';
   import { axisSeconds } from '../../../core/lab/words.ts';
   import Panel from '../../components/Panel.svelte';
   import { attempt } from '../../lib/alert.svelte.ts';
   import { on, request } from '../../lib/backend.ts';
-  import { machine } from '../../lib/machine.svelte.ts';
   import { knobs } from '../../lib/forms.ts';
+  import { machine } from '../../lib/machine.svelte.ts';
   import LabKnobs from './LabKnobs.svelte';
   import LaneAxis from './LaneAxis.svelte';
   import LaneRow from './LaneRow.svelte';

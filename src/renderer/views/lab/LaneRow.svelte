@@ -1,5 +1,4 @@
 <script lang="ts">
-  import { UNKNOWN } from '../../../core/format.ts';
   import type { Knobs, Lane, LaneName } from '../../../core/lab/lane.ts';
   import {
     formatFirstUpdate,
@@ -8,6 +7,7 @@
     laneTitle,
     laneVerdict,
   } from '../../../core/lab/words.ts';
+  import { UNKNOWN } from '../../../core/words/format.ts';
   import LaneLayout from './LaneLayout.svelte';
   import LanePlot from './LanePlot.svelte';
 

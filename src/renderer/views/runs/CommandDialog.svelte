@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { messageOf } from '../../../core/text.ts';
+  import { messageOf } from '../../../core/log/text.ts';
   import Banner from '../../components/Banner.svelte';
   import Dialog from '../../components/Dialog.svelte';
   import { onAction } from '../../lib/actions.ts';

@@ -1,6 +1,6 @@
 <script lang="ts">
   import type { Component, Snippet } from 'svelte';
-  import type { Sensors } from '../../../core/sensors.ts';
+  import type { Sensors } from '../../../core/gpu/sensors.ts';
   import SensorFacts from '../../components/SensorFacts.svelte';
 
   interface Props {

@@ -1,9 +1,9 @@
 <script lang="ts">
   import Cpu from '@lucide/svelte/icons/cpu';
   import Gpu from '@lucide/svelte/icons/gpu';
-  import { formatMode } from '../../../core/driver-mode.ts';
-  import { formatBytes } from '../../../core/format.ts';
-  import { sensorsOf } from '../../../core/sensors.ts';
+  import { formatMode } from '../../../core/gpu/driver-mode.ts';
+  import { sensorsOf } from '../../../core/gpu/sensors.ts';
+  import { formatBytes } from '../../../core/words/format.ts';
   import { machine } from '../../lib/machine.svelte.ts';
   import { runs } from '../../lib/runs.svelte.ts';
   import DeviceCard from './DeviceCard.svelte';

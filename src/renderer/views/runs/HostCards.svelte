@@ -2,7 +2,7 @@
   import CloudOff from '@lucide/svelte/icons/cloud-off';
   import Gpu from '@lucide/svelte/icons/gpu';
   import Server from '@lucide/svelte/icons/server';
-  import type { HostStatus } from '../../../core/hosts.ts';
+  import type { HostStatus } from '../../../core/contracts/hosts.ts';
   import { request } from '../../lib/backend.ts';
   import DeviceCard from './DeviceCard.svelte';
 

@@ -1,6 +1,7 @@
 <script lang="ts">
-  import { formatStuckBlocks } from '../../../core/blocks.ts';
-  import { formatActivity } from '../../../core/exec/words.ts';
+  import { formatStuckBlocks } from '../../../core/snapshot/blocks.ts';
+  import { isLive, type Snapshot } from '../../../core/snapshot/snapshot.ts';
+  import { formatActivity } from '../../../core/words/activity.ts';
   import {
     formatAmount,
     formatDevice,
@@ -9,9 +10,8 @@
     formatEtaRange,
     formatRate,
     formatStall,
-  } from '../../../core/format.ts';
-  import { remarksOn } from '../../../core/remarks.ts';
-  import { isLive, type Snapshot } from '../../../core/snapshot.ts';
+  } from '../../../core/words/format.ts';
+  import { remarksOn } from '../../../core/words/remarks.ts';
   import ProgressBar from '../../components/ProgressBar.svelte';
   import StateLabel from '../../components/StateLabel.svelte';
   import StopButton from '../../components/StopButton.svelte';

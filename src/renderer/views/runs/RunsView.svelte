@@ -2,8 +2,8 @@
   import Banner from '../../components/Banner.svelte';
   import { runs } from '../../lib/runs.svelte.ts';
   import DeviceStrip from './DeviceStrip.svelte';
-  import Launcher from './Launcher.svelte';
   import RunTable from './RunTable.svelte';
+  import Launcher from './WorkloadForm.svelte';
 
   const SHOWN_PROBLEMS = 2;
 </script>

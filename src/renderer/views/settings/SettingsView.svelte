@@ -1,8 +1,8 @@
 <script lang="ts">
   import Plus from '@lucide/svelte/icons/plus';
   import { tick } from 'svelte';
-  import type { HostSpec } from '../../../core/hosts.ts';
-  import { THEMES, type Preferences } from '../../../core/settings.ts';
+  import type { HostSpec } from '../../../core/contracts/hosts.ts';
+  import { THEMES, type Preferences } from '../../../core/contracts/settings.ts';
   import Panel from '../../components/Panel.svelte';
   import { act } from '../../lib/actions.ts';
   import { attempt } from '../../lib/alert.svelte.ts';

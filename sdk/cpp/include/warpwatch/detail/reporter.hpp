@@ -5,7 +5,7 @@
 #include "log_file.hpp"
 #include "log_lines.hpp"
 #include "nvtx_range.hpp"
-#include "sample_pace.hpp"
+#include "sample_throttle.hpp"
 #include "stderr_bar.hpp"
 
 namespace warpwatch::detail {

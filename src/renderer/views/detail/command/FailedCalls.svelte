@@ -1,6 +1,6 @@
 <script lang="ts">
-  import type { Failure } from '../../../../core/exec/activity.ts';
-  import { formatFailure } from '../../../../core/exec/words.ts';
+  import type { Failure } from '../../../../core/run/activity.ts';
+  import { formatFailure } from '../../../../core/words/activity.ts';
   import Banner from '../../../components/Banner.svelte';
   import Panel from '../../../components/Panel.svelte';
 

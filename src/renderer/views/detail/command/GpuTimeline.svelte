@@ -1,7 +1,7 @@
 <script lang="ts">
-  import type { TimelineDetail } from '../../../../core/exec/timeline.ts';
-  import { formatKernelTime } from '../../../../core/exec/words.ts';
-  import type { Detail, Span } from '../../../../core/history.ts';
+  import type { Detail, Span } from '../../../../core/run/history.ts';
+  import type { TimelineDetail } from '../../../../core/run/timeline.ts';
+  import { formatKernelTime } from '../../../../core/words/activity.ts';
   import TimeChart from '../TimeChart.svelte';
 
   interface Props {

@@ -1,7 +1,7 @@
 <script lang="ts">
-  import type { KernelRow } from '../../../../core/exec/lines.ts';
-  import { formatKernelTime } from '../../../../core/exec/words.ts';
-  import { formatCount } from '../../../../core/format.ts';
+  import type { KernelRow } from '../../../../core/log/activity-schema.ts';
+  import { formatKernelTime } from '../../../../core/words/activity.ts';
+  import { formatCount } from '../../../../core/words/format.ts';
   import Panel from '../../../components/Panel.svelte';
 
   const { kernels }: { kernels: KernelRow[] } = $props();

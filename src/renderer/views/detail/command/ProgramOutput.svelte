@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { terminalText } from '../../../../core/text.ts';
+  import { terminalText } from '../../../../core/log/text.ts';
   import Panel from '../../../components/Panel.svelte';
   import { request } from '../../../lib/backend.ts';
 

@@ -1,8 +1,13 @@
 <script lang="ts">
-  import type { Activity } from '../../../../core/exec/activity.ts';
-  import { formatGrid, formatShare } from '../../../../core/exec/words.ts';
-  import { formatBytes, formatCount, formatDuration, UNKNOWN } from '../../../../core/format.ts';
-  import { isLive, type Snapshot } from '../../../../core/snapshot.ts';
+  import type { Activity } from '../../../../core/run/activity.ts';
+  import { isLive, type Snapshot } from '../../../../core/snapshot/snapshot.ts';
+  import { formatGrid, formatShare } from '../../../../core/words/activity.ts';
+  import {
+    formatBytes,
+    formatCount,
+    formatDuration,
+    UNKNOWN,
+  } from '../../../../core/words/format.ts';
   import Figures from '../Figures.svelte';
 
   const { run, activity }: { run: Snapshot; activity: Activity } = $props();

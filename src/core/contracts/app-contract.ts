@@ -1,0 +1,101 @@
+/** Everything that crosses between the main process and the window. */
+import type { Check, Step } from '../doctor/report.ts';
+import type { Machine } from '../gpu/gpus.ts';
+import type { Sensors } from '../gpu/sensors.ts';
+import type { Knobs, Lane } from '../lab/lane.ts';
+import type { Detail, Span } from '../run/history.ts';
+import type { CommandSpec } from './command-spec.ts';
+import type { RunsUpdate } from './runs-update.ts';
+import type { Preferences } from './settings.ts';
+import type { WorkloadSpec } from './workloads.ts';
+
+export interface DetailQuery {
+  id: string;
+  zoom: Span | null;
+  otherId: string | null;
+}
+
+export interface LabState {
+  running: boolean;
+  lanes: Lane[];
+  /** From a saved file. */
+  opened: Lane[];
+}
+
+export interface DoctorState {
+  /** Null while nothing is being checked. */
+  step: Step | null;
+  checks: Check[];
+}
+
+export interface SettingsState {
+  preferences: Preferences;
+  /** How long ended runs are kept, all rules considered. Null is for ever. */
+  keptDays: number | null;
+  problem: string | null;
+}
+
+export type MenuAction =
+  'command' | 'open' | 'host' | 'keys' | 'Runs' | 'Lab' | 'Doctor' | 'Settings';
+
+/** What the window may ask for. Each takes one argument, which the main process validates. */
+export interface Requests {
+  /** Sends every run as a `runs` event, and returns their folder. */
+  attach(nothing: null): string;
+  /** Also starts the `sensors` events. */
+  machine(nothing: null): Machine;
+  launch(spec: WorkloadSpec): string;
+  exec(spec: CommandSpec): string;
+  output(id: string): string | null;
+  cancel(id: string): void;
+  forceStop(id: string): void;
+  picture(id: string): Uint8Array | null;
+  detail(query: DetailQuery): Detail;
+  /** The runs in view. */
+  focus(ids: string[]): void;
+  /** These ask the user first. `openLog` gives the opened run's id. */
+  deleteRun(id: string): void;
+  exportRun(what: { id: string; format: 'csv' | 'json' }): void;
+  openLog(nothing: null): string | null;
+  /** Also tells if the saved ones could not be read. */
+  settings(nothing: null): SettingsState;
+  changeSettings(change: Partial<Preferences>): SettingsState;
+  chooseFolder(nothing: null): string | null;
+  reconnect(host: string): void;
+  labState(nothing: null): LabState;
+  runLab(knobs: Knobs): void;
+  saveLab(nothing: null): void;
+  openLab(nothing: null): void;
+  closeLab(nothing: null): void;
+  doctorState(nothing: null): DoctorState;
+  runDoctor(nothing: null): void;
+  testPeers(nothing: null): void;
+  copyReport(nothing: null): void;
+}
+
+export interface Events {
+  runs: RunsUpdate;
+  sensors: Sensors[];
+  lab: LabState;
+  doctor: DoctorState;
+  /** The user clicked a run's notification. */
+  reveal: string;
+  menu: MenuAction;
+}
+
+export type RequestName = keyof Requests;
+export type Argument<K extends RequestName> = Parameters<Requests[K]>[0];
+export type Answer<K extends RequestName> = ReturnType<Requests[K]>;
+
+/** Electron would wrap a thrown error's message in words of its own. */
+export type Reply<T> = { value: T } | { error: string };
+
+export const REQUEST_CHANNEL = 'warpwatch:request';
+export const EVENT_CHANNEL = 'warpwatch:event';
+
+/** `window.warpwatch`. */
+export interface Bridge {
+  request<K extends RequestName>(name: K, argument: Argument<K>): Promise<Reply<Answer<K>>>;
+  /** Returns what stops listening. */
+  on<K extends keyof Events>(name: K, listener: (payload: Events[K]) => void): () => void;
+}

@@ -1,0 +1,58 @@
+/** How a GPU is doing, from NVML. A figure that the card does not give is null. */
+import { formatBytes, UNKNOWN } from '../words/format.ts';
+
+type Figure = number | null;
+
+export interface Sensors {
+  uuid: string | null;
+  name: string | null;
+  utilisationPercent: Figure;
+  memoryUsedBytes: Figure;
+  memoryBytes: Figure;
+  celsius: Figure;
+  watts: Figure;
+  limitWatts: Figure;
+  clockMhz: Figure;
+  maxClockMhz: Figure;
+  throttledBy: string[] | null;
+}
+
+// NVML's nvmlClocksEventReason bits. Being idle is one too, and is no throttle.
+const THROTTLES: [mask: number, reason: string][] = [
+  [0x20 | 0x40, 'heat'],
+  [0x4, 'the power limit'],
+  [0x80, 'the power supply'],
+  [0x8, 'a hardware slowdown'],
+  [0x2 | 0x100, 'a clock setting'],
+  [0x10, 'a slower card in its group'],
+];
+
+export function throttlesOf(mask: number | null): string[] | null {
+  return mask === null
+    ? null
+    : THROTTLES.filter(([bits]) => mask & bits).map(([, reason]) => reason);
+}
+
+/** By UUID, never by index: CUDA_VISIBLE_DEVICES renumbers the cards, and NVML ignores it. */
+export function sensorsOf(all: Sensors[], uuid: string | null): Sensors | null {
+  return (uuid !== null && all.find((card) => card.uuid === uuid)) || null;
+}
+
+export function sensorFacts(card: Sensors): [label: string, value: string][] {
+  const of = (value: Figure, most: Figure, unit: string): string =>
+    value === null
+      ? UNKNOWN
+      : `${Math.round(value)}${most === null ? '' : ` / ${Math.round(most)}`}${unit}`;
+  const { memoryUsedBytes: used, memoryBytes: all } = card;
+  return [
+    ['Busy', of(card.utilisationPercent, null, '%')],
+    ['Memory', used === null ? UNKNOWN : `${formatBytes(used)} / ${formatBytes(all)}`],
+    ['Heat', of(card.celsius, null, ' °C')],
+    ['Power', of(card.watts, card.limitWatts, ' W')],
+    ['Clock', of(card.clockMhz, card.maxClockMhz, ' MHz')],
+  ];
+}
+
+export function formatThrottle({ throttledBy }: Sensors): string | null {
+  return throttledBy?.length ? `Slowed by ${throttledBy.join(' and ')}` : null;
+}

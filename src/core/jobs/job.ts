@@ -1,0 +1,137 @@
+/** Which scheduler's job, and which of its ranks, a run belongs to. */
+import { isLive, type RunState } from '../snapshot/snapshot.ts';
+import { formatDuration, formatEta } from '../words/format.ts';
+
+/** What writers record in a start line's `env`. */
+export const JOB_VARIABLES = [
+  'SLURM_CLUSTER_NAME',
+  'SLURM_JOB_ID',
+  'SLURM_ARRAY_JOB_ID',
+  'SLURM_ARRAY_TASK_ID',
+  'SLURM_RESTART_COUNT',
+  'SLURM_JOB_END_TIME',
+  'SLURM_STEP_ID',
+  'SLURM_PROCID',
+  'SLURM_STEP_NUM_TASKS',
+  'OMPI_COMM_WORLD_RANK',
+  'OMPI_COMM_WORLD_SIZE',
+  'PMIX_NAMESPACE',
+  'PMI_RANK',
+  'PMI_SIZE',
+  'RANK',
+  'WORLD_SIZE',
+  'MASTER_ADDR',
+  'MASTER_PORT',
+  'TORCHELASTIC_RESTART_COUNT',
+] as const;
+
+export type JobVariables = Partial<Record<string, string | null>>;
+
+export interface Job {
+  scheduler: 'slurm';
+  id: string;
+  cluster: string | null;
+  arrayId: string | null;
+  arrayTask: number | null;
+  /** The scheduler's own word, such as TIMEOUT, and what that means for a run that did not finish. */
+  state: string | null;
+  reason: string | null;
+  secondsLeft: number | null;
+  /** By how much the ETA falls after the time limit; null if it does not. */
+  overrunSeconds: number | null;
+}
+
+export interface Rank {
+  index: number;
+  count: number;
+  /** The same text for all ranks that were started together. */
+  launch: string;
+}
+
+/** What the scheduler has said of a job. `secondsLeft` is Infinity where there is no limit. */
+export interface Schedule {
+  state: string;
+  secondsLeft: number | null;
+}
+
+/** The innermost launcher comes first: torchrun may run under mpirun, and either under srun. */
+const LAUNCHERS = [
+  ['RANK', 'WORLD_SIZE', ['MASTER_ADDR', 'MASTER_PORT', 'TORCHELASTIC_RESTART_COUNT']],
+  ['OMPI_COMM_WORLD_RANK', 'OMPI_COMM_WORLD_SIZE', ['PMIX_NAMESPACE']],
+  ['PMI_RANK', 'PMI_SIZE', []],
+  ['SLURM_PROCID', 'SLURM_STEP_NUM_TASKS', ['SLURM_STEP_ID']],
+] as const;
+
+const REASONS = new Map([
+  ['TIMEOUT', 'time limit'],
+  ['DEADLINE', 'deadline'],
+  ['OUT_OF_MEMORY', 'out of memory'],
+  ['CANCELLED', 'cancelled'],
+  ['PREEMPTED', 'preempted'],
+  ['NODE_FAIL', 'node failure'],
+  ['BOOT_FAIL', 'node failure'],
+  ['FAILED', 'failed'],
+  ['SUSPENDED', 'suspended'],
+  ['REQUEUED', 'requeued'],
+]);
+
+const digits = (text?: string | null): string | null =>
+  /^\d{1,12}$/.test(text ?? '') ? (text ?? null) : null;
+const whole = (text?: string | null): number | null =>
+  digits(text) === null ? null : Number(text);
+
+export const jobIdOf = (env: JobVariables | null): string | null => digits(env?.SLURM_JOB_ID);
+
+export function rankOf(env: JobVariables | null, host: string | null): Rank | null {
+  for (const [indexName, countName, identity] of env ? LAUNCHERS : []) {
+    const [index, count] = [whole(env?.[indexName]), whole(env?.[countName])];
+    if (index === null || count === null || index >= count || count < 2) continue;
+    const names = ['SLURM_CLUSTER_NAME', 'SLURM_JOB_ID', 'SLURM_RESTART_COUNT', ...identity];
+    const values = names.map((name) => env?.[name] ?? '');
+    // Every machine has a localhost of its own.
+    const launch = values.map((value) => (/^(localhost|127\.0\.0\.1)$/.test(value) ? host : value));
+    return { index, count, launch: launch.join('/') };
+  }
+  return null;
+}
+
+interface Standing {
+  schedule: Schedule | null;
+  startedAt: string | null;
+  t: number;
+  state: RunState;
+  etaSeconds: number | null;
+}
+
+export function jobOf(env: JobVariables | null, run: Standing): Job | null {
+  const id = jobIdOf(env);
+  if (!env || !id) return null;
+  const { schedule, state, etaSeconds } = run;
+  // Slurm 23.02 and later tell the job its limit, for where the scheduler cannot be asked.
+  const limit = whole(env.SLURM_JOB_END_TIME) ?? NaN;
+  const left = schedule?.secondsLeft ?? limit - Date.parse(run.startedAt ?? '') / 1000 - run.t;
+  const secondsLeft =
+    isLive(state) && state !== 'disconnected' && Number.isFinite(left)
+      ? Math.max(0, Math.round(left))
+      : null;
+  const overrun = (etaSeconds ?? 0) - (secondsLeft ?? Infinity);
+  return {
+    scheduler: 'slurm',
+    id,
+    cluster: env.SLURM_CLUSTER_NAME ?? null,
+    arrayId: digits(env.SLURM_ARRAY_JOB_ID),
+    arrayTask: whole(env.SLURM_ARRAY_TASK_ID),
+    state: schedule?.state ?? null,
+    reason: isLive(state) || state === 'done' ? null : (REASONS.get(schedule?.state ?? '') ?? null),
+    secondsLeft,
+    overrunSeconds: overrun > 0 ? Math.ceil(overrun) : null,
+  };
+}
+
+/** As squeue shows it: 812, or 800_12 for a task of an array. */
+export const formatJobId = ({ id, arrayId, arrayTask }: Job): string =>
+  arrayId !== null && arrayTask !== null ? `${arrayId}_${arrayTask}` : id;
+
+export function formatOverrun({ overrunSeconds, secondsLeft }: Job): string {
+  return `due ${formatEta(overrunSeconds)} after its time limit, which is in ${formatDuration(secondsLeft)}`;
+}

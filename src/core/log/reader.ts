@@ -1,0 +1,82 @@
+import { MAX_LINE_BYTES, parseLine, type ParsedLine } from './schema.ts';
+
+// Up to a thousand whole samples and block maps, each followed by another sample or map.
+const SAMPLE = String.raw`\{"t":\d+(?:\.\d+)?,"done":\d+\}\n`;
+const BLOCKS = String.raw`\{"type":"blocks",[^\n]*\}\n`;
+const SUPERSEDED = new RegExp(`(?:${BLOCKS}|${SAMPLE}(?=\\{"t":|\\{"type":"blocks")){1,1000}`, 'y');
+const NEWLINE = 10;
+
+// Each piece is cut at a newline, so no decoder has to remember half a character.
+const decoder = new TextDecoder();
+
+/** Turns a log's bytes, in pieces cut anywhere, into its lines. */
+export class LogReader {
+  /** Passes over what only the run's course needs: for a log that is known to have its last count. */
+  skims = false;
+
+  readonly #onLine: (line: ParsedLine) => void;
+  #partial: Uint8Array[] = [];
+  #partialBytes = 0;
+
+  constructor(onLine: (line: ParsedLine) => void) {
+    this.#onLine = onLine;
+  }
+
+  get inMidLine(): boolean {
+    return this.#partialBytes > 0;
+  }
+
+  push(bytes: Uint8Array): void {
+    const whole = bytes.lastIndexOf(NEWLINE) + 1;
+    const first = whole > 0 && this.inMidLine ? bytes.indexOf(NEWLINE) + 1 : 0;
+    if (first > 0) {
+      this.#extend(bytes.subarray(0, first));
+      this.#onLine(this.#parsePartial());
+      [this.#partial, this.#partialBytes] = [[], 0];
+    }
+    if (whole > first) this.#takeLines(decoder.decode(bytes.subarray(first, whole)));
+    if (whole < bytes.length) this.#extend(bytes.subarray(whole));
+    this.#takeUnterminatedEnd();
+  }
+
+  #takeLines(text: string): void {
+    for (let at = 0; at < text.length;) {
+      SUPERSEDED.lastIndex = at;
+      if (this.skims && SUPERSEDED.test(text)) {
+        at = SUPERSEDED.lastIndex;
+        continue;
+      }
+      const end = text.indexOf('\n', at);
+      this.#onLine(end - at > MAX_LINE_BYTES ? { type: 'broken' } : parseLine(text.slice(at, end)));
+      at = end + 1;
+    }
+  }
+
+  #extend(bytes: Uint8Array): void {
+    this.#partialBytes += bytes.length;
+    if (this.#partialBytes > MAX_LINE_BYTES) this.#partial = [];
+    else this.#partial.push(new Uint8Array(bytes)); // a copy: the bytes are only lent
+  }
+
+  #parsePartial(): ParsedLine {
+    if (this.#partialBytes > MAX_LINE_BYTES) return { type: 'broken' };
+    const line = new Uint8Array(this.#partialBytes);
+    this.#partial.reduce((at, piece) => (line.set(piece, at), at + piece.length), 0);
+    return parseLine(decoder.decode(line));
+  }
+
+  // A last line without its newline is still being written, unless it is a whole end line.
+  #takeUnterminatedEnd(): void {
+    const lastByte = this.#partial.at(-1)?.findLast((byte) => byte > 32);
+    const line = lastByte === '}'.charCodeAt(0) ? this.#parsePartial() : null;
+    if (line?.type !== 'end') return;
+    [this.#partial, this.#partialBytes] = [[], 0];
+    this.#onLine(line);
+  }
+}
+
+/** Whether the last of these bytes are an end line that gives the count. */
+export function endsWithLastCount(ending: Uint8Array): boolean {
+  const line = parseLine(decoder.decode(ending.subarray(ending.lastIndexOf(NEWLINE, -2) + 1)));
+  return line.type === 'end' && line.done !== null && line.t !== null;
+}

@@ -1,0 +1,127 @@
+import type { ParsedLine } from '../log/schema.ts';
+import type { BlockMap } from '../snapshot/blocks.ts';
+import { Timeline, type TimelineDetail } from './timeline.ts';
+import { RunTracker } from './tracker.ts';
+
+export type Span = [from: number, to: number];
+
+/** A run's course at evenly spaced times. It is null where the run was not running. */
+export interface Curve {
+  done: (number | null)[];
+  rate: (number | null)[];
+}
+
+export interface Phase {
+  name: string;
+  span: Span;
+}
+
+/** What a run's detail shows beyond its snapshot. */
+export interface Detail {
+  times: number[];
+  curve: Curve;
+  /** That of the run laid over it. */
+  other: Curve | null;
+  stalls: Span[];
+  phases: Phase[];
+  blocks: BlockMap | null;
+  timeline: TimelineDetail | null;
+}
+
+const POINTS = 500;
+const MAX_PHASES = 1000;
+/** Past this many changes, every other one is dropped. */
+const MAX_CHANGES = 1 << 19;
+
+/** A whole log, kept for drawing. */
+export class History {
+  readonly tracker: RunTracker;
+  readonly stalls: Span[] = [];
+  readonly #phases: { name: string; t: number }[] = [];
+  readonly #timeline = new Timeline();
+  #times: number[] = [];
+  #counts: number[] = [];
+
+  constructor(id: string) {
+    this.tracker = new RunTracker(id);
+  }
+
+  take(line: ParsedLine): void {
+    const { tracker } = this;
+    if (tracker.end) return;
+    const stillSince = tracker.stalled ? tracker.motion?.changedAt : undefined;
+    tracker.take(line);
+    if (line.type === 'phase' && this.#phases.length <= MAX_PHASES) this.#phases.push(line);
+    if (line.type === 'activity') this.#timeline.take(line);
+    if (line.type !== 'sample' && line.type !== 'end') return;
+    this.#record(tracker.t, Number(tracker.done));
+    const from = stillSince ?? (tracker.stalled ? tracker.motion?.changedAt : undefined);
+    if (from === undefined) return;
+    if (this.stalls.at(-1)?.[0] === from) this.stalls.pop();
+    this.stalls.push([from, tracker.t]);
+  }
+
+  phases(): Phase[] {
+    return this.#phases
+      .map(({ name, t }, i): Phase => ({
+        name,
+        span: [t, this.#phases[i + 1]?.t ?? this.tracker.t],
+      }))
+      .slice(0, MAX_PHASES);
+  }
+
+  detail(zoom: Span | null, other: History | null): Detail {
+    const [from, to] = zoom ?? [0, Math.max(this.tracker.t, other?.tracker.t ?? 0)];
+    const times = Array.from({ length: POINTS }, (_, i) => from + ((to - from) * i) / (POINTS - 1));
+    const window = Math.max(0.25, (to - from) / 100);
+    return {
+      times,
+      curve: this.#curve(times, window),
+      other: other && other.#curve(times, window),
+      stalls: this.stalls.filter(([start, end]) => end >= from && start <= to).slice(-POINTS),
+      phases: this.phases(),
+      blocks: this.tracker.blocks,
+      timeline: this.#timeline.detail(times, this.tracker.t),
+    };
+  }
+
+  #record(t: number, done: number): void {
+    if (done === this.#counts.at(-1)) return;
+    if (this.#times.length >= MAX_CHANGES) {
+      this.#times = this.#times.filter((_, i) => i % 2 === 0);
+      this.#counts = this.#counts.filter((_, i) => i % 2 === 0);
+    }
+    this.#times.push(t);
+    this.#counts.push(done);
+  }
+
+  #curve(times: number[], window: number): Curve {
+    const known = (t: number): boolean =>
+      !this.tracker.blind && t <= this.tracker.t + 1e-9 && this.#changeBy(t) >= 0;
+    return {
+      done: times.map((t) => (known(t) ? (this.#counts[this.#changeBy(t)] ?? null) : null)),
+      rate: times.map((t) => (known(t) ? this.#rateAt(t, window) : null)),
+    };
+  }
+
+  // Between changes, so that the wait for a wave is charged to that wave.
+  #rateAt(t: number, window: number): number | null {
+    if (this.stalls.some(([from, to]) => from < t && t <= to)) return 0;
+    const first = Math.max(0, this.#changeBy(t - window));
+    const last = Math.min(this.#times.length - 1, this.#changeBy(t) + 1);
+    const seconds = (this.#times[last] ?? 0) - (this.#times[first] ?? 0);
+    const gain = (this.#counts[last] ?? 0) - (this.#counts[first] ?? 0);
+    return seconds >= Math.min(window, 0.25) && gain >= 0 ? gain / seconds : null;
+  }
+
+  /** The index of the last change at or before `t`; -1 if there is none. */
+  #changeBy(t: number): number {
+    let [low, high] = [0, this.#times.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((this.#times[middle] ?? 0) <= t + 1e-9) low = middle + 1;
+      else high = middle;
+    }
+    return low - 1;
+  }
+}

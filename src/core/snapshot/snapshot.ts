@@ -1,0 +1,91 @@
+import type { Job, Rank } from '../jobs/job.ts';
+import type { JsonCount } from '../log/count.ts';
+import type { Outcome, RunError } from '../log/schema.ts';
+import type { Activity } from '../run/activity.ts';
+import type { StuckBlocks } from './blocks.ts';
+
+export const RUN_STATES = [
+  'queued',
+  'running',
+  'stalled',
+  'cancelling',
+  'disconnected',
+  'lost',
+  'done',
+  'cancelled',
+  'failed',
+] as const;
+export type RunState = (typeof RUN_STATES)[number];
+
+/** A run at one moment, as the window and `--json` get it. Unknown is null. */
+export interface Snapshot {
+  id: string;
+  name: string;
+  state: RunState;
+  backend: string | null;
+  device: string | null;
+  deviceUuid: string | null;
+  host: string | null;
+  pid: number | null;
+  startedAt: string | null;
+  unit: string | null;
+  phase: string | null;
+  done: JsonCount | null;
+  total: JsonCount | null;
+  percent: number | null;
+  elapsedSeconds: number | null;
+  /** Units a second: lately while the run is live, overall once it has ended. */
+  rate: number | null;
+  etaSeconds: number | null;
+  etaLowSeconds: number | null;
+  etaHighSeconds: number | null;
+  /** The age of the count's last change, while the run has not ended. */
+  stillSeconds: number | null;
+  /** In a stall, if the run keeps a block map. */
+  stuckBlocks: StuckBlocks | null;
+  error: (RunError & { hint: string | null }) | null;
+  results: Record<string, number | string | null>;
+  notes: string[];
+  skippedLines: number;
+  /** Whether this machine can kill the run's process. */
+  canForceStop: boolean;
+  /** The id of the command's run that this one began under. */
+  parent: string | null;
+  /** For a command under `exec`. */
+  activity: Activity | null;
+  /** The host or the further folder that it is watched in. Null in the monitor's own. */
+  place: string | null;
+  job: Job | null;
+  rank: Rank | null;
+  /** Where ranks are folded: a rank has the id of its row, and that row has `ranks`. */
+  foldedInto: string | null;
+  ranks: Ranks | null;
+}
+
+export interface Ranks {
+  count: number;
+  reporting: number;
+  /** The one that holds the others up, if any does. */
+  straggler: { rank: number; id: string; host: string | null; state: RunState } | null;
+}
+
+export function hasEnded(state: RunState): state is Outcome {
+  return state === 'done' || state === 'cancelled' || state === 'failed';
+}
+
+/** A lost run is neither live nor ended: it may come back. */
+export function isLive(state: RunState): boolean {
+  return !hasEnded(state) && state !== 'lost';
+}
+
+/** How much of the bar to fill, from 0 to 1. */
+export function fractionOf({ done, total, percent }: Snapshot): number | null {
+  if (percent === null) return null;
+  return percent === 100 ? 1 : Math.min(1, Number(done) / Number(total));
+}
+
+export function newestFirst(a: Snapshot, b: Snapshot): number {
+  const [first, second] = [a.startedAt ?? '', b.startedAt ?? ''];
+  if (first === second) return a.id < b.id ? -1 : 1;
+  return first < second ? 1 : -1;
+}

@@ -1,0 +1,60 @@
+/** What deserves the user's attention outside the window: the taskbar and notifications. */
+import { formatOverrun } from '../jobs/job.ts';
+import { formatRanks } from '../snapshot/folding.ts';
+import { fractionOf, isLive, type RunState, type Snapshot } from '../snapshot/snapshot.ts';
+import { formatDuration, formatError, formatProgress, formatStall } from './format.ts';
+
+export interface TaskbarProgress {
+  fraction: number;
+  mode: 'none' | 'normal' | 'paused' | 'indeterminate';
+}
+
+/** The mean over live runs, in whole percents so that the taskbar is rarely told. */
+export function taskbarProgress(live: Snapshot[]): TaskbarProgress {
+  if (live.length === 0) return { fraction: -1, mode: 'none' };
+  const known = live.flatMap((run) => fractionOf(run) ?? []);
+  if (known.length === 0) return { fraction: 2, mode: 'indeterminate' };
+  const mean = known.reduce((sum, fraction) => sum + fraction, 0) / known.length;
+  const mode = live.some(({ state }) => state === 'stalled') ? 'paused' : 'normal';
+  return { fraction: Math.floor(mean * 100) / 100, mode };
+}
+
+export interface Notice {
+  /** One that can come and go, and is news only once. */
+  isWarning?: boolean;
+  title: string;
+  body: string;
+}
+
+const NEWS: Partial<Record<RunState, string>> = {
+  done: 'is done',
+  cancelled: 'was cancelled',
+  failed: 'failed',
+  stalled: 'has stalled',
+  lost: 'was lost',
+};
+
+/** Only for a change that we saw happen: old logs are no news. */
+export function noticeOf(before: Snapshot | undefined, run: Snapshot): Notice | null {
+  const news = NEWS[run.state];
+  if (!before || !isLive(before.state)) return null;
+  if (run.job?.overrunSeconds && !before.job?.overrunSeconds) {
+    return {
+      isWarning: true,
+      title: `${run.name} will run out of time`,
+      body: `It is ${formatOverrun(run.job)}.`,
+    };
+  }
+  const { straggler } = run.ranks ?? {};
+  if (run.ranks && straggler && isLive(run.state) && !isLive(straggler.state)) {
+    const isNew = before.ranks?.straggler?.state !== straggler.state;
+    if (isNew) return { title: `A rank of ${run.name} has stopped`, body: formatRanks(run.ranks) };
+  }
+  if (!news || before.state === run.state) return null;
+  const progress =
+    formatProgress(run) +
+    (run.state === 'stalled'
+      ? `; ${formatStall(run)}`
+      : ` after ${formatDuration(run.elapsedSeconds)}`);
+  return { title: `${run.name} ${news}`, body: run.error ? formatError(run.error) : progress };
+}

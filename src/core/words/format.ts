@@ -1,0 +1,114 @@
+/** How numbers read, in the window and the terminal alike. */
+import type { JsonCount } from '../log/count.ts';
+import type { RunError } from '../log/schema.ts';
+import { formatStuckBlocks } from '../snapshot/blocks.ts';
+import type { Snapshot } from '../snapshot/snapshot.ts';
+
+export const UNKNOWN = '–';
+
+const grouped = new Intl.NumberFormat('en-US');
+const threeDigits = new Intl.NumberFormat('en-US', {
+  minimumSignificantDigits: 3,
+  maximumSignificantDigits: 3,
+});
+const PREFIXES = ['', 'k', 'M', 'G', 'T', 'P', 'E'];
+
+export function formatCount(count: JsonCount | bigint | null): string {
+  return count === null ? UNKNOWN : grouped.format(BigInt(count));
+}
+
+export function formatProgress({ done, total, unit }: Snapshot): string {
+  if (done === null) return UNKNOWN;
+  const counts = formatCount(done) + (total === null ? '' : ` of ${formatCount(total)}`);
+  return unit ? `${counts} ${unit}` : counts;
+}
+
+export function formatPercent(percent: number | null): string {
+  return percent === null ? UNKNOWN : `${percent}%`;
+}
+
+/** Three digits and an SI prefix, so that the width holds still: 12.3k. */
+export function formatCompact(value: number): string {
+  if (value === 0) return '0';
+  const rounded = Number(value.toPrecision(3));
+  const power = Math.max(0, Math.min(PREFIXES.length - 1, Math.floor(Math.log10(rounded) / 3)));
+  return threeDigits.format(rounded / 1000 ** power) + (PREFIXES[power] ?? '');
+}
+
+export function formatRate(perSecond: number | null): string {
+  if (perSecond === null) return UNKNOWN;
+  if (perSecond === 0 || perSecond >= 0.1) return `${formatCompact(perSecond)}/s`;
+  if (perSecond * 60 >= 0.1) return `${formatCompact(perSecond * 60)}/min`;
+  return `${formatCompact(perSecond * 3600)}/h`;
+}
+
+/** 0:07, 12:34, 1:02:03, 2d 04h. */
+export function formatDuration(seconds: number | null): string {
+  if (seconds === null) return UNKNOWN;
+  const whole = Math.floor(seconds);
+  const [minutes, hours, days] = [whole / 60, whole / 3600, whole / 86400].map(Math.floor) as [
+    number,
+    number,
+    number,
+  ];
+  const two = (value: number): string => String(value).padStart(2, '0');
+  if (days > 999) return '>999d';
+  if (days > 0) return `${days}d ${two(hours % 24)}h`;
+  if (hours > 0) return `${hours}:${two(minutes % 60)}:${two(whole % 60)}`;
+  return `${minutes}:${two(whole % 60)}`;
+}
+
+/** Rounded up: 0:00 would say that the run has ended. */
+export function formatEta(seconds: number | null): string {
+  return formatDuration(seconds === null ? null : Math.ceil(seconds));
+}
+
+export function formatBytes(bytes: number | null): string {
+  if (bytes === null) return UNKNOWN;
+  if (bytes > 0 && bytes < 2 ** 20)
+    return bytes < 1024 ? `${bytes} B` : `${Math.round(bytes / 1024)} KiB`;
+  const gibibytes = bytes / 2 ** 30;
+  if (gibibytes < 1) return `${Math.round(gibibytes * 1024)} MiB`;
+  return `${gibibytes.toFixed(gibibytes < 10 ? 1 : 0)} GiB`;
+}
+
+export function formatResult(value: number | string | null): string {
+  if (typeof value !== 'number') return value ?? UNKNOWN;
+  if (Number.isInteger(value)) return grouped.format(value);
+  return Math.abs(value) < 1e-3 ? value.toExponential(1) : String(Number(value.toPrecision(6)));
+}
+
+export const shortGpuName = (name: string): string => name.replace(/^NVIDIA (GeForce )?/, '');
+
+export function formatDevice({ backend, device }: Snapshot): string {
+  if (backend === 'cpu') return 'CPU';
+  return device ? shortGpuName(device) : backend === 'cuda' ? 'GPU' : (backend ?? UNKNOWN);
+}
+
+export function formatError({ name, code, message }: RunError): string {
+  const title = code === null ? name : `${name} (${code})`;
+  return message ? `${title}: ${message}` : title;
+}
+
+/** The percentage, or the count itself where there is no total. */
+export function formatAmount({ percent, done }: Snapshot): string {
+  if (percent !== null || done === null) return formatPercent(percent);
+  return Number(done) < 1000 ? String(done) : formatCompact(Number(done));
+}
+
+/** "1:50 to 2:10", where the two ends differ. */
+export function formatEtaRange({ etaLowSeconds, etaHighSeconds }: Snapshot): string | null {
+  const [low, high] = [formatDuration(etaLowSeconds), formatEta(etaHighSeconds)];
+  return low === high ? null : `${low} to ${high}`;
+}
+
+export function formatStall({ stillSeconds, stuckBlocks }: Snapshot): string {
+  const still = `no progress for ${formatDuration(stillSeconds)}`;
+  return stuckBlocks ? `${still}; ${formatStuckBlocks(stuckBlocks)}` : still;
+}
+
+/** In the user's own time zone and manner. */
+export function formatMoment(instant: string | null): string | null {
+  const style = { dateStyle: 'medium', timeStyle: 'medium' } as const;
+  return instant && new Date(instant).toLocaleString(undefined, style);
+}

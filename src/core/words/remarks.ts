@@ -1,0 +1,15 @@
+/** What there is to say of a run beyond its figures. */
+import { formatJobId, formatOverrun } from '../jobs/job.ts';
+import { formatRanks } from '../snapshot/folding.ts';
+import type { Snapshot } from '../snapshot/snapshot.ts';
+
+/** Worst first. */
+export function remarksOn({ job, ranks, rank }: Snapshot): string[] {
+  return [
+    job?.reason && `Slurm: ${job.reason}`,
+    job?.overrunSeconds && formatOverrun(job),
+    ranks && formatRanks(ranks),
+    rank && `rank ${rank.index} of ${rank.count}`,
+    job && `job ${formatJobId(job)}`,
+  ].flatMap((remark) => remark || []);
+}

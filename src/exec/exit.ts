@@ -1,0 +1,37 @@
+/** Ending as the program did. */
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { constants } from 'node:os';
+import { NATIVE_PATHS } from '../system/shipped-paths.ts';
+import type { Exit } from './program.ts';
+
+const DUMP_CORE = /^SIG(QUIT|ILL|TRAP|ABRT|BUS|FPE|SEGV|XCPU|XFSZ|SYS)$/;
+
+export function endAs({ code, signal }: Exit): never {
+  if (signal && !wouldDumpCore(signal)) {
+    // Removing the last listener restores the default, also for signals that Node ignores.
+    if (signal !== 'SIGKILL') process.on(signal, () => undefined).removeAllListeners(signal);
+    process.kill(process.pid, signal);
+  }
+  const status = signal ? 128 + constants.signals[signal] : code;
+  try {
+    // process.exit() would wait for a write that hangs, on NFS or in a full pipe.
+    if (process.getActiveResourcesInfo().some((kind) => kind.startsWith('FSReq'))) {
+      (
+        createRequire(import.meta.url)(NATIVE_PATHS.addon) as { exitNow(status: number): void }
+      ).exitNow(status);
+    }
+  } catch {
+    // With no addon there is only the ordinary way.
+  }
+  process.exit(status);
+}
+
+/** Ours could overwrite the program's. */
+function wouldDumpCore(signal: string): boolean {
+  if (!DUMP_CORE.test(signal)) return false;
+  return (
+    process.platform !== 'linux' ||
+    !/^Max core file size +0 /m.test(readFileSync('/proc/self/limits', 'utf8'))
+  );
+}

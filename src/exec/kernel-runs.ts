@@ -1,0 +1,106 @@
+import { SamplePace } from '../core/log/throttle.ts';
+import { blockCount } from '../core/snapshot/blocks.ts';
+import type { BarOf } from './log-schedule.ts';
+import type { LogWriter } from './log-writer.ts';
+import type { BlocksMessage } from './reports.ts';
+
+const LONG_SECONDS = 0.25;
+/** After this many runs a kernel must last twice as long, so that a loop leaves few logs. */
+const RUNS_A_DOUBLING = 10;
+
+type OpenLog = (start: { name: string; total: number; startedAt: string }) => LogWriter;
+
+interface Counted {
+  pid: number;
+  log: LogWriter | null;
+  pace: SamplePace;
+  /** Its lines, until it has lasted long enough for a log. */
+  early: object[];
+  latest: BlocksMessage;
+  firstFinishedAt: number | null;
+}
+
+/** Gives each long launch that counts its blocks a run of its own. */
+export class KernelRuns {
+  readonly #open: OpenLog;
+  readonly #counted = new Map<string, Counted>();
+  readonly #onEnd: (log: LogWriter) => void;
+  #opened = 0;
+
+  constructor(open: OpenLog, onEnd: (log: LogWriter) => void) {
+    this.#open = open;
+    this.#onEnd = onEnd;
+  }
+
+  take(pid: number, message: BlocksMessage): void {
+    const key = `${pid} ${message.launch}`;
+    const launch: Counted = this.#counted.get(key) ?? {
+      pid,
+      log: null,
+      pace: new SamplePace(),
+      early: [],
+      latest: message,
+      firstFinishedAt: null,
+    };
+    this.#counted.set(key, launch);
+    const { age, done, map, outcome, grid } = message;
+    launch.latest = message;
+    if (done) launch.firstFinishedAt ??= age;
+    if (!launch.log && !outcome && this.#deservesRun(launch)) this.#openRun(launch);
+
+    const isSample = !outcome && done !== null && launch.pace.isDue(age, done);
+    const lines = [...(isSample ? [{ t: age, done }] : []), ...(map ? [map] : [])];
+    if (launch.log) launch.log.append(lines);
+    // Counts of nothing are not kept: a persistent kernel may run for days.
+    else if (done) launch.early.push(...lines);
+    // A launch that has ended well has finished every block, even if the count is gone.
+    if (outcome)
+      this.#end(key, {
+        t: age,
+        done: done ?? (outcome === 'done' ? blockCount(grid) : null),
+        outcome,
+      });
+  }
+
+  /** Ends the runs of a process that has gone, or of all. */
+  abandon(outcome: 'cancelled' | 'failed', pid?: number): void {
+    for (const [key, launch] of this.#counted) {
+      if (pid !== undefined && launch.pid !== pid) continue;
+      const error = { name: 'ProgramEnded', message: 'The program ended while this kernel ran.' };
+      const { age, done } = launch.latest;
+      this.#end(key, { t: age, done, outcome, ...(outcome === 'failed' && { error }) });
+    }
+  }
+
+  logs(): LogWriter[] {
+    return [...this.#counted.values()].flatMap(({ log }) => log ?? []);
+  }
+
+  readonly barOf: BarOf = ({ pid, launch, why }) => {
+    const counted = this.#counted.get(`${pid} ${launch}`);
+    const persistent = counted?.latest.fitsAtOnce && counted.firstFinishedAt === null;
+    return { run: counted?.log?.id ?? null, why: persistent ? 'persistent' : why };
+  };
+
+  #deservesRun({ latest, firstFinishedAt }: Counted): boolean {
+    const long = LONG_SECONDS * 2 ** Math.floor(this.#opened / RUNS_A_DOUBLING);
+    const since = latest.fitsAtOnce ? (firstFinishedAt ?? Infinity) : 0;
+    return latest.age - since >= long;
+  }
+
+  #openRun(launch: Counted): void {
+    const { name, grid, age } = launch.latest;
+    const startedAt = new Date(Date.now() - age * 1000).toISOString();
+    this.#opened++;
+    launch.log = this.#open({ name, total: blockCount(grid), startedAt });
+    launch.log.append(launch.early.splice(0));
+  }
+
+  #end(key: string, ending: object): void {
+    const log = this.#counted.get(key)?.log;
+    this.#counted.delete(key);
+    if (!log) return;
+    log.append([{ type: 'end', ...ending }]);
+    this.#onEnd(log);
+  }
+}

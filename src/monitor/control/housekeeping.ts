@@ -1,0 +1,84 @@
+/** Adding logs to the folder, and removing them. */
+import { createHash } from 'node:crypto';
+import { copyFile, mkdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
+import { isLive } from '../../core/snapshot/snapshot.ts';
+import { SURELY_OLD_SECONDS } from '../../core/verdict/silence.ts';
+import { defaultRunDir, runFiles } from '../../system/run-files.ts';
+import { causeOf, UserError } from '../../system/user-error.ts';
+import type { FollowedRun } from '../follow/followed-run.ts';
+import { replayLog } from '../follow/replay.ts';
+
+export const DAY_MS = 86_400_000;
+const DEFAULT_KEEP_DAYS = 90;
+const MAX_OPENED_MIB = 256;
+
+export async function deleteRun(run: FollowedRun): Promise<void> {
+  if (run.mirror) throw new UserError(`Run ${run.id} is on another machine. Delete its log there.`);
+  await run.refresh();
+  const { state, name, canForceStop } = run.snapshot();
+  if (isLive(state) || canForceStop) {
+    throw new UserError(`“${name}” has not ended, so it was not deleted. Stop it first.`);
+  }
+  try {
+    for (const path of Object.values(run.files)) await rm(path as string, { force: true });
+  } catch (error) {
+    throw new UserError(`Cannot delete ${run.files.log}: ${causeOf(error)}.`);
+  }
+}
+
+/** How long ended runs are kept. A folder that the user named is theirs to clean, unless they say. */
+export function keepDays(dir: string, chosen: number | null = null): number {
+  const wanted = process.env.WARPWATCH_KEEP_DAYS?.trim() || chosen?.toString();
+  if (!wanted) return dir === defaultRunDir() ? DEFAULT_KEEP_DAYS : Infinity;
+  if (/^\d+$/.test(wanted)) return Number(wanted) || Infinity;
+  throw new UserError(
+    `WARPWATCH_KEEP_DAYS is "${wanted}", so no run was removed. Give whole days, or 0 for ever.`,
+  );
+}
+
+/** The user's own runs that have an end line and are older than `days`. A lost one may come back. */
+export async function expiredRuns(
+  runs: Iterable<FollowedRun>,
+  days: number,
+): Promise<FollowedRun[]> {
+  const before = Date.now() - days * DAY_MS;
+  const expired: FollowedRun[] = [];
+  for (const run of [...runs].filter(
+    ({ tracker, modifiedAt }) => tracker.end && modifiedAt < before,
+  )) {
+    const stats = await stat(run.files.log).catch(() => null);
+    // Asked again: a log that we followed to its end has changed since we opened it.
+    if (!stats || stats.mtimeMs >= before) continue;
+    if (stats.uid === (process.getuid?.() ?? stats.uid)) expired.push(run);
+  }
+  return expired;
+}
+
+/** Copies a log from elsewhere into the folder, and returns its id. The same log gets the same id. */
+export async function copyLogIn(path: string, dir: string): Promise<string> {
+  const stats = await stat(path).catch(() => null);
+  if (stats && (!stats.isFile() || stats.size > MAX_OPENED_MIB * 2 ** 20)) {
+    throw new UserError(
+      `${path} is not a run’s log: those are files of up to ${MAX_OPENED_MIB} MiB.`,
+    );
+  }
+  const replay = replayLog(path);
+  await replay.next(); // throws unless it is a log that we can read
+  await replay.return(null);
+  try {
+    const bytes = await readFile(path);
+    const id = `opened-${createHash('sha256').update(bytes).digest('hex').slice(0, 8)}`;
+    const { log, picture } = runFiles(dir, id);
+    if (await stat(log).catch(() => null)) return id;
+    await mkdir(dir, { recursive: true, mode: 0o700 });
+    await copyFile(path.replace(/(\.jsonl)?$/, '.png'), picture).catch(() => undefined);
+    await writeFile(`${log}.new`, bytes);
+    // A copy has no writer, and must not look as if one had just been heard from.
+    const silentSince = new Date(Date.now() - 1000 * (SURELY_OLD_SECONDS + 1));
+    await utimes(`${log}.new`, silentSince, silentSince);
+    await rename(`${log}.new`, log);
+    return id;
+  } catch (error) {
+    throw new UserError(`Cannot copy ${path} into ${dir}: ${causeOf(error)}.`);
+  }
+}

@@ -1,0 +1,105 @@
+/** Runs as Prometheus metrics. */
+import { Gauge, Registry } from 'prom-client';
+import { fractionOf, isLive, RUN_STATES, type Snapshot } from '../core/snapshot/snapshot.ts';
+import type { Monitor } from '../monitor/monitor.ts';
+
+/** Long enough for an alert on a lost run to be seen. */
+const KEPT_AFTER_END_MS = 3_600_000;
+const MAX_LABEL_LENGTH = 80;
+
+const FIGURES: [
+  name: string,
+  help: string,
+  of: (run: Snapshot) => number | string | null | undefined,
+][] = [
+  ['progress_ratio', 'How far along it is, from 0 to 1.', fractionOf],
+  ['work_done', 'Its count, in its own unit.', (run) => run.done],
+  ['work_planned', 'Its total, in its own unit.', (run) => run.total],
+  ['elapsed_seconds', 'How long it has run.', (run) => run.elapsedSeconds],
+  ['eta_seconds', 'How long it has left.', (run) => run.etaSeconds],
+  [
+    'still_seconds',
+    'The age of its count’s last change.',
+    (run) => (isLive(run.state) ? run.stillSeconds : null),
+  ],
+  [
+    'overrun_seconds',
+    'By how much its ETA falls after its job’s time limit.',
+    (run) => run.job?.overrunSeconds,
+  ],
+];
+
+const isInTrouble = ({ state, ranks, job }: Snapshot): boolean =>
+  [state, ranks?.straggler?.state].some((one) => one === 'stalled' || one === 'lost') ||
+  !!job?.overrunSeconds;
+
+/** A figure that is unknown has no series. At most `maxRuns` runs have any, those in trouble first. */
+export class Metrics {
+  readonly contentType = Registry.PROMETHEUS_CONTENT_TYPE;
+  readonly #monitor: Monitor;
+  readonly #maxRuns: number;
+
+  constructor(monitor: Monitor, maxRuns: number) {
+    this.#monitor = monitor;
+    this.#maxRuns = maxRuns;
+  }
+
+  text(): Promise<string> {
+    const registry = new Registry();
+    const gauge = (name: string, help: string, ...labelNames: string[]): Gauge =>
+      new Gauge({ name: `warpwatch_${name}`, help, labelNames, registers: [registry] });
+    const { runs, hosts, problems } = this.#monitor.present();
+    const current = runs.filter(isCurrent);
+
+    const byState = gauge(
+      'runs',
+      'Runs that are live or stopped in the last hour. Each rank is one.',
+      'state',
+    );
+    for (const state of RUN_STATES) {
+      byState.set({ state }, current.filter((run) => run.state === state && !run.ranks).length);
+    }
+    const hostUp = gauge('host_up', 'Whether a host’s logs are being read.', 'host');
+    for (const { name, state, problem } of hosts)
+      hostUp.set({ host: name }, Number(state === 'connected' && !problem));
+    gauge('unreadable_paths', 'Folders and logs that cannot be read.').set(problems.length);
+
+    const rank = (run: Snapshot): number => (isInTrouble(run) ? 0 : isLive(run.state) ? 1 : 2);
+    const rows = current.filter(({ foldedInto }) => !foldedInto).sort((a, b) => rank(a) - rank(b));
+    const shown = rows.slice(0, this.#maxRuns);
+    gauge('runs_omitted', 'Runs that have no series of their own, being past --max-runs.').set(
+      rows.length - shown.length,
+    );
+
+    const labelsOf = ({ id, name, job }: Snapshot) => ({
+      run: id,
+      name: name.slice(0, MAX_LABEL_LENGTH).toWellFormed(),
+      slurm_job: job?.id ?? '',
+    });
+    const labelNames = ['run', 'name', 'slurm_job'];
+    const states = gauge(
+      'run_state',
+      'Is 1 for its state. A job of ranks has that of its straggler too.',
+      ...labelNames,
+      'state',
+    );
+    for (const run of shown) {
+      for (const state of [run.state, run.ranks?.straggler?.state ?? run.state])
+        states.set({ ...labelsOf(run), state }, 1);
+    }
+    for (const [name, help, of] of FIGURES) {
+      const figure = gauge(`run_${name}`, help, ...labelNames);
+      for (const run of shown) if (of(run) != null) figure.set(labelsOf(run), Number(of(run)));
+    }
+    return registry.metrics();
+  }
+}
+
+function isCurrent({ state, startedAt, elapsedSeconds }: Snapshot): boolean {
+  const lastHeardAt = Date.parse(startedAt ?? '') + (elapsedSeconds ?? 0) * 1000;
+  return (
+    isLive(state) ||
+    (state === 'lost' && !startedAt) ||
+    Date.now() - lastHeardAt < KEPT_AFTER_END_MS
+  );
+}

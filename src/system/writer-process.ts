@@ -1,0 +1,71 @@
+/** Finds the process that writes a log. A PID alone proves nothing: it is reused, and every container has its own. */
+import { closeSync, openSync, readFileSync, readlinkSync } from 'node:fs';
+import type { Line } from '../core/log/schema.ts';
+import type { RunFiles } from './run-files.ts';
+import { codeOf } from './user-error.ts';
+
+type Writer = Pick<Line<'start'>, 'pid' | 'pidScope' | 'pidBirth'>;
+
+/** `unknown` is a writer on another machine or in another container. */
+export type WriterStatus = 'alive' | 'suspended' | 'gone' | 'unknown';
+
+const ownScope = readOwnScope();
+
+function readOwnScope(): string | null {
+  if (process.platform === 'win32') return `windows/${process.env.COMPUTERNAME}`;
+  try {
+    const boot = readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim();
+    return `${boot}/${readlinkSync('/proc/self/ns/pid')}`;
+  } catch {
+    return null;
+  }
+}
+
+/** A process's /proc stat from field 3 on. The command's name, before that, may hold spaces. */
+export function statFields(pid: number): string[] {
+  const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
+  return stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+}
+
+/** For a log that this process writes. */
+export function ownIdentity(): Writer {
+  const { pid } = process;
+  if (process.platform !== 'linux' || !ownScope) return { pid, pidScope: null, pidBirth: null };
+  return { pid, pidScope: ownScope, pidBirth: statFields(pid)[19] ?? null };
+}
+
+export function writerStatus({ pid, pidScope, pidBirth }: Writer, files: RunFiles): WriterStatus {
+  if (pid === null || pidScope === null || pidScope !== ownScope) return 'unknown';
+  if (process.platform === 'win32') return statusOnWindows(files.signOfLife);
+  if (pidBirth === null) return 'unknown';
+  let fields: string[];
+  try {
+    fields = statFields(pid);
+  } catch {
+    return isHiddenFromUs(pid) ? 'unknown' : 'gone';
+  }
+  if (fields[19] !== pidBirth || fields[0] === 'Z') return 'gone';
+  return fields[0]?.toUpperCase() === 'T' ? 'suspended' : 'alive';
+}
+
+/** libuv's UV_FS_O_EXLOCK: the open fails if anyone else holds the file. */
+const EXCLUSIVELY = 0x10000000;
+
+// The writer holds a file that Windows deletes when it ends. One left by a power cut is held by nobody.
+function statusOnWindows(signOfLife: string): WriterStatus {
+  try {
+    closeSync(openSync(signOfLife, EXCLUSIVELY));
+    return 'gone';
+  } catch (error) {
+    return codeOf(error) === 'EBUSY' ? 'alive' : codeOf(error) === 'ENOENT' ? 'gone' : 'unknown';
+  }
+}
+
+// Clusters often mount /proc so that it hides other users' processes.
+function isHiddenFromUs(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'EPERM';
+  }
+}
