@@ -1,34 +1,59 @@
+import { basename, dirname } from 'node:path/posix';
 import js from '@eslint/js';
 import { defineConfig, globalIgnores } from 'eslint/config';
 import svelte from 'eslint-plugin-svelte';
 import globals from 'globals';
 import ts from 'typescript-eslint';
 
-/** What each folder of src/ may import besides itself. docs/architecture.md gives the reasons. */
-const LAYERS = {
+/**
+ * What each folder of src/ may import besides itself and the folders inside it. A folder that is
+ * listed inside another is held to both rows. docs/architecture.md gives the reasons.
+ */
+const MAY_IMPORT = {
   core: [],
-  monitor: ['core', 'node'],
+  'core/log': [],
+  'core/estimate': [],
+  'core/verdict': ['log'],
+  'core/gpu': ['log'],
+  'core/jobs': ['log', 'verdict'],
+  'core/snapshot': ['log', 'estimate', 'verdict', 'jobs'],
+  'core/words': ['log', 'verdict', 'gpu', 'jobs', 'snapshot'],
+  'core/run': ['log', 'estimate', 'verdict', 'gpu', 'jobs', 'snapshot', 'words'],
+  'core/doctor': ['log', 'gpu', 'words'],
+  'core/lab': ['log', 'gpu', 'words'],
+  'core/contracts': ['log', 'gpu', 'snapshot', 'doctor', 'lab'],
+  system: ['core', 'node'],
+  probes: ['core', 'system', 'node'],
+  monitor: ['core', 'system', 'probes', 'node'],
+  'monitor/follow': [],
+  'monitor/places': ['follow'],
+  'monitor/control': ['follow', 'places'],
+  exec: ['core', 'system', 'node'],
+  outputs: ['core', 'system', 'node'],
   runner: ['core', 'node'],
-  cli: ['core', 'monitor', 'node'],
-  main: ['core', 'monitor', 'node', 'electron'],
+  cli: ['core', 'system', 'probes', 'monitor', 'exec', 'outputs', 'node'],
+  main: ['core', 'system', 'probes', 'monitor', 'outputs', 'node', 'electron'],
   preload: ['core', 'electron'],
   renderer: ['core'],
 };
 
-const layerRules = Object.entries(LAYERS).map(([layer, allowed]) => {
-  const sources = {
-    node: '^node:',
-    electron: '^electron($|/)',
-    ...Object.fromEntries(Object.keys(LAYERS).map((name) => [name, `^(\\.\\./)+${name}/`])),
-  };
-  const patterns = Object.entries(sources)
-    .filter(([name]) => name !== layer && !allowed.includes(name))
-    .map(([name, regex]) => ({ regex, message: `src/${layer} may not import ${name}.` }));
-  return {
-    files: [`src/${layer}/**`],
-    rules: { 'no-restricted-imports': ['error', { patterns }] },
-  };
-});
+const OUTSIDE = { node: '^node:', electron: '^electron($|/)' };
+
+function forbiddenIn(folder) {
+  const [parent, isInner] = [dirname(folder), folder.includes('/')];
+  const beside = Object.keys(MAY_IMPORT)
+    .filter((other) => other !== folder && dirname(other) === parent)
+    .map((other) => [basename(other), `^(\\.\\./)+${basename(other)}/`]);
+  const patterns = [...beside, ...(isInner ? [] : Object.entries(OUTSIDE))]
+    .filter(([name]) => !MAY_IMPORT[folder].includes(name))
+    .map(([name, regex]) => ({ regex, message: `src/${folder} may not import ${name}.` }));
+  return isInner ? [...forbiddenIn(parent), ...patterns] : patterns;
+}
+
+const layerRules = Object.keys(MAY_IMPORT).map((folder) => ({
+  files: [`src/${folder}/**`],
+  rules: { 'no-restricted-imports': ['error', { patterns: forbiddenIn(folder) }] },
+}));
 
 export default defineConfig(
   globalIgnores(['out', 'dist', '.*/', 'test-results']),

@@ -1,6 +1,7 @@
 import type { WriteStream } from 'node:tty';
 import { plainText } from '../core/log/text.ts';
-import { isLive, type Snapshot } from '../core/snapshot/snapshot.ts';
+import type { Snapshot } from '../core/snapshot/snapshot.ts';
+import { isLive } from '../core/verdict/state.ts';
 import { formatFailure, formatRunning } from '../core/words/activity.ts';
 import type { CommandListener } from '../exec/watched-command.ts';
 import { activityLines, statusText } from './terminal/activity-text.ts';

@@ -1,4 +1,4 @@
-import type { RunState } from '../core/snapshot/snapshot.ts';
+import type { RunState } from '../core/verdict/state.ts';
 
 export const EXIT = { done: 0, failed: 1, usage: 2, stalled: 3, cancelled: 130 } as const;
 

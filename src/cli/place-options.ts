@@ -1,6 +1,6 @@
 /** The flags that say where runs are. */
 import type { Command } from 'commander';
-import { placesSpec, type PlacesSpec } from '../core/contracts/hosts.ts';
+import { placesSpec, type HostSpec } from '../core/contracts/hosts.ts';
 import { dirOption } from './options.ts';
 
 export interface PlacesOptions {
@@ -11,7 +11,11 @@ export interface PlacesOptions {
   via?: string;
 }
 
-export type Where = PlacesSpec & { dir?: string };
+export interface Where {
+  dir?: string;
+  folders: string[];
+  hosts: HostSpec[];
+}
 
 const gather = (value: string, before: string[] = []): string[] => [...new Set([...before, value])];
 

@@ -1,9 +1,10 @@
-import { isLive, type Snapshot } from '../core/snapshot/snapshot.ts';
+import type { Snapshot } from '../core/snapshot/snapshot.ts';
+import { isLive } from '../core/verdict/state.ts';
 import { formatProgress } from '../core/words/format.ts';
 import { LiveRegion } from './terminal/live-region.ts';
 import { Milestones } from './terminal/milestones.ts';
 import { runTable } from './terminal/run-table.ts';
-import { errorLines, plainLine, resultLines, remarkLines } from './terminal/run-text.ts';
+import { errorLines, plainLine, remarkLines, resultLines } from './terminal/run-text.ts';
 import { canRedraw, paint, type Screen } from './terminal/screen.ts';
 
 /** Shows one run from its start to its end: as JSON, as a bar, or as a few plain lines. */

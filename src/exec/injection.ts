@@ -5,14 +5,17 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { EXEC_PROTOCOL } from '../core/log/protocol.ts';
 import { NATIVE_PATHS } from '../system/shipped-paths.ts';
 import { causeOf } from '../system/user-error.ts';
-import { parseMessage, type BlocksMessage, type Report } from './reports.ts';
+import { parseMessage, protocolOf, type BlocksMessage, type Report } from './reports.ts';
 import { toolLibraries } from './tool-libraries.ts';
 
 /** A socket's whole path may have 107. */
 const MAX_TEMPORARY_PATH = 70;
 const DRAIN_MS = 300;
+const OTHER_VERSION =
+  'the library inside the program is from another version of Warpwatch. Build or install Warpwatch again, and start the program again';
 
 export interface BlockCounting {
   /** Parts of kernels' names. With none, every long kernel is counted. */
@@ -23,6 +26,8 @@ export interface InjectionListener {
   /** `process` stands for the one that sent it. */
   message(process: object, message: Report | BlocksMessage): void;
   gone(process: object): void;
+  /** A process's work cannot be seen. */
+  unseen(why: string): void;
 }
 
 export interface Injection {
@@ -46,10 +51,16 @@ export async function prepareInjection(
   const sockets = new Set<Socket>();
   const server = createServer((socket) => {
     sockets.add(socket);
+    let isUnderstood: boolean | null = null;
     createInterface(socket)
       .on('line', (line) => {
-        const message = parseMessage(line);
-        if (message) listener.message(socket, message);
+        if (isUnderstood === null) {
+          isUnderstood = protocolOf(line) === EXEC_PROTOCOL;
+          if (!isUnderstood) listener.unseen(OTHER_VERSION);
+        } else if (isUnderstood) {
+          const message = parseMessage(line);
+          if (message) listener.message(socket, message);
+        }
       })
       .on('error', () => undefined);
     socket.on('close', () => (sockets.delete(socket), listener.gone(socket)));

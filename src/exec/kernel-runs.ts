@@ -1,33 +1,36 @@
-import { SamplePace } from '../core/log/throttle.ts';
+import type { NewLine } from '../core/log/schema.ts';
+import { SampleThrottle } from '../core/log/throttle.ts';
 import { blockCount } from '../core/snapshot/blocks.ts';
 import type { BarOf } from './log-schedule.ts';
-import type { LogWriter } from './log-writer.ts';
+import type { OwnRun } from './own-run.ts';
 import type { BlocksMessage } from './reports.ts';
 
+/** How often the library tells of a launch's blocks, at the least. */
+const REPORT_SECONDS = 0.05;
 const LONG_SECONDS = 0.25;
 /** After this many runs a kernel must last twice as long, so that a loop leaves few logs. */
 const RUNS_A_DOUBLING = 10;
 
-type OpenLog = (start: { name: string; total: number; startedAt: string }) => LogWriter;
+type OpenRun = (start: { name: string; total: number; startedAt: string }) => OwnRun;
 
 interface Counted {
   pid: number;
-  log: LogWriter | null;
-  pace: SamplePace;
+  run: OwnRun | null;
+  throttle: SampleThrottle;
   /** Its lines, until it has lasted long enough for a log. */
-  early: object[];
+  early: NewLine[];
   latest: BlocksMessage;
   firstFinishedAt: number | null;
 }
 
 /** Gives each long launch that counts its blocks a run of its own. */
 export class KernelRuns {
-  readonly #open: OpenLog;
+  readonly #open: OpenRun;
   readonly #counted = new Map<string, Counted>();
-  readonly #onEnd: (log: LogWriter) => void;
+  readonly #onEnd: (run: OwnRun) => void;
   #opened = 0;
 
-  constructor(open: OpenLog, onEnd: (log: LogWriter) => void) {
+  constructor(open: OpenRun, onEnd: (run: OwnRun) => void) {
     this.#open = open;
     this.#onEnd = onEnd;
   }
@@ -36,8 +39,8 @@ export class KernelRuns {
     const key = `${pid} ${message.launch}`;
     const launch: Counted = this.#counted.get(key) ?? {
       pid,
-      log: null,
-      pace: new SamplePace(),
+      run: null,
+      throttle: new SampleThrottle(REPORT_SECONDS),
       early: [],
       latest: message,
       firstFinishedAt: null,
@@ -46,11 +49,11 @@ export class KernelRuns {
     const { age, done, map, outcome, grid } = message;
     launch.latest = message;
     if (done) launch.firstFinishedAt ??= age;
-    if (!launch.log && !outcome && this.#deservesRun(launch)) this.#openRun(launch);
+    if (!launch.run && !outcome && this.#deservesRun(launch)) this.#openRun(launch);
 
-    const isSample = !outcome && done !== null && launch.pace.isDue(age, done);
+    const isSample = !outcome && done !== null && launch.throttle.isDue(age, done);
     const lines = [...(isSample ? [{ t: age, done }] : []), ...(map ? [map] : [])];
-    if (launch.log) launch.log.append(lines);
+    if (launch.run) launch.run.append(lines);
     // Counts of nothing are not kept: a persistent kernel may run for days.
     else if (done) launch.early.push(...lines);
     // A launch that has ended well has finished every block, even if the count is gone.
@@ -72,14 +75,14 @@ export class KernelRuns {
     }
   }
 
-  logs(): LogWriter[] {
-    return [...this.#counted.values()].flatMap(({ log }) => log ?? []);
+  runs(): OwnRun[] {
+    return [...this.#counted.values()].flatMap(({ run }) => run ?? []);
   }
 
   readonly barOf: BarOf = ({ pid, launch, why }) => {
     const counted = this.#counted.get(`${pid} ${launch}`);
     const persistent = counted?.latest.fitsAtOnce && counted.firstFinishedAt === null;
-    return { run: counted?.log?.id ?? null, why: persistent ? 'persistent' : why };
+    return { run: counted?.run?.id ?? null, why: persistent ? 'persistent' : why };
   };
 
   #deservesRun({ latest, firstFinishedAt }: Counted): boolean {
@@ -92,15 +95,15 @@ export class KernelRuns {
     const { name, grid, age } = launch.latest;
     const startedAt = new Date(Date.now() - age * 1000).toISOString();
     this.#opened++;
-    launch.log = this.#open({ name, total: blockCount(grid), startedAt });
-    launch.log.append(launch.early.splice(0));
+    launch.run = this.#open({ name, total: blockCount(grid), startedAt });
+    launch.run.append(launch.early.splice(0));
   }
 
-  #end(key: string, ending: object): void {
-    const log = this.#counted.get(key)?.log;
+  #end(key: string, ending: Omit<Extract<NewLine, { type: 'end' }>, 'type'>): void {
+    const run = this.#counted.get(key)?.run;
     this.#counted.delete(key);
-    if (!log) return;
-    log.append([{ type: 'end', ...ending }]);
-    this.#onEnd(log);
+    if (!run) return;
+    run.append([{ type: 'end', ...ending }]);
+    this.#onEnd(run);
   }
 }

@@ -1,6 +1,7 @@
 import type { ActivityLine } from '../core/log/activity-schema.ts';
-import { SamplePace } from '../core/log/throttle.ts';
-import type { Running, Sighting, Tally } from './report-sum.ts';
+import type { NewLine } from '../core/log/schema.ts';
+import { SampleThrottle } from '../core/log/throttle.ts';
+import type { Running, Sighting, ReportSum } from './report-sum.ts';
 
 const MAX_NAMED_RUNNING = 4;
 /** Reports come this far apart, so a shorter stretch has no share to tell. */
@@ -13,23 +14,23 @@ const clamp = (value: number, least: number, most: number): number =>
 export type BarOf = (launch: Running) => Pick<ActivityLine['running'][number], 'run' | 'why'>;
 
 /** Decides what goes into a command's log. Its size goes by the time, never by the launches. */
-export class CommandLines {
-  readonly #samples = new SamplePace();
+export class LogSchedule {
+  readonly #samples = new SampleThrottle(SHORTEST_GAP);
   #activity = { t: -Infinity, news: '' };
   #table = { t: -Infinity, news: '', whole: '' };
   #device = '';
 
-  due(t: number, tally: Tally, sighting: Sighting, barOf: BarOf, last = false): object[] {
-    const { devices = [], finished = 0 } = tally.totals() ?? {};
+  due(t: number, reports: ReportSum, sighting: Sighting, barOf: BarOf, last = false): NewLine[] {
+    const { devices = [], finished = 0 } = reports.totals() ?? {};
     return [
       ...this.#deviceLine(devices),
-      ...this.#activityLine(t, tally, sighting, barOf, last),
-      ...this.#tableLine(t, tally, last),
+      ...this.#activityLine(t, reports, sighting, barOf, last),
+      ...this.#tableLine(t, reports, last),
       ...(this.#samples.isDue(t, finished) ? [{ t, done: finished }] : []),
     ];
   }
 
-  #deviceLine(devices: { name: string; uuid: string }[]): object[] {
+  #deviceLine(devices: { name: string; uuid: string }[]): NewLine[] {
     const device = devices.length > 1 ? { name: `${devices.length} GPUs` } : devices[0];
     if (!device || device.name === this.#device) return [];
     this.#device = device.name;
@@ -38,14 +39,14 @@ export class CommandLines {
 
   #activityLine(
     t: number,
-    tally: Tally,
+    reports: ReportSum,
     sighting: Sighting,
     barOf: BarOf,
     last: boolean,
-  ): object[] {
+  ): NewLine[] {
     const gap = clamp(t / 600, 0.5, 30);
-    const activity = tally.activity(sighting, t);
-    const running = (last ? [] : tally.running())
+    const activity = reports.activity(sighting, t);
+    const running = (last ? [] : reports.running())
       .filter(({ since }) => t - since >= clamp(since / 600, 0.25, 30))
       .slice(0, MAX_NAMED_RUNNING)
       .map((launch) => ({
@@ -61,8 +62,8 @@ export class CommandLines {
     return [{ type: 'activity', t, ...activity, running }];
   }
 
-  #tableLine(t: number, tally: Tally, last: boolean): object[] {
-    const table = tally.table();
+  #tableLine(t: number, reports: ReportSum, last: boolean): NewLine[] {
+    const table = reports.table();
     const whole = JSON.stringify(table);
     const news = [...new Set(table.failures.map(({ code }) => code))].sort().join();
     const gap = news === this.#table.news ? clamp(t / 20, 0.5, 600) : clamp(t / 600, 0, 60);

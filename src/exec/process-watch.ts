@@ -40,8 +40,8 @@ async function lacks(pid: number, variable: string): Promise<boolean> {
 export class ProcessWatch implements Sighting {
   offload: Sighting['offload'] = null;
   readonly noDriver = !DRIVER_SIGNS.some((path) => existsSync(path));
-  mayHide: string | null = null;
-  hides: string | null = null;
+  mayBeUnseen: string | null = null;
+  unseen: string | null = null;
   readonly #programs = new Set<string>();
 
   /** For a program that ends before any look at its process. */
@@ -51,7 +51,7 @@ export class ProcessWatch implements Sighting {
       basename(program) === 'env' &&
       ['-', '-i', '--ignore-environment'].includes(args[0] ?? '')
     ) {
-      this.mayHide ??= 'env cleared the environment, by which Warpwatch looks in';
+      this.mayBeUnseen ??= 'env cleared the environment, by which Warpwatch looks in';
     }
     const folders = program.includes('/') ? ['.'] : (process.env.PATH ?? '').split(delimiter);
     for (const folder of folders) if (await this.#lookAtFile(resolve(folder, program))) break;
@@ -73,14 +73,14 @@ export class ProcessWatch implements Sighting {
         libraries.includes('/dev/nvidia-uvm') &&
         !libraries.includes(basename(ours))
       ) {
-        this.hides ??= `the driver did not load ${ours} into ${name}`;
+        this.unseen ??= `the driver did not load ${ours} into ${name}`;
       }
       // Until it has replaced itself, our child is a copy of us.
       if (!isCutOff || libraries.includes(ours) || (pid === root && program === process.execPath))
         continue;
       const reason = `${name} runs without the environment by which Warpwatch looks in`;
-      this.mayHide ??= reason;
-      if (libraries.includes('/libcuda.so')) this.hides ??= reason;
+      this.mayBeUnseen ??= reason;
+      if (libraries.includes('/libcuda.so')) this.unseen ??= reason;
     }
   }
 
@@ -88,14 +88,14 @@ export class ProcessWatch implements Sighting {
   async lookForSurvivors(mark: string): Promise<void> {
     for (const pid of (await readdir('/proc')).filter((name) => /^\d+$/.test(name))) {
       if (!(await read(`/proc/${pid}/environ`)).includes(mark)) continue;
-      this.mayHide ??= 'it left processes running, which are no longer followed';
+      this.mayBeUnseen ??= 'it left processes running, which are no longer followed';
       return;
     }
   }
 
   #lookAtName(name: string): void {
     if (!SENDS_ELSEWHERE.test(name)) return;
-    this.mayHide ??= `${name} starts work where Warpwatch cannot look. Put "warpwatch exec" after it, not before`;
+    this.mayBeUnseen ??= `${name} starts work where Warpwatch cannot look. Put "warpwatch exec" after it, not before`;
   }
 
   async #lookAtFile(path: string): Promise<boolean> {

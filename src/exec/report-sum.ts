@@ -16,8 +16,8 @@ export interface Sighting {
   offload: ActivityLine['offload'];
   noDriver: boolean;
   /** Why GPU work may have gone unseen, and why some is known to have. */
-  mayHide: string | null;
-  hides: string | null;
+  mayBeUnseen: string | null;
+  unseen: string | null;
 }
 
 export interface Running extends Omit<Report['running'][number], 'age'> {
@@ -28,7 +28,7 @@ export interface Running extends Omit<Report['running'][number], 'age'> {
 type Totals = Omit<Report, 'type' | 'pid' | 'last' | 'running' | 'latest' | 'busySeconds'>;
 
 const NOTHING: Totals = {
-  blind: null,
+  unseen: null,
   opened: false,
   devices: [],
   launched: 0,
@@ -39,7 +39,7 @@ const NOTHING: Totals = {
 };
 
 /** Adds up the reports of all of a command's processes. */
-export class Tally {
+export class ReportSum {
   readonly #live = new Map<object, { report: Report; running: Running[] }>();
   /** Those that have ended, as one: a script may start a million. */
   #ended: Totals | null = null;
@@ -59,7 +59,7 @@ export class Tally {
       since:
         before?.running.find((one) => one.launch === launch.launch)?.since ?? Math.max(0, t - age),
     }));
-    this.#live.set(process, { report, running: report.last || report.blind ? [] : running });
+    this.#live.set(process, { report, running: report.last || report.unseen ? [] : running });
     if (report.launched > (before?.report.launched ?? 0)) this.#latest = report.latest;
 
     // Processes side by side keep a GPU busy for no longer than the time that has passed.
@@ -92,8 +92,9 @@ export class Tally {
 
   activity(sighting: Sighting, t: number): Omit<ActivityLine, 't' | 'running'> {
     const totals = this.totals();
-    const { launched, copiedBytes, opened, blind } = totals ?? NOTHING;
-    const unseen = blind ?? sighting.hides ?? (launched > 0 ? null : sighting.mayHide);
+    const { launched, copiedBytes, opened } = totals ?? NOTHING;
+    const unseen =
+      totals?.unseen ?? sighting.unseen ?? (launched > 0 ? null : sighting.mayBeUnseen);
     const quiet = opened ? 'idle' : totals ? 'no-gpu' : 'no-cuda';
     // A long kernel has gone on since the last report, or its chart would be ragged.
     const isInLongKernel = this.running().some(({ since }) => t - since > LATE_CREDIT_SECONDS);
@@ -122,7 +123,7 @@ const rounded = (seconds: number): number => Math.round(seconds * 1e6) / 1e6;
 
 function sum(a: Totals, b: Totals): Totals {
   return {
-    blind: a.blind ?? b.blind,
+    unseen: a.unseen ?? b.unseen,
     opened: a.opened || b.opened,
     devices: merged(
       [...a.devices, ...b.devices],

@@ -1,21 +1,22 @@
 /** What the injected library tells the wrapper, a JSON object a line. */
 import { z } from 'zod';
 import { failedCall, kernelRow } from '../core/log/activity-schema.ts';
-import { grid, label, message, optional, seconds, tally } from '../core/log/fields.ts';
+import { grid, label, message, optional, seconds, wholeNumber } from '../core/log/fields.ts';
+import type { NewLine } from '../core/log/schema.ts';
 
-const launch = { launch: tally, name: label, age: seconds };
+const launch = { launch: wholeNumber, name: label, age: seconds };
 
 /** One process's totals so far. */
 const report = z.object({
   type: z.literal('report'),
   pid: z.int().positive(),
   last: z.boolean(),
-  blind: optional(message),
+  unseen: optional(message),
   opened: z.boolean(),
   devices: z.array(z.object({ name: label, uuid: label })),
-  launched: tally,
-  finished: tally,
-  copiedBytes: tally,
+  launched: wholeNumber,
+  finished: wholeNumber,
+  copiedBytes: wholeNumber,
   busySeconds: z.number(),
   latest: optional(label),
   kernels: z.array(kernelRow.extend({ seconds: z.number().transform((s) => Math.max(0, s)) })),
@@ -30,9 +31,9 @@ const blocks = z.object({
   grid,
   fitsAtOnce: z.boolean(),
   /** Null at its end, if the next launch has already cleared the count. */
-  done: optional(tally),
+  done: optional(wholeNumber),
   /** A `blocks` line, ready for the log. */
-  map: optional(z.looseObject({})),
+  map: optional(z.custom<Extract<NewLine, { type: 'blocks' }>>()),
   outcome: optional(z.enum(['done', 'failed'])),
 });
 
@@ -48,3 +49,7 @@ export function parseMessage(line: string): Report | BlocksMessage | null {
     return null;
   }
 }
+
+/** The first line on a socket names its version. That line alone is the same in every version. */
+export const protocolOf = (firstLine: string): number =>
+  Number(/^warpwatch (\d+)$/.exec(firstLine)?.[1]);

@@ -1,18 +1,19 @@
 import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { NewLine } from '../core/log/schema.ts';
 import { failuresOf } from '../core/run/activity.ts';
 import type { Snapshot } from '../core/snapshot/snapshot.ts';
-import { newRunId } from '../monitor/control/workloads.ts';
+import { newRunId } from '../system/new-run.ts';
 import { resolveRunDir } from '../system/run-files.ts';
 import { NATIVE_PATHS } from '../system/shipped-paths.ts';
 import { inheritedDescriptors } from './inheritance.ts';
 import { prepareInjection, type BlockCounting, type InjectionListener } from './injection.ts';
 import { KernelRuns } from './kernel-runs.ts';
-import { CommandLines } from './log-schedule.ts';
-import { jobVariables, LogWriter } from './log-writer.ts';
+import { LogSchedule } from './log-schedule.ts';
+import { jobVariables, OwnRun, type StartFields } from './own-run.ts';
 import { ProcessWatch } from './process-watch.ts';
 import { Program, type Exit } from './program.ts';
-import { Tally } from './report-sum.ts';
+import { ReportSum } from './report-sum.ts';
 
 const TICK_MS = 100;
 const CANCEL_LOOK_MS = 250;
@@ -41,13 +42,13 @@ export class WatchedCommand {
   // Taken before we open anything of our own.
   readonly #descriptors = inheritedDescriptors();
   readonly #beganAt = performance.now();
-  readonly #tally = new Tally();
-  readonly #lines = new CommandLines();
+  readonly #reports = new ReportSum();
+  readonly #schedule = new LogSchedule();
   readonly #watch = new ProcessWatch();
   readonly #pids = new Map<object, number>();
   readonly #closing = new Set<Promise<void>>();
   readonly #dir: string;
-  readonly #log: LogWriter;
+  readonly #run: OwnRun;
   readonly #kernels: KernelRuns;
   #endedKernels: Snapshot[] = [];
   #program: Program | null = null;
@@ -60,20 +61,20 @@ export class WatchedCommand {
     const name = options.name ?? [basename(command[0] ?? ''), ...command.slice(1)].join(' ');
     this.#options = options;
     this.#listener = listener;
-    this.#log = new LogWriter({
-      ...{ dir, id, warn },
-      start: {
+    this.#run = new OwnRun(
+      { dir, id, warn },
+      {
         name: name.slice(0, 200),
         unit: 'launches',
         parent: process.env.WARPWATCH_PARENT,
         env: jobVariables(),
       },
-    });
+    );
     this.#kernels = new KernelRuns(
-      (start) => this.#openKernelLog(start),
-      (log) => {
-        this.#endedKernels.push(log.snapshot());
-        const closing = log.close().finally(() => this.#closing.delete(closing));
+      (start) => this.#openKernelRun(start),
+      (run) => {
+        this.#endedKernels.push(run.snapshot());
+        const closing = run.log.close().finally(() => this.#closing.delete(closing));
         this.#closing.add(closing);
       },
     );
@@ -83,12 +84,12 @@ export class WatchedCommand {
     const { command, blocks, dir } = this.#options;
     const injection = await prepareInjection(blocks, this.#injectionListener());
     const looksIn = typeof injection !== 'string';
-    if (!looksIn) this.#watch.hides = injection;
+    if (!looksIn) this.#watch.unseen = injection;
     const env = {
       ...process.env,
       ...(looksIn && injection.env),
       ...(dir && { WARPWATCH_DIR: this.#dir }),
-      WARPWATCH_PARENT: this.#log.id,
+      WARPWATCH_PARENT: this.#run.id,
       // It was meant for us, where the app's own Node runs this.
       ...(process.versions.electron && { ELECTRON_RUN_AS_NODE: undefined }),
     };
@@ -109,7 +110,7 @@ export class WatchedCommand {
     clearInterval(ticking);
     program.sentinel?.dismiss();
     if (looksIn) await injection.close();
-    if (looksIn && !this.#tally.totals()?.launched) {
+    if (looksIn && !this.#reports.totals()?.launched) {
       // Reading a process that is stuck in a driver can hang.
       await Promise.race([
         this.#watch.lookForSurvivors(`=${injection.dir}\0`),
@@ -144,14 +145,15 @@ export class WatchedCommand {
         this.#guarded(() => {
           if (message.type === 'blocks')
             return this.#kernels.take(this.#pids.get(process) ?? 0, message);
-          this.#tally.take(process, message, this.#now());
+          this.#reports.take(process, message, this.#now());
           if (this.#pids.has(process)) return;
           this.#pids.set(process, message.pid);
           tellSentinel();
         }),
+      unseen: (why) => (this.#watch.unseen ??= why),
       gone: (process) => {
         const pid = this.#pids.get(process) ?? 0;
-        this.#tally.drop(process);
+        this.#reports.drop(process);
         this.#kernels.abandon(this.#program?.interrupted ? 'cancelled' : 'failed', pid);
         this.#pids.delete(process);
         tellSentinel();
@@ -159,37 +161,37 @@ export class WatchedCommand {
     };
   }
 
-  #openKernelLog(start: { name: string }): LogWriter {
-    const log = new LogWriter({
-      ...{ dir: this.#dir, id: newRunId(), warn: this.#listener.warn },
-      start: { ...start, unit: 'blocks', backend: 'cuda', parent: this.#log.id },
-    });
-    const devices = this.#tally.totals()?.devices ?? [];
-    if (devices.length === 1) log.append([{ type: 'device', backend: 'cuda', ...devices[0] }]);
-    return log;
+  #openKernelRun(start: StartFields): OwnRun {
+    const run = new OwnRun(
+      { dir: this.#dir, id: newRunId(), warn: this.#listener.warn },
+      { ...start, unit: 'blocks', backend: 'cuda', parent: this.#run.id },
+    );
+    const devices = this.#reports.totals()?.devices ?? [];
+    if (devices.length === 1) run.append([{ type: 'device', backend: 'cuda', ...devices[0] }]);
+    return run;
   }
 
-  #record(t = this.#now(), ending: object[] = []): void {
+  #record(t = this.#now(), ending: NewLine[] = []): void {
     this.#guarded(() => {
       const last = ending.length > 0;
-      this.#log.append([
-        ...this.#lines.due(t, this.#tally, this.#watch, this.#kernels.barOf, last),
+      this.#run.append([
+        ...this.#schedule.due(t, this.#reports, this.#watch, this.#kernels.barOf, last),
         ...ending,
       ]);
       const kernels = [
         ...this.#endedKernels.splice(0),
-        ...this.#kernels.logs().map((log) => log.snapshot()),
+        ...this.#kernels.runs().map((run) => run.snapshot()),
       ];
-      this.#listener.update(this.#log.snapshot(), kernels);
+      this.#listener.update(this.#run.snapshot(), kernels);
     });
   }
 
   // A kernel cannot be stopped apart from its program.
   async #lookForCancel(program: Program): Promise<void> {
     for (; !this.#ended; await sleep(CANCEL_LOOK_MS)) {
-      for (const log of [this.#log, ...this.#kernels.logs()]) {
-        if (!program.pid || !(await log.isCancelRequested()) || this.#ended) continue;
-        this.#log.append([{ type: 'cancel', t: this.#now() }]);
+      for (const run of [this.#run, ...this.#kernels.runs()]) {
+        if (!program.pid || !(await run.log.isCancelRequested()) || this.#ended) continue;
+        this.#run.append([{ type: 'cancel', t: this.#now() }]);
         return program.interrupt();
       }
     }
@@ -198,20 +200,21 @@ export class WatchedCommand {
   async #lookAtProcesses(program: Program): Promise<void> {
     for (let gap = 10; !this.#ended; gap = Math.min(LONGEST_LOOK_GAP_MS, gap * 1.5)) {
       await sleep(gap);
-      const hasLaunched = !!this.#tally.totals()?.launched;
+      const hasLaunched = !!this.#reports.totals()?.launched;
       if (program.pid) await this.#watch.look(program.pid, NATIVE_PATHS.inject, hasLaunched);
     }
   }
 
   async #end(t: number, exit: Exit, interrupted: boolean): Promise<void> {
     if (this.#pids.size > 0) {
-      this.#watch.hides ??= 'processes that use CUDA were left running, and are no longer followed';
+      this.#watch.unseen ??=
+        'processes that use CUDA were left running, and are no longer followed';
     }
     this.#kernels.abandon(interrupted ? 'cancelled' : 'failed');
     const wasAsked =
-      interrupted && (exit.code !== 0 || this.#log.snapshot().state === 'cancelling');
+      interrupted && (exit.code !== 0 || this.#run.snapshot().state === 'cancelling');
     const outcome = wasAsked ? 'cancelled' : exit.code === 0 ? 'done' : 'failed';
-    const fault = failuresOf(this.#tally.table().failures, outcome).find(
+    const fault = failuresOf(this.#reports.table().failures, outcome).find(
       ({ status }) => status === 'fatal',
     );
     const how = exit.signal
@@ -232,11 +235,11 @@ export class WatchedCommand {
       {
         type: 'end',
         t,
-        done: this.#tally.totals()?.finished ?? 0,
+        done: this.#reports.totals()?.finished ?? 0,
         outcome,
         ...(outcome === 'failed' && { error }),
       },
     ]);
-    await Promise.all([this.#log.close(), ...this.#closing]);
+    await Promise.all([this.#run.log.close(), ...this.#closing]);
   }
 }

@@ -1,5 +1,6 @@
 import { Notification, type BrowserWindow } from 'electron';
-import { isLive, type Snapshot } from '../core/snapshot/snapshot.ts';
+import type { Snapshot } from '../core/snapshot/snapshot.ts';
+import { isLive } from '../core/verdict/state.ts';
 import { noticeOf, taskbarProgress, type Notice } from '../core/words/attention.ts';
 import type { Monitor } from '../monitor/monitor.ts';
 import { send } from './ipc.ts';

@@ -3,6 +3,7 @@ import type { DoctorState } from '../core/contracts/app-contract.ts';
 import { reportAsMarkdown } from '../core/doctor/markdown.ts';
 import { ACROSS_ROOTS_WARNING } from '../core/doctor/peer-rules.ts';
 import { CHECKS, type CheckName } from '../core/doctor/report.ts';
+import { selfTest } from '../monitor/self-test.ts';
 import { Doctor, type DoctorOptions } from '../probes/doctor.ts';
 import { UserError } from '../system/user-error.ts';
 import { confirm } from './confirm.ts';
@@ -46,6 +47,7 @@ export class DoctorSession {
     const doctor = new Doctor(spawnUtility, {
       device: null,
       testPeers,
+      selfTest,
       onStep: (step) => this.#change({ step }),
     });
     this.#change({ checks: this.state.checks.filter(({ check }) => !names.includes(check)) });

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { SelfTest } from '../core/doctor/facts.ts';
-import { isLive } from '../core/snapshot/snapshot.ts';
+import { isLive } from '../core/verdict/state.ts';
 import { PROBE_TIMEOUT_MS, TIMED_OUT, type Spawn } from '../system/runner-process.ts';
 import { withTemporaryDir } from '../system/temporary-dir.ts';
 import { Monitor } from './monitor.ts';

@@ -1,7 +1,8 @@
 /** Runs as Prometheus metrics. */
 import { Gauge, Registry } from 'prom-client';
-import { fractionOf, isLive, RUN_STATES, type Snapshot } from '../core/snapshot/snapshot.ts';
-import type { Monitor } from '../monitor/monitor.ts';
+import type { RunsUpdate } from '../core/contracts/runs-update.ts';
+import { fractionOf, type Snapshot } from '../core/snapshot/snapshot.ts';
+import { isLive, RUN_STATES } from '../core/verdict/state.ts';
 
 /** Long enough for an alert on a lost run to be seen. */
 const KEPT_AFTER_END_MS = 3_600_000;
@@ -36,11 +37,11 @@ const isInTrouble = ({ state, ranks, job }: Snapshot): boolean =>
 /** A figure that is unknown has no series. At most `maxRuns` runs have any, those in trouble first. */
 export class Metrics {
   readonly contentType = Registry.PROMETHEUS_CONTENT_TYPE;
-  readonly #monitor: Monitor;
+  readonly #present: () => RunsUpdate;
   readonly #maxRuns: number;
 
-  constructor(monitor: Monitor, maxRuns: number) {
-    this.#monitor = monitor;
+  constructor(present: () => RunsUpdate, maxRuns: number) {
+    this.#present = present;
     this.#maxRuns = maxRuns;
   }
 
@@ -48,7 +49,7 @@ export class Metrics {
     const registry = new Registry();
     const gauge = (name: string, help: string, ...labelNames: string[]): Gauge =>
       new Gauge({ name: `warpwatch_${name}`, help, labelNames, registers: [registry] });
-    const { runs, hosts, problems } = this.#monitor.present();
+    const { runs, hosts, problems } = this.#present();
     const current = runs.filter(isCurrent);
 
     const byState = gauge(
@@ -64,8 +65,10 @@ export class Metrics {
       hostUp.set({ host: name }, Number(state === 'connected' && !problem));
     gauge('unreadable_paths', 'Folders and logs that cannot be read.').set(problems.length);
 
-    const rank = (run: Snapshot): number => (isInTrouble(run) ? 0 : isLive(run.state) ? 1 : 2);
-    const rows = current.filter(({ foldedInto }) => !foldedInto).sort((a, b) => rank(a) - rank(b));
+    const urgency = (run: Snapshot): number => (isInTrouble(run) ? 0 : isLive(run.state) ? 1 : 2);
+    const rows = current
+      .filter(({ foldedInto }) => !foldedInto)
+      .sort((a, b) => urgency(a) - urgency(b));
     const shown = rows.slice(0, this.#maxRuns);
     gauge('runs_omitted', 'Runs that have no series of their own, being past --max-runs.').set(
       rows.length - shown.length,

@@ -14,7 +14,6 @@ import {
   type Step,
 } from '../core/doctor/report.ts';
 import { chooseGpu, obstacleOfGpu, type CudaFacts, type Gpu } from '../core/gpu/gpus.ts';
-import { selfTest } from '../monitor/self-test.ts';
 import { askRunner, ProbeFailure, type Spawn } from '../system/runner-process.ts';
 import { UserError } from '../system/user-error.ts';
 
@@ -24,6 +23,8 @@ export interface DoctorOptions {
   /** Set to run the active peer test. It is asked whether pairs across PCIe roots may be tested. */
   testPeers: (() => Promise<boolean>) | null;
   onStep(step: Step): void;
+  /** Watches a real run, which takes a monitor. */
+  selfTest(spawn: Spawn, device: number | null): Promise<SelfTest>;
 }
 
 const SIZES = [12, 14, 16, 18, 20, 22, 24, 26].map((power) => 2 ** power);
@@ -101,7 +102,7 @@ export class Doctor {
         selfTests.length,
         usable.length || 1,
       );
-      selfTests.push(await selfTest(this.#spawn, device));
+      selfTests.push(await this.#options.selfTest(this.#spawn, device));
     }
     return { ...cuda, selfTests };
   }

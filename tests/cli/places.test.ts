@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { pythonTool } from '../../scripts/lib/python.js';
-import { JOB_VARIABLES } from '../../src/core/jobs/job.ts';
+import { JOB_VARIABLES } from '../../src/core/log/protocol.ts';
 import { appendLiveLog, appendLog, end, freshDir, start } from '../support/logs.ts';
 import { checkProgram, CLI, cli, startCli, startProgram, until } from '../support/processes.ts';
 

@@ -12,6 +12,7 @@ import warnings
 from scenario import eventually, log_of, logs, logs_count, run_named
 
 from warpwatch import Run, track
+from warpwatch._throttle import SampleThrottle
 
 
 def many_threads():
@@ -28,6 +29,12 @@ def many_threads():
 def heartbeats():
     with Run("quiet", 1) as run:
         assert eventually(lambda: log_of(run).count('"done":0') >= 2)
+
+
+def throttles_its_input():
+    throttle = SampleThrottle(float(input()))
+    for t, done in map(str.split, sys.stdin):
+        print(int(throttle.is_due(float(t), int(done))), end="")
 
 
 def past_2_to_the_53():

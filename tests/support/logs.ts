@@ -2,6 +2,7 @@ import { appendFileSync, existsSync, mkdtempSync, readdirSync, readFileSync } fr
 import { join } from 'node:path';
 import { LogReader } from '../../src/core/log/reader.ts';
 import { RunTracker, UNOBSERVED } from '../../src/core/run/tracker.ts';
+import { Folding } from '../../src/core/snapshot/folding.ts';
 import { scratchRoot } from './scratch.ts';
 
 export const start = (fields = {}) => ({ type: 'start', format: 1, name: 'job', ...fields });
@@ -66,3 +67,5 @@ export function track(log) {
 }
 
 export const snapshotOf = (log, seen = {}) => track(log).snapshot({ ...UNOBSERVED, ...seen });
+
+export const withRanksFolded = (runs) => new Folding().apply({ runs, removed: [] }).runs;

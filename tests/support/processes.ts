@@ -48,8 +48,12 @@ export const cli = (args, options) => startCli(args, options).ended;
 
 export const checkProgram = (name) => join(ROOT, 'out', 'checks', name);
 
-/** A kind is a C++ program such as `host`, or a Python one such as `python/host`. */
+/** A kind is a C++ program such as `host`, or one such as `python/host` or `node/host`. */
 export function scenarioCommand(kind, name) {
+  if (kind.startsWith('node/')) {
+    const script = join(ROOT, 'tests', `${kind}_scenarios.ts`);
+    return [process.execPath, '--import', 'tsx', script, name];
+  }
   if (!kind.startsWith('python/')) return [checkProgram(`${kind}_scenarios`), name];
   const python = /host|scripted/.test(kind) ? pythonTool('python') : GPU_PYTHON;
   return [python, join(ROOT, 'tests', `${kind}_scenarios.py`), name];

@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
 import { parseLine } from '../../src/core/log/schema.ts';
 import { History } from '../../src/core/run/history.ts';
-import { CommandLines } from '../../src/exec/log-schedule.ts';
-import { Tally } from '../../src/exec/report-sum.ts';
+import { LogSchedule } from '../../src/exec/log-schedule.ts';
+import { ReportSum } from '../../src/exec/report-sum.ts';
 import { jsonLines, snapshotOf, start } from '../support/logs.ts';
 
-const NOTHING_SEEN = { offload: null, mayHide: null, hides: null };
+const NOTHING_SEEN = { offload: null, mayBeUnseen: null, unseen: null };
 const noBar = () => ({ run: null, why: 'off' });
 const name = (i) => `kernel${i}`.padEnd(150, 'x');
 
@@ -14,7 +14,7 @@ const report = (fields) => ({
     type: 'report',
     pid: 1,
     last: false,
-    blind: null,
+    unseen: null,
     opened: true,
     devices: [],
     latest: name(0),
@@ -33,7 +33,7 @@ const report = (fields) => ({
 
 /** The log of a command that does nothing but launch kernels of one length. */
 function logOf(seconds, kernelSeconds, step) {
-  const [tally, writer, process, lines] = [new Tally(), new CommandLines(), {}, [start()]];
+  const [reports, writer, process, lines] = [new ReportSum(), new LogSchedule(), {}, [start()]];
   for (let t = 0; t <= seconds; t += step) {
     const finished = Math.floor(t / kernelSeconds);
     const kernels = Array.from({ length: 32 }, (_, i) => ({
@@ -45,12 +45,12 @@ function logOf(seconds, kernelSeconds, step) {
     const running = [
       { launch: finished, name: name(0), age: t % kernelSeconds, grid: [9, 9, 1], why: 'off' },
     ];
-    tally.take(
+    reports.take(
       process,
       report({ launched: finished + 1, finished, busySeconds: t, kernels, running }),
       t,
     );
-    lines.push(...writer.due(t, tally, NOTHING_SEEN, noBar));
+    lines.push(...writer.due(t, reports, NOTHING_SEEN, noBar));
   }
   return lines;
 }
@@ -60,21 +60,21 @@ test.each([2, 31])('a day of %s s kernels leaves a log under 10 MB', (kernelSeco
 });
 
 test('processes side by side are not busy for more than the whole time', () => {
-  const [tally, processes] = [new Tally(), [{}, {}, {}]];
+  const [reports, processes] = [new ReportSum(), [{}, {}, {}]];
   for (let t = 0; t <= 10; t += 0.125) {
     for (const process of processes)
-      tally.take(process, report({ launched: 1, busySeconds: t }), t);
+      reports.take(process, report({ launched: 1, busySeconds: t }), t);
   }
-  expect(tally.activity(NOTHING_SEEN, 10)).toMatchObject({ launched: 3, busySeconds: 10 });
+  expect(reports.activity(NOTHING_SEEN, 10)).toMatchObject({ launched: 3, busySeconds: 10 });
 });
 
 test('a process that ends without its last report makes the count a lower bound', () => {
-  const [tally, process] = [new Tally(), {}];
-  tally.take(process, report({ launched: 5 }), 1);
-  tally.drop(process);
+  const [reports, process] = [new ReportSum(), {}];
+  reports.take(process, report({ launched: 5 }), 1);
+  reports.drop(process);
   const { activity } = snapshotOf([
     start(),
-    ...new CommandLines().due(1, tally, NOTHING_SEEN, noBar),
+    ...new LogSchedule().due(1, reports, NOTHING_SEEN, noBar),
   ]);
   expect(activity).toMatchObject({
     complete: false,

@@ -2,8 +2,10 @@ import { describe, expect, test } from 'vitest';
 import { sensorsOf } from '../../src/core/gpu/sensors.ts';
 import { parseLine } from '../../src/core/log/schema.ts';
 import { History } from '../../src/core/run/history.ts';
-import { cellsOf, formatStuckBlocks } from '../../src/core/snapshot/blocks.ts';
-import { formatComparison, lastTimeOf } from '../../src/core/snapshot/last-time.ts';
+import { cellsOf } from '../../src/core/snapshot/blocks.ts';
+import { lastTimeOf } from '../../src/core/snapshot/last-time.ts';
+import { formatStuckBlocks } from '../../src/core/words/blocks.ts';
+import { formatComparison } from '../../src/core/words/comparison.ts';
 import { end, snapshotOf, start, steady, still } from '../support/logs.ts';
 
 function historyOf(...lines) {

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { rankOf } from '../../src/core/jobs/job.ts';
 import { parseSlurmAnswer } from '../../src/core/jobs/slurm.ts';
-import { Folding, withRanksFolded } from '../../src/core/snapshot/folding.ts';
+import { Folding } from '../../src/core/snapshot/folding.ts';
 import { remarksOn } from '../../src/core/words/remarks.ts';
-import { end, snapshotOf, start, steady } from '../support/logs.ts';
+import { end, snapshotOf, start, steady, withRanksFolded } from '../support/logs.ts';
 
 const BEGAN = Date.parse('2026-01-01T00:00:00Z');
 const slurm = (rank, count = 3) => ({

@@ -2,8 +2,8 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { LogReader } from '../../src/core/log/reader.ts';
 import { RunTracker, UNOBSERVED } from '../../src/core/run/tracker.ts';
-import { hasEnded } from '../../src/core/snapshot/snapshot.ts';
 import { Silence } from '../../src/core/verdict/silence.ts';
+import { hasEnded } from '../../src/core/verdict/state.ts';
 import { end, jsonLines, snapshotOf, start, steady, track } from '../support/logs.ts';
 
 const SEEDED = { seed: 1, numRuns: 200 };

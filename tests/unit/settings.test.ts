@@ -40,6 +40,7 @@ test('a crash in mid-write leaves the old settings', async () => {
   writeFileSync(path, SAVED);
   const script = `
     import fs from 'node:fs';
+    import { SettingsFile } from './src/main/settings-file.ts';
     const { writeSync } = fs;
     fs.writeSync = (file, text) => (writeSync(file, text.slice(0, 20)), process.kill(process.pid, 'SIGKILL'));
     new SettingsFile(process.argv[1]).change({ theme: 'dark' });`;

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
-import { isLive } from '../../core/snapshot/snapshot.ts';
+import { isLive } from '../../core/verdict/state.ts';
 import { followRun } from '../follow-run.ts';
 import { openRun } from '../open-run.ts';
 import { idArgument, jsonOption, type CommonOptions } from '../options.ts';

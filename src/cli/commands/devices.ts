@@ -1,7 +1,9 @@
 import { Command } from 'commander';
-import { formatThrottle, sensorFacts } from '../../core/gpu/sensors.ts';
 import { UNKNOWN } from '../../core/words/format.ts';
-import { Monitor } from '../../monitor/monitor.ts';
+import { formatThrottle, sensorFacts } from '../../core/words/sensors.ts';
+import { readHostSensors } from '../../monitor/places/ssh/host-sensors.ts';
+import { readSensors } from '../../probes/sensors.ts';
+import { spawnNode } from '../../system/runner-process.ts';
 import { EXIT } from '../exit-codes.ts';
 import { jsonOption, type CommonOptions } from '../options.ts';
 import { addHostOptions, placesOf, type PlacesOptions } from '../place-options.ts';
@@ -17,14 +19,10 @@ export function devicesCommand(): Command {
 
 async function devices(options: CommonOptions & PlacesOptions, command: Command): Promise<void> {
   const { json } = options;
-  const monitor = new Monitor({
-    ...placesOf(options, command),
-    only: () => false,
-    hostSensors: true,
-  });
-  const [local] = await Promise.all([monitor.sensors(), monitor.read()]);
-  const hosts = monitor.hosts();
-  await monitor.close();
+  const [local, ...hosts] = await Promise.all([
+    readSensors(spawnNode),
+    ...placesOf(options, command).hosts.map(readHostSensors),
+  ]);
   const cards = [
     ...local.map((card) => ({ ...card, place: null as string | null })),
     ...hosts.flatMap(({ name, gpus }) => (gpus ?? []).map((card) => ({ ...card, place: name }))),

@@ -8,6 +8,7 @@ import {
   type CheckName,
   type Step,
 } from '../../core/doctor/report.ts';
+import { selfTest } from '../../monitor/self-test.ts';
 import { Doctor } from '../../probes/doctor.ts';
 import { spawnNode } from '../../system/runner-process.ts';
 import { EXIT, exitOnInterrupt } from '../exit-codes.ts';
@@ -68,6 +69,7 @@ async function doctor(
   const examiner = new Doctor(spawnNode, {
     device,
     onStep,
+    selfTest,
     testPeers: test ? mayCrossRoots : null,
   });
   const checks: Check[] = [];

@@ -1,7 +1,8 @@
 import { Command } from 'commander';
 import { CUDA_ERRORS } from '../../core/gpu/cuda-error-texts.ts';
-import { explanationFacts, findCudaError } from '../../core/gpu/cuda-errors.ts';
+import { findCudaError } from '../../core/gpu/cuda-errors.ts';
 import { plainText } from '../../core/log/text.ts';
+import { explanationFacts } from '../../core/words/cuda-errors.ts';
 import { UserError } from '../../system/user-error.ts';
 import { jsonOption, type CommonOptions } from '../options.ts';
 import { labelled } from '../terminal/doctor-text.ts';

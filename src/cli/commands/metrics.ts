@@ -65,7 +65,7 @@ async function metrics(options: MetricsOptions, command: Command): Promise<void>
   const monitor = new Monitor({ ...placesOf(options, command), fold: true });
   // Loaded late: the other commands need not wait for prom-client.
   const { Metrics } = await import('../../outputs/metrics.ts');
-  const source = new Metrics(monitor, options.maxRuns);
+  const source = new Metrics(() => monitor.present(), options.maxRuns);
   const stop = new AbortController();
   try {
     await monitor.read();

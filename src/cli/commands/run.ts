@@ -11,20 +11,20 @@ import {
   type WorkloadName,
   type WorkloadSpec,
 } from '../../core/contracts/workloads.ts';
-import { isLive } from '../../core/snapshot/snapshot.ts';
-import { newRunId } from '../../monitor/control/workloads.ts';
+import { isLive } from '../../core/verdict/state.ts';
 import { Monitor } from '../../monitor/monitor.ts';
+import { newRunId } from '../../system/new-run.ts';
 import { runFiles } from '../../system/run-files.ts';
 import { exitCodeOf } from '../exit-codes.ts';
 import { followRun } from '../follow-run.ts';
 import {
+  backendOf,
   backendOption,
   deviceOption,
   dirOption,
   jsonOption,
-  backendOf,
-  type CommonOptions,
   type BackendOptions,
+  type CommonOptions,
 } from '../options.ts';
 import { RunView } from '../run-view.ts';
 

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
-import { hasEnded, type Snapshot } from '../../core/snapshot/snapshot.ts';
+import type { Snapshot } from '../../core/snapshot/snapshot.ts';
+import { hasEnded } from '../../core/verdict/state.ts';
 import { UserError } from '../../system/user-error.ts';
 import { exitCodeOf } from '../exit-codes.ts';
 import { openRun } from '../open-run.ts';

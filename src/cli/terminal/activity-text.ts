@@ -1,6 +1,7 @@
 /** What a command does on the GPU, in words. */
-import type { Activity } from '../../core/run/activity.ts';
-import { fractionOf, isLive, type Snapshot } from '../../core/snapshot/snapshot.ts';
+import type { Activity } from '../../core/snapshot/activity.ts';
+import { fractionOf, type Snapshot } from '../../core/snapshot/snapshot.ts';
+import { isLive } from '../../core/verdict/state.ts';
 import { counted, formatFailure, formatGrid, formatKernelTime } from '../../core/words/activity.ts';
 import {
   formatBytes,

@@ -1,5 +1,6 @@
 import { plainText } from '../../core/log/text.ts';
-import { fractionOf, type RunState, type Snapshot } from '../../core/snapshot/snapshot.ts';
+import { fractionOf, type Snapshot } from '../../core/snapshot/snapshot.ts';
+import type { RunState } from '../../core/verdict/state.ts';
 import { formatActivity } from '../../core/words/activity.ts';
 import {
   formatAmount,

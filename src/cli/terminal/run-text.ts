@@ -1,8 +1,10 @@
 /** A run in words: for pipes, and for the summary at its end. */
-import { explanationFacts, explanationOf } from '../../core/gpu/cuda-errors.ts';
+import { explanationOf } from '../../core/gpu/cuda-errors.ts';
 import { plainText } from '../../core/log/text.ts';
-import { isLive, type Snapshot } from '../../core/snapshot/snapshot.ts';
+import type { Snapshot } from '../../core/snapshot/snapshot.ts';
+import { isLive } from '../../core/verdict/state.ts';
 import { formatActivity } from '../../core/words/activity.ts';
+import { explanationFacts } from '../../core/words/cuda-errors.ts';
 import {
   formatDevice,
   formatDuration,

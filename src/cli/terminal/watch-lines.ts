@@ -1,5 +1,5 @@
 import { allProblems, type RunsUpdate } from '../../core/contracts/runs-update.ts';
-import { isLive } from '../../core/snapshot/snapshot.ts';
+import { isLive } from '../../core/verdict/state.ts';
 import { Milestones } from './milestones.ts';
 import { errorLines, plainLine } from './run-text.ts';
 import type { Screen } from './screen.ts';

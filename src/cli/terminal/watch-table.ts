@@ -1,6 +1,7 @@
 import { allProblems, type Problem, type RunsUpdate } from '../../core/contracts/runs-update.ts';
 import { plainText } from '../../core/log/text.ts';
-import { isLive, newestFirst, type Snapshot } from '../../core/snapshot/snapshot.ts';
+import { newestFirst, type Snapshot } from '../../core/snapshot/snapshot.ts';
+import { isLive } from '../../core/verdict/state.ts';
 import { truncate, wrap } from './cells.ts';
 import { LiveRegion } from './live-region.ts';
 import { runTable } from './run-table.ts';

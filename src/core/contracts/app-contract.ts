@@ -3,7 +3,7 @@ import type { Check, Step } from '../doctor/report.ts';
 import type { Machine } from '../gpu/gpus.ts';
 import type { Sensors } from '../gpu/sensors.ts';
 import type { Knobs, Lane } from '../lab/lane.ts';
-import type { Detail, Span } from '../run/history.ts';
+import type { Detail, Span } from '../snapshot/detail.ts';
 import type { CommandSpec } from './command-spec.ts';
 import type { RunsUpdate } from './runs-update.ts';
 import type { Preferences } from './settings.ts';

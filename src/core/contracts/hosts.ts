@@ -52,7 +52,3 @@ export interface HostStatus {
   /** Null while they are unknown. */
   gpus: Sensors[] | null;
 }
-
-/** Two places may each have a log of the same name. */
-export const idIn = (place: string | null, stem: string): string =>
-  place === null ? stem : `${stem}@${place}`;

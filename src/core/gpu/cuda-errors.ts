@@ -26,23 +26,3 @@ export function findCudaError(query: string): CudaError | null {
     null
   );
 }
-
-/** The same words wherever an error is shown. */
-export function explanationFacts({
-  meaning,
-  causes,
-  sticky,
-  advice,
-}: CudaError): [string, string][] {
-  return [
-    ['Means', meaning],
-    ['Usually', causes],
-    [
-      'Sticky',
-      sticky
-        ? 'Yes: every later call fails too, until the process restarts.'
-        : 'No: later calls can still work.',
-    ],
-    ['Try', advice],
-  ];
-}

@@ -1,5 +1,4 @@
 /** How a GPU is doing, from NVML. A figure that the card does not give is null. */
-import { formatBytes, UNKNOWN } from '../words/format.ts';
 
 type Figure = number | null;
 
@@ -36,23 +35,4 @@ export function throttlesOf(mask: number | null): string[] | null {
 /** By UUID, never by index: CUDA_VISIBLE_DEVICES renumbers the cards, and NVML ignores it. */
 export function sensorsOf(all: Sensors[], uuid: string | null): Sensors | null {
   return (uuid !== null && all.find((card) => card.uuid === uuid)) || null;
-}
-
-export function sensorFacts(card: Sensors): [label: string, value: string][] {
-  const of = (value: Figure, most: Figure, unit: string): string =>
-    value === null
-      ? UNKNOWN
-      : `${Math.round(value)}${most === null ? '' : ` / ${Math.round(most)}`}${unit}`;
-  const { memoryUsedBytes: used, memoryBytes: all } = card;
-  return [
-    ['Busy', of(card.utilisationPercent, null, '%')],
-    ['Memory', used === null ? UNKNOWN : `${formatBytes(used)} / ${formatBytes(all)}`],
-    ['Heat', of(card.celsius, null, ' °C')],
-    ['Power', of(card.watts, card.limitWatts, ' W')],
-    ['Clock', of(card.clockMhz, card.maxClockMhz, ' MHz')],
-  ];
-}
-
-export function formatThrottle({ throttledBy }: Sensors): string | null {
-  return throttledBy?.length ? `Slowed by ${throttledBy.join(' and ')}` : null;
 }

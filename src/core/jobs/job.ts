@@ -1,29 +1,5 @@
 /** Which scheduler's job, and which of its ranks, a run belongs to. */
-import { isLive, type RunState } from '../snapshot/snapshot.ts';
-import { formatDuration, formatEta } from '../words/format.ts';
-
-/** What writers record in a start line's `env`. */
-export const JOB_VARIABLES = [
-  'SLURM_CLUSTER_NAME',
-  'SLURM_JOB_ID',
-  'SLURM_ARRAY_JOB_ID',
-  'SLURM_ARRAY_TASK_ID',
-  'SLURM_RESTART_COUNT',
-  'SLURM_JOB_END_TIME',
-  'SLURM_STEP_ID',
-  'SLURM_PROCID',
-  'SLURM_STEP_NUM_TASKS',
-  'OMPI_COMM_WORLD_RANK',
-  'OMPI_COMM_WORLD_SIZE',
-  'PMIX_NAMESPACE',
-  'PMI_RANK',
-  'PMI_SIZE',
-  'RANK',
-  'WORLD_SIZE',
-  'MASTER_ADDR',
-  'MASTER_PORT',
-  'TORCHELASTIC_RESTART_COUNT',
-] as const;
+import { isLive, type RunState } from '../verdict/state.ts';
 
 export type JobVariables = Partial<Record<string, string | null>>;
 
@@ -49,13 +25,13 @@ export interface Rank {
 }
 
 /** What the scheduler has said of a job. `secondsLeft` is Infinity where there is no limit. */
-export interface Schedule {
+export interface JobStatus {
   state: string;
   secondsLeft: number | null;
 }
 
-/** The innermost launcher comes first: torchrun may run under mpirun, and either under srun. */
-const LAUNCHERS = [
+/** The innermost comes first: torchrun may run under mpirun, and either under srun. */
+const RANK_VARIABLES = [
   ['RANK', 'WORLD_SIZE', ['MASTER_ADDR', 'MASTER_PORT', 'TORCHELASTIC_RESTART_COUNT']],
   ['OMPI_COMM_WORLD_RANK', 'OMPI_COMM_WORLD_SIZE', ['PMIX_NAMESPACE']],
   ['PMI_RANK', 'PMI_SIZE', []],
@@ -83,7 +59,7 @@ const whole = (text?: string | null): number | null =>
 export const jobIdOf = (env: JobVariables | null): string | null => digits(env?.SLURM_JOB_ID);
 
 export function rankOf(env: JobVariables | null, host: string | null): Rank | null {
-  for (const [indexName, countName, identity] of env ? LAUNCHERS : []) {
+  for (const [indexName, countName, identity] of env ? RANK_VARIABLES : []) {
     const [index, count] = [whole(env?.[indexName]), whole(env?.[countName])];
     if (index === null || count === null || index >= count || count < 2) continue;
     const names = ['SLURM_CLUSTER_NAME', 'SLURM_JOB_ID', 'SLURM_RESTART_COUNT', ...identity];
@@ -96,7 +72,7 @@ export function rankOf(env: JobVariables | null, host: string | null): Rank | nu
 }
 
 interface Standing {
-  schedule: Schedule | null;
+  schedule: JobStatus | null;
   startedAt: string | null;
   t: number;
   state: RunState;
@@ -126,12 +102,4 @@ export function jobOf(env: JobVariables | null, run: Standing): Job | null {
     secondsLeft,
     overrunSeconds: overrun > 0 ? Math.ceil(overrun) : null,
   };
-}
-
-/** As squeue shows it: 812, or 800_12 for a task of an array. */
-export const formatJobId = ({ id, arrayId, arrayTask }: Job): string =>
-  arrayId !== null && arrayTask !== null ? `${arrayId}_${arrayTask}` : id;
-
-export function formatOverrun({ overrunSeconds, secondsLeft }: Job): string {
-  return `due ${formatEta(overrunSeconds)} after its time limit, which is in ${formatDuration(secondsLeft)}`;
 }

@@ -1,9 +1,9 @@
 /** Asking Slurm about jobs, and reading its answer. */
-import type { Schedule } from './job.ts';
+import type { JobStatus } from './job.ts';
 
 export interface SlurmAnswer {
   cluster: string | null;
-  jobs: Map<string, Schedule>;
+  jobs: Map<string, JobStatus>;
 }
 
 /**

@@ -1,10 +1,10 @@
 /** The lines that only a command's log has. */
 import { z } from 'zod';
-import { grid, label, message, optional, seconds, tally } from './fields.ts';
+import { grid, label, message, optional, seconds, wholeNumber } from './fields.ts';
 
 export const kernelRow = z.object({
   name: label,
-  launches: tally,
+  launches: wholeNumber,
   seconds,
   /** Only some launches were timed. */
   estimated: z.boolean().catch(true),
@@ -17,7 +17,7 @@ export const failedCall = z.object({
   subject: optional(label),
   code: z.int(),
   name: optional(label),
-  count: tally,
+  count: wholeNumber,
   launchedSince: z.boolean().catch(false),
 });
 
@@ -40,9 +40,9 @@ export const activityLine = z.object({
   /** The machine has no NVIDIA driver, so a program that tried CUDA got nowhere. */
   noDriver: z.boolean().catch(false),
   offload: optional(z.enum(['openmp', 'openacc'])),
-  launched: tally,
+  launched: wholeNumber,
   busySeconds: seconds,
-  copiedBytes: tally,
+  copiedBytes: wholeNumber,
   latest: optional(label),
   running: z.array(runningKernel).max(64).catch([]),
 });

@@ -15,7 +15,7 @@ export const count = z
   .transform((value) => BigInt(value))
   .refine((value) => value <= MAX_COUNT);
 /** A count that stays far below 2^53. */
-export const tally = z.int().nonnegative();
+export const wholeNumber = z.int().nonnegative();
 export const instant = z
   .string()
   .refine((value) => !Number.isNaN(Date.parse(value)))

@@ -1,9 +1,8 @@
 /** Run log format 1. docs/log-format.md is its manual. */
 import { z } from 'zod';
 import { activityLine, kernelsLine } from './activity-schema.ts';
-import { count, grid, instant, label, message, optional, seconds, tally } from './fields.ts';
+import { count, grid, instant, label, message, optional, seconds, wholeNumber } from './fields.ts';
 
-export const LOG_FORMAT = 1;
 export const MAX_LINE_BYTES = 1 << 20;
 
 const runError = z.object({
@@ -42,14 +41,14 @@ const lineSchemas = {
     t: seconds,
     done: count,
     grid,
-    running: optional(tally),
-    finished: tally,
+    running: optional(wholeNumber),
+    finished: wholeNumber,
     cells: z.string().regex(/^[a-iA-I]{1,1024}$/),
-    unfinished: z.array(tally).max(1024).catch([]),
+    unfinished: z.array(wholeNumber).max(1024).catch([]),
   }),
   activity: activityLine,
   kernels: kernelsLine,
-  cancel: z.object({}),
+  cancel: z.object({ t: optional(seconds) }),
   pause: z.object({ t: seconds, seconds }),
   note: z.object({ message }),
   blind: z.object({ message }),
@@ -60,6 +59,11 @@ type LineType = keyof typeof lineSchemas;
 export type Line<T extends LineType = LineType> = {
   [K in T]: { type: K } & z.output<(typeof lineSchemas)[K]>;
 }[T];
+/** A line as a writer gives it. A sample has no `type`. */
+export type NewLine = {
+  [K in LineType]: (K extends 'sample' ? { type?: undefined } : { type: K; t?: number }) &
+    z.input<(typeof lineSchemas)[K]>;
+}[LineType];
 export type Outcome = Line<'end'>['outcome'];
 export type RunError = z.output<typeof runError>;
 
@@ -78,7 +82,11 @@ export function parseLine(line: string): ParsedLine {
   const trimmed = line.trim(); // takes a byte-order mark and a carriage return too
   if (trimmed === '') return { type: 'ignored' };
   const fields = parseObject(trimmed.replace(LONG_COUNT, '$1"$2"'));
-  if (!fields) return { type: 'broken' };
+  return fields ? lineOf(fields) : { type: 'broken' };
+}
+
+/** Checks a line's fields, and fills in those that it leaves out. */
+export function lineOf(fields: { type?: unknown }): ParsedLine {
   const type = fields.type ?? 'sample';
   if (typeof type !== 'string' || !Object.hasOwn(lineSchemas, type)) return { type: 'ignored' };
   const parsed = lineSchemas[type as LineType].safeParse(fields);

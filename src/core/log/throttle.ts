@@ -1,15 +1,25 @@
-/** Short of a second, so that a late look still keeps the promise of one sample a second. */
-const HEARTBEAT_SECONDS = 0.9;
+import {
+  EVERY_CHANGE_SECONDS,
+  HEARTBEAT_SECONDS,
+  LATEST_HEARTBEAT_SECONDS,
+  SAMPLES_AN_AGE,
+} from './protocol.ts';
 
 /** Decides which counts become lines of a log, by the same rule as the SDKs. */
-export class SamplePace {
+export class SampleThrottle {
+  readonly #heartbeatSeconds: number;
   #writtenAt = 0;
   #written = 0;
 
+  constructor(pollSeconds: number) {
+    this.#heartbeatSeconds = Math.min(HEARTBEAT_SECONDS, LATEST_HEARTBEAT_SECONDS - pollSeconds);
+  }
+
   isDue(t: number, done: number): boolean {
     const gap = t - this.#writtenAt;
-    const changed = done !== this.#written && (t < 60 || gap >= t / 3600);
-    if (!changed && gap < HEARTBEAT_SECONDS) return false;
+    const changed =
+      done !== this.#written && (t < EVERY_CHANGE_SECONDS || gap >= t / SAMPLES_AN_AGE);
+    if (!changed && gap < this.#heartbeatSeconds) return false;
     [this.#writtenAt, this.#written] = [t, done];
     return true;
   }

@@ -1,42 +1,9 @@
-/** What a command has done with the GPU, as a snapshot gives it. */
+/** Turns a command's latest lines into its snapshot's `activity`. */
 import { explanationOf } from '../gpu/cuda-errors.ts';
-import type { ActivityLine, FailedCall, KernelRow, KernelsLine } from '../log/activity-schema.ts';
+import type { ActivityLine, FailedCall, KernelsLine } from '../log/activity-schema.ts';
 import type { Outcome } from '../log/schema.ts';
-import type { Grid } from '../snapshot/blocks.ts';
+import type { Activity, Failure } from '../snapshot/activity.ts';
 import { hintOf, summaryOf, whyNoBar } from '../words/activity.ts';
-
-export interface RunningKernel {
-  name: string;
-  grid: Grid | null;
-  ageSeconds: number;
-  /** The id of the run that counts its blocks, or else why there is none. */
-  run: string | null;
-  whyNoBar: string | null;
-}
-
-export interface Failure extends Omit<FailedCall, 'launchedSince'> {
-  /** `last` is the last to fail before the program did; `open` has no sequel yet. */
-  status: 'recovered' | 'fatal' | 'last' | 'open';
-  advice: string | null;
-}
-
-export interface Activity {
-  verdict: ActivityLine['verdict'];
-  summary: string;
-  hint: string | null;
-  /** Whether the figures leave nothing out. If not, they are lower bounds. */
-  complete: boolean;
-  launched: number | null;
-  busySeconds: number | null;
-  /** From 0 to 1: the share of the time in which a kernel ran. */
-  busyShare: number | null;
-  copiedBytes: number | null;
-  latest: string | null;
-  /** Those that have run long enough to be read. */
-  running: RunningKernel[];
-  kernels: KernelRow[];
-  failures: Failure[];
-}
 
 interface Moment {
   t: number;

@@ -1,32 +1,7 @@
 import type { ParsedLine } from '../log/schema.ts';
-import type { BlockMap } from '../snapshot/blocks.ts';
-import { Timeline, type TimelineDetail } from './timeline.ts';
+import type { Curve, Detail, Phase, Span } from '../snapshot/detail.ts';
+import { Timeline } from './timeline.ts';
 import { RunTracker } from './tracker.ts';
-
-export type Span = [from: number, to: number];
-
-/** A run's course at evenly spaced times. It is null where the run was not running. */
-export interface Curve {
-  done: (number | null)[];
-  rate: (number | null)[];
-}
-
-export interface Phase {
-  name: string;
-  span: Span;
-}
-
-/** What a run's detail shows beyond its snapshot. */
-export interface Detail {
-  times: number[];
-  curve: Curve;
-  /** That of the run laid over it. */
-  other: Curve | null;
-  stalls: Span[];
-  phases: Phase[];
-  blocks: BlockMap | null;
-  timeline: TimelineDetail | null;
-}
 
 const POINTS = 500;
 const MAX_PHASES = 1000;
@@ -97,7 +72,7 @@ export class History {
 
   #curve(times: number[], window: number): Curve {
     const known = (t: number): boolean =>
-      !this.tracker.blind && t <= this.tracker.t + 1e-9 && this.#changeBy(t) >= 0;
+      !this.tracker.unseen && t <= this.tracker.t + 1e-9 && this.#changeBy(t) >= 0;
     return {
       done: times.map((t) => (known(t) ? (this.#counts[this.#changeBy(t)] ?? null) : null)),
       rate: times.map((t) => (known(t) ? this.#rateAt(t, window) : null)),

@@ -1,15 +1,8 @@
 import type { ActivityLine } from '../log/activity-schema.ts';
-import type { Phase, Span } from './history.ts';
+import type { Phase, Span, TimelineDetail } from '../snapshot/detail.ts';
 
 const MAX_SPANS = 20_000;
 const MAX_DRAWN_SPANS = 400;
-
-export interface TimelineDetail {
-  /** The percentage of the time in which a kernel ran, around each of the detail's times. */
-  busy: (number | null)[];
-  /** The launches that lasted long enough to be named. */
-  launches: Phase[];
-}
 
 /** A command's use of the GPU over time. */
 export class Timeline {

@@ -1,11 +1,12 @@
-import { idIn } from '../contracts/hosts.ts';
 import { NO_ESTIMATE, type Estimate } from '../estimate/eta.ts';
 import { hintFor } from '../gpu/cuda-errors.ts';
-import { jobOf, rankOf, type Schedule } from '../jobs/job.ts';
+import { jobOf, rankOf, type JobStatus } from '../jobs/job.ts';
 import { percentOf, toJsonCount } from '../log/count.ts';
-import { LOG_FORMAT, type Line, type ParsedLine } from '../log/schema.ts';
+import { LOG_FORMAT } from '../log/protocol.ts';
+import type { Line, ParsedLine } from '../log/schema.ts';
 import { unfinishedBlocks } from '../snapshot/blocks.ts';
-import { isLive, type RunState, type Snapshot } from '../snapshot/snapshot.ts';
+import { idIn, type Snapshot } from '../snapshot/snapshot.ts';
+import { isLive, type RunState } from '../verdict/state.ts';
 import { formatCount } from '../words/format.ts';
 import { activityOf } from './activity.ts';
 import { Motion } from './motion.ts';
@@ -18,7 +19,7 @@ export interface Observation {
   /** The link to the log's machine is down. */
   disconnected?: boolean;
   place?: string | null;
-  schedule?: Schedule | null;
+  schedule?: JobStatus | null;
 }
 
 /** For a log that is read as a recording. */
@@ -39,7 +40,7 @@ export class RunTracker {
   done = 0n;
   total: bigint | null = null;
   /** Ticks are being missed, so the count is unknown. */
-  blind = false;
+  unseen = false;
   blocks: Line<'blocks'> | null = null;
   /** Dropped at the end: ten thousand ended runs stay in memory. */
   motion: Motion | null = null;
@@ -85,7 +86,7 @@ export class RunTracker {
         return;
       case 'activity':
         this.#activity = line;
-        this.blind = line.unseen !== null;
+        this.unseen = line.unseen !== null;
         this.t = Math.max(this.t, line.t);
         return;
       case 'kernels':
@@ -95,7 +96,7 @@ export class RunTracker {
         this.#cancelSeen = true;
         return;
       case 'blind':
-        this.blind = true;
+        this.unseen = true;
         return this.#note(line.message);
       case 'note':
         return this.#note(line.message);
@@ -114,7 +115,7 @@ export class RunTracker {
 
   /** Heartbeats, and no progress for much longer than usual. A command may be busy on the CPU. */
   get stalled(): boolean {
-    return !this.blind && !this.#activity && (this.motion?.isStalled(this.total) ?? false);
+    return !this.unseen && !this.#activity && (this.motion?.isStalled(this.total) ?? false);
   }
 
   snapshot(seen: Observation): Snapshot {
@@ -122,8 +123,8 @@ export class RunTracker {
     const state = this.#state(seen);
     // A run that ended without ever giving a count did not get as far as counting.
     const began = start !== null && (this.#sampled || !end);
-    const counted = began && !this.blind;
-    const pace = counted ? this.#pace(state) : NO_ESTIMATE;
+    const counted = began && !this.unseen;
+    const estimate = counted ? this.#estimate(state) : NO_ESTIMATE;
     const { env = null, host = null, startedAt = null } = start ?? {};
     const schedule = seen.schedule ?? null;
     return {
@@ -142,7 +143,7 @@ export class RunTracker {
       total: total === null ? null : toJsonCount(total),
       percent: counted ? percentOf(this.done, total, end !== null) : null,
       elapsedSeconds: began || this.t > 0 ? this.t : null,
-      ...pace,
+      ...estimate,
       stillSeconds:
         counted && motion && state !== 'disconnected'
           ? Math.round((this.t - motion.changedAt) * 1000) / 1000
@@ -166,7 +167,7 @@ export class RunTracker {
           live: isLive(state) && state !== 'disconnected',
         }),
       place: seen.place ?? null,
-      job: jobOf(env, { schedule, startedAt, t: this.t, state, etaSeconds: pace.etaSeconds }),
+      job: jobOf(env, { schedule, startedAt, t: this.t, state, etaSeconds: estimate.etaSeconds }),
       rank: rankOf(env, host),
       foldedInto: null,
       ranks: null,
@@ -207,7 +208,7 @@ export class RunTracker {
     return this.stalled ? 'stalled' : 'running';
   }
 
-  #pace(state: RunState): Estimate {
+  #estimate(state: RunState): Estimate {
     if (state === 'running') return this.motion?.estimate(this.total) ?? NO_ESTIMATE;
     const gained = Number(this.done - (this.start?.initial ?? 0n));
     const known = this.end && this.t > 0 && !this.#ranBackwards;

@@ -1,4 +1,5 @@
 /** Reading a block map. */
+import { MAX_CELLS } from '../log/protocol.ts';
 import type { Line } from '../log/schema.ts';
 
 export type BlockMap = Omit<Line<'blocks'>, 'type'>;
@@ -33,26 +34,11 @@ export function unfinishedBlocks({
 }
 
 export function cellsOf({ grid, cells }: BlockMap): Cell[] {
-  const size = Math.ceil(blockCount(grid) / 1024);
+  const size = Math.ceil(blockCount(grid) / MAX_CELLS);
   return [...cells].map((letter, index) => ({
     firstBlock: index * size,
     blocks: Math.min(size, blockCount(grid) - index * size),
     finished: 'abcdefghi'.indexOf(letter.toLowerCase()) / 8,
     running: letter < 'a',
   }));
-}
-
-/** As `blockIdx` has it: 17, or (1, 2) in a grid of more dimensions. */
-export function formatBlock(index: number, [x, y, z]: Grid): string {
-  const place = [index % x, Math.floor(index / x) % y, Math.floor(index / (x * y))];
-  return y * z === 1 ? String(index) : `(${place.slice(0, z === 1 ? 2 : 3).join(', ')})`;
-}
-
-export function formatStuckBlocks({ count, blocks, grid }: StuckBlocks, most = 8): string {
-  const named = blocks.slice(0, most).map((block) => formatBlock(block, grid));
-  const rest =
-    count > named.length ? ` and ${(count - named.length).toLocaleString('en-US')} more` : '';
-  return count === 1
-    ? `block ${named[0]} has not finished`
-    : `blocks ${named.join(', ')}${rest} have not finished`;
 }

@@ -1,13 +1,16 @@
 /** Folds the ranks of one job into one row. */
-import type { RunsUpdate } from '../contracts/runs-update.ts';
 import { NO_ESTIMATE } from '../estimate/eta.ts';
 import { percentOf, toJsonCount, type JsonCount } from '../log/count.ts';
-import { hasEnded, isLive, type Ranks, type RunState, type Snapshot } from './snapshot.ts';
+import { hasEnded, isLive, type RunState } from '../verdict/state.ts';
+import type { Ranks, Snapshot } from './snapshot.ts';
 
-type Change = Pick<RunsUpdate, 'runs' | 'removed'>;
+export interface Change {
+  runs: Snapshot[];
+  removed: string[];
+}
 
 export const FOLDED_PREFIX = 'job-';
-/** Outside a scheduler, a launch tomorrow looks like today's. */
+/** Outside a scheduler, a job that starts tomorrow looks like today's. */
 const LATEST_JOIN_MS = 600_000;
 const WORST_FIRST: RunState[] = [
   'failed',
@@ -24,13 +27,10 @@ const WORST_FIRST: RunState[] = [
 const keyOf = ({ rank, name, place }: Snapshot): string | null =>
   rank && JSON.stringify([rank.launch, rank.count, name, place]);
 
-/** Gives the runs, the ranks among them marked, and a row for each job. */
-export function withRanksFolded(runs: Snapshot[]): Snapshot[] {
-  return new Folding().apply({ runs, removed: [] }).runs;
-}
-
+/** Follows changes to runs, and adds those to their jobs' rows. A rank comes back marked with its row. */
 export class Folding {
-  readonly #launches = new Map<string, { ranks: Map<string, Snapshot>; rowIds: string[] }>();
+  /** The runs of one name whose ranks were started together. */
+  readonly #cohorts = new Map<string, { ranks: Map<string, Snapshot>; rowIds: string[] }>();
   readonly #keys = new Map<string, string>();
 
   apply(change: Change): Change {
@@ -42,36 +42,36 @@ export class Folding {
       const key = this.#keys.get(id);
       if (!key) continue;
       this.#keys.delete(id);
-      this.#launches.get(key)?.ranks.delete(id);
+      this.#cohorts.get(key)?.ranks.delete(id);
       touched.add(key);
     }
     for (const run of change.runs) {
       const key = keyOf(run);
       if (!key) continue;
-      const launch = this.#launches.get(key) ?? { ranks: new Map<string, Snapshot>(), rowIds: [] };
-      this.#launches.set(key, launch);
+      const cohort = this.#cohorts.get(key) ?? { ranks: new Map<string, Snapshot>(), rowIds: [] };
+      this.#cohorts.set(key, cohort);
       this.#keys.set(run.id, key);
-      launch.ranks.set(run.id, run);
+      cohort.ranks.set(run.id, run);
       touched.add(key);
     }
     for (const key of touched) {
-      const launch = this.#launches.get(key);
-      if (!launch) continue;
+      const cohort = this.#cohorts.get(key);
+      if (!cohort) continue;
       const rowIds: string[] = [];
-      for (const group of groupsOf([...launch.ranks.values()])) {
+      for (const group of groupsOf([...cohort.ranks.values()])) {
         const foldedInto = group.length > 1 ? FOLDED_PREFIX + group[0].id : null;
         const news = group
           .filter((run) => changed.has(run.id) || run.foldedInto !== foldedInto)
           .map((run) => ({ ...run, foldedInto }));
-        for (const run of news) launch.ranks.set(run.id, run);
+        for (const run of news) cohort.ranks.set(run.id, run);
         runs.push(...news);
         if (!foldedInto) continue;
         rowIds.push(foldedInto);
         if (news.length > 0 || change.removed.length > 0) runs.push(rowOf(foldedInto, group));
       }
-      removed.push(...launch.rowIds.filter((id) => !rowIds.includes(id)));
-      launch.rowIds = rowIds;
-      if (launch.ranks.size === 0) this.#launches.delete(key);
+      removed.push(...cohort.rowIds.filter((id) => !rowIds.includes(id)));
+      cohort.rowIds = rowIds;
+      if (cohort.ranks.size === 0) this.#cohorts.delete(key);
     }
     return { runs, removed };
   }
@@ -174,13 +174,4 @@ function rowOf(id: string, group: Group): Snapshot {
     foldedInto: null,
     ranks,
   };
-}
-
-export function formatRanks({ count, straggler }: Ranks): string {
-  if (!straggler) return `${count} ranks`;
-  const who = `rank ${straggler.rank}${straggler.host ? ` on ${straggler.host}` : ''}`;
-  const how =
-    { running: 'is slowest', failed: 'has failed' }[straggler.state as string] ??
-    `is ${straggler.state}`;
-  return `${count} ranks; ${who} ${how}`;
 }

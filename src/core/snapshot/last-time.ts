@@ -1,5 +1,3 @@
-/** Compares a repeated job with its last run. */
-import { formatDuration, formatRate } from '../words/format.ts';
 import type { Snapshot } from './snapshot.ts';
 
 /** The latest earlier run of the same name and unit that did all its work. */
@@ -18,15 +16,4 @@ export function lastTimeOf(run: Snapshot, all: Iterable<Snapshot>): Snapshot | n
     if (startedAt > (last?.startedAt ?? '')) last = other;
   }
   return last;
-}
-
-/** By rate, since the two may differ in size. */
-export function formatComparison(run: Snapshot, other: Snapshot): string {
-  const facts = `${formatRate(other.rate)} in ${formatDuration(other.elapsedSeconds)}`;
-  if (!run.rate || !other.rate || run.unit !== other.unit) return facts;
-  const ratio = run.rate / other.rate;
-  const percent = Math.round(Math.abs(ratio - 1) * 100);
-  if (percent < 2) return `${facts}; this one is as fast`;
-  if (ratio >= 2) return `${facts}; this one is ${Number(ratio.toPrecision(2))} times as fast`;
-  return `${facts}; this one is ${percent}% ${ratio > 1 ? 'faster' : 'slower'}`;
 }

@@ -1,21 +1,9 @@
 import type { Job, Rank } from '../jobs/job.ts';
 import type { JsonCount } from '../log/count.ts';
-import type { Outcome, RunError } from '../log/schema.ts';
-import type { Activity } from '../run/activity.ts';
+import type { RunError } from '../log/schema.ts';
+import type { RunState } from '../verdict/state.ts';
+import type { Activity } from './activity.ts';
 import type { StuckBlocks } from './blocks.ts';
-
-export const RUN_STATES = [
-  'queued',
-  'running',
-  'stalled',
-  'cancelling',
-  'disconnected',
-  'lost',
-  'done',
-  'cancelled',
-  'failed',
-] as const;
-export type RunState = (typeof RUN_STATES)[number];
 
 /** A run at one moment, as the window and `--json` get it. Unknown is null. */
 export interface Snapshot {
@@ -69,15 +57,6 @@ export interface Ranks {
   straggler: { rank: number; id: string; host: string | null; state: RunState } | null;
 }
 
-export function hasEnded(state: RunState): state is Outcome {
-  return state === 'done' || state === 'cancelled' || state === 'failed';
-}
-
-/** A lost run is neither live nor ended: it may come back. */
-export function isLive(state: RunState): boolean {
-  return !hasEnded(state) && state !== 'lost';
-}
-
 /** How much of the bar to fill, from 0 to 1. */
 export function fractionOf({ done, total, percent }: Snapshot): number | null {
   if (percent === null) return null;
@@ -89,3 +68,7 @@ export function newestFirst(a: Snapshot, b: Snapshot): number {
   if (first === second) return a.id < b.id ? -1 : 1;
   return first < second ? 1 : -1;
 }
+
+/** Two places may each have a log of the same name. */
+export const idIn = (place: string | null, stem: string): string =>
+  place === null ? stem : `${stem}@${place}`;

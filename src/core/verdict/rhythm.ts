@@ -25,7 +25,7 @@ export class Rhythm {
     this.#longestWait = Math.max(wait, this.#longestWait * 0.5 ** fading || 0);
   }
 
-  /** A new phase may tick at another pace, or not at all. */
+  /** A new phase may tick at another speed, or not at all. */
   forget(t: number): void {
     this.changedAt = t;
     this.#first = null;

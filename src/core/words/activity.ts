@@ -1,6 +1,6 @@
 /** A command's verdict and its reasons, in the window and the terminal alike. */
 import type { ActivityLine, KernelRow } from '../log/activity-schema.ts';
-import type { Activity, Failure, RunningKernel } from '../run/activity.ts';
+import type { Activity, Failure, RunningKernel } from '../snapshot/activity.ts';
 import { blockCount, type Grid } from '../snapshot/blocks.ts';
 import { formatCount, formatDuration } from './format.ts';
 

@@ -1,8 +1,8 @@
 /** What deserves the user's attention outside the window: the taskbar and notifications. */
-import { formatOverrun } from '../jobs/job.ts';
-import { formatRanks } from '../snapshot/folding.ts';
-import { fractionOf, isLive, type RunState, type Snapshot } from '../snapshot/snapshot.ts';
+import { fractionOf, type Snapshot } from '../snapshot/snapshot.ts';
+import { isLive, type RunState } from '../verdict/state.ts';
 import { formatDuration, formatError, formatProgress, formatStall } from './format.ts';
+import { formatOverrun, formatRanks } from './jobs.ts';
 
 export interface TaskbarProgress {
   fraction: number;

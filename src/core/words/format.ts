@@ -1,8 +1,8 @@
 /** How numbers read, in the window and the terminal alike. */
 import type { JsonCount } from '../log/count.ts';
 import type { RunError } from '../log/schema.ts';
-import { formatStuckBlocks } from '../snapshot/blocks.ts';
 import type { Snapshot } from '../snapshot/snapshot.ts';
+import { formatStuckBlocks } from './blocks.ts';
 
 export const UNKNOWN = '–';
 

@@ -1,7 +1,6 @@
 /** What there is to say of a run beyond its figures. */
-import { formatJobId, formatOverrun } from '../jobs/job.ts';
-import { formatRanks } from '../snapshot/folding.ts';
 import type { Snapshot } from '../snapshot/snapshot.ts';
+import { formatJobId, formatOverrun, formatRanks } from './jobs.ts';
 
 /** Worst first. */
 export function remarksOn({ job, ranks, rank }: Snapshot): string[] {

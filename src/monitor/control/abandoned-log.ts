@@ -1,7 +1,8 @@
 import { appendFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { toJsonCount } from '../../core/log/count.ts';
-import { LOG_FORMAT, type Outcome, type RunError } from '../../core/log/schema.ts';
+import { LOG_FORMAT } from '../../core/log/protocol.ts';
+import type { Outcome, RunError } from '../../core/log/schema.ts';
 import type { FollowedRun } from '../follow/followed-run.ts';
 
 export interface Ending {
@@ -20,12 +21,12 @@ export async function endAbandonedLog(run: FollowedRun, ending: Ending): Promise
   if (end) return;
   const { outcome, error, note } = ending;
   const lines = [
-    !start && { type: 'start', format: LOG_FORMAT, ...run.launched, host: hostname() },
+    !start && { type: 'start', format: LOG_FORMAT, ...run.placeholder, host: hostname() },
     note && { type: 'note', message: note },
     { type: 'end', ...(start && { t, done: toJsonCount(done) }), outcome, error },
   ];
   const text = lines.flatMap((line) => (line ? `${JSON.stringify(line)}\n` : [])).join('');
   // The writer may have died in mid-line.
-  await appendFile(run.files.log, run.endsInMidLine ? `\n${text}` : text);
+  await appendFile(run.files.log, run.log.endsInMidLine ? `\n${text}` : text);
   await run.refresh();
 }

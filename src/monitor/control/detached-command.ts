@@ -5,12 +5,10 @@ import { open, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import type { CommandSpec } from '../../core/contracts/command-spec.ts';
+import { createEmptyLog } from '../../system/new-run.ts';
 import { expandHome, runFiles } from '../../system/run-files.ts';
 import { CLI_PATH } from '../../system/shipped-paths.ts';
 import { UserError } from '../../system/user-error.ts';
-import { createEmptyLog } from './workloads.ts';
-
-const OUTPUT_TAIL_BYTES = 16 * 1024;
 
 export async function startDetached(spec: CommandSpec, dir: string, id: string): Promise<void> {
   const cwd = resolve(homedir(), expandHome(spec.folder));
@@ -46,16 +44,4 @@ export async function startDetached(spec: CommandSpec, dir: string, id: string):
   } finally {
     await output.close();
   }
-}
-
-/** The end of what such a command has printed. Null for any other run. */
-export async function readOutput(path: string): Promise<string | null> {
-  const stats = await stat(path).catch(() => null);
-  if (!stats?.isFile()) return null;
-  const file = await open(path);
-  const position = Math.max(0, stats.size - OUTPUT_TAIL_BYTES);
-  const { buffer, bytesRead } = await file
-    .read(Buffer.alloc(OUTPUT_TAIL_BYTES), { position })
-    .finally(() => file.close());
-  return buffer.toString('utf8', 0, bytesRead);
 }

@@ -1,8 +1,8 @@
 /** Adding logs to the folder, and removing them. */
 import { createHash } from 'node:crypto';
 import { copyFile, mkdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
-import { isLive } from '../../core/snapshot/snapshot.ts';
 import { SURELY_OLD_SECONDS } from '../../core/verdict/silence.ts';
+import { isLive } from '../../core/verdict/state.ts';
 import { defaultRunDir, runFiles } from '../../system/run-files.ts';
 import { causeOf, UserError } from '../../system/user-error.ts';
 import type { FollowedRun } from '../follow/followed-run.ts';
@@ -12,7 +12,7 @@ export const DAY_MS = 86_400_000;
 const DEFAULT_KEEP_DAYS = 90;
 const MAX_OPENED_MIB = 256;
 
-export async function deleteRun(run: FollowedRun): Promise<void> {
+async function deleteRun(run: FollowedRun): Promise<void> {
   if (run.mirror) throw new UserError(`Run ${run.id} is on another machine. Delete its log there.`);
   await run.refresh();
   const { state, name, canForceStop } = run.snapshot();
@@ -44,7 +44,7 @@ export async function expiredRuns(
   const before = Date.now() - days * DAY_MS;
   const expired: FollowedRun[] = [];
   for (const run of [...runs].filter(
-    ({ tracker, modifiedAt }) => tracker.end && modifiedAt < before,
+    ({ tracker, log }) => tracker.end && log.modifiedAt < before,
   )) {
     const stats = await stat(run.files.log).catch(() => null);
     // Asked again: a log that we followed to its end has changed since we opened it.
@@ -80,5 +80,19 @@ export async function copyLogIn(path: string, dir: string): Promise<string> {
     return id;
   } catch (error) {
     throw new UserError(`Cannot copy ${path} into ${dir}: ${causeOf(error)}.`);
+  }
+}
+
+/** Deletes a run, or all of a job's ranks. */
+export async function deleteRuns(
+  runs: FollowedRun[],
+  onDeleted: (id: string) => void,
+): Promise<void> {
+  if (runs.length > 1 && runs.some((run) => isLive(run.snapshot().state))) {
+    throw new UserError('Some of its ranks have not ended, so none was deleted. Stop it first.');
+  }
+  for (const run of runs) {
+    await deleteRun(run);
+    onDeleted(run.id);
   }
 }

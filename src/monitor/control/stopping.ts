@@ -5,6 +5,7 @@ import { causeOf, UserError } from '../../system/user-error.ts';
 import { writerStatus } from '../../system/writer-process.ts';
 import type { FollowedRun } from '../follow/followed-run.ts';
 import { endAbandonedLog, type Ending } from './abandoned-log.ts';
+import { tryEach } from './try-each.ts';
 
 export const FORCE_STOPPED: Ending = {
   outcome: 'cancelled',
@@ -29,6 +30,14 @@ export async function requestCancel(run: FollowedRun, { force = false } = {}): P
     );
   }
   run.noteCancelRequest();
+}
+
+/** Those that have ended are left alone. */
+export function cancelRuns(runs: FollowedRun[]): Promise<void> {
+  return tryEach(
+    runs.filter(({ settled }) => !settled),
+    requestCancel,
+  );
 }
 
 export async function wasForceStopped(run: FollowedRun): Promise<boolean> {
@@ -63,6 +72,6 @@ export async function killWriter(run: FollowedRun): Promise<void> {
       );
     }
   }
-  await sleep(PARENT_WAIT_MS); // a monitor that launched it ends the log itself
+  await sleep(PARENT_WAIT_MS); // a monitor that started it ends the log itself
   await endAbandonedLog(run, FORCE_STOPPED);
 }

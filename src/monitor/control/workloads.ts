@@ -1,30 +1,27 @@
-import { randomBytes } from 'node:crypto';
-import { mkdir, writeFile } from 'node:fs/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { WorkloadSpec } from '../../core/contracts/workloads.ts';
-import { runFiles } from '../../system/run-files.ts';
+import { createEmptyLog } from '../../system/new-run.ts';
 import { startRunner, type Runner, type Spawn } from '../../system/runner-process.ts';
-import { causeOf, UserError } from '../../system/user-error.ts';
+import { UserError } from '../../system/user-error.ts';
 import type { FollowedRun } from '../follow/followed-run.ts';
 import type { RunFolder } from '../places/run-folder.ts';
 import { endAbandonedLog, type Ending } from './abandoned-log.ts';
-import { FORCE_STOPPED, wasForceStopped } from './stopping.ts';
+import { FORCE_STOPPED, requestCancel, wasForceStopped } from './stopping.ts';
 
 /** Each is a process, with a CUDA context of several hundred megabytes. */
-const MAX_LAUNCHED_RUNS = 16;
-
-export function newRunId(): string {
-  return randomBytes(6).toString('hex');
-}
+const MAX_WORKLOADS = 16;
+const SHUTDOWN_GRACE_MS = 1000;
 
 interface Child {
+  run: FollowedRun;
   kill(): void;
   /** Resolves once the process is gone and its log has an end. */
   gone: Promise<void>;
 }
 
 /** Starts built-in workloads, each in a process of its own, and answers for how they end. */
-export class Launcher {
-  readonly children = new Map<string, Child>();
+export class Workloads {
+  readonly #children = new Map<string, Child>();
   readonly #folder: RunFolder;
   readonly #spawn: Spawn;
   #starting = 0;
@@ -34,10 +31,10 @@ export class Launcher {
     this.#spawn = spawn;
   }
 
-  async launch(spec: WorkloadSpec, id: string): Promise<void> {
-    if (this.children.size + this.#starting >= MAX_LAUNCHED_RUNS) {
+  async start(spec: WorkloadSpec, id: string): Promise<void> {
+    if (this.#children.size + this.#starting >= MAX_WORKLOADS) {
       throw new UserError(
-        `At most ${MAX_LAUNCHED_RUNS} workloads run at once. Wait for one to end, or cancel one.`,
+        `At most ${MAX_WORKLOADS} workloads run at once. Wait for one to end, or cancel one.`,
       );
     }
     const { dir } = this.#folder;
@@ -45,10 +42,37 @@ export class Launcher {
     await createEmptyLog(dir, id).finally(() => this.#starting--);
 
     const run = this.#folder.add(id);
-    run.launched = { name: spec.workload, startedAt: new Date().toISOString() };
+    run.own({ name: spec.workload, startedAt: new Date().toISOString() });
     const runner = startRunner(this.#spawn, 'workload', { ...spec, id, dir });
-    this.children.set(id, { kill: runner.kill, gone: this.#seeOut(run, runner) });
+    this.#children.set(id, { run, kill: runner.kill, gone: this.#seeOut(run, runner) });
     await run.refresh();
+  }
+
+  /** Those that have not ended. */
+  liveIds(): string[] {
+    return [...this.#children].filter(([, { run }]) => !run.settled).map(([id]) => id);
+  }
+
+  /** Returns false if the run's process is no child of ours. */
+  async kill(id: string): Promise<boolean> {
+    const child = this.#children.get(id);
+    if (!child) return false;
+    if (child.run.settled) return true;
+    await requestCancel(child.run, { force: true }).catch(() => undefined);
+    child.kill();
+    await child.gone;
+    return true;
+  }
+
+  /** Ends them all: politely, then not. */
+  async close(): Promise<void> {
+    const stop = async ({ run, gone }: Child): Promise<void> => {
+      if (!run.settled) await requestCancel(run).catch(() => undefined);
+      await Promise.race([gone, sleep(SHUTDOWN_GRACE_MS, null, { ref: false })]);
+      await this.kill(run.id);
+      await gone;
+    };
+    await Promise.all([...this.#children.values()].map(stop));
   }
 
   async #seeOut(run: FollowedRun, runner: Runner<'workload'>): Promise<void> {
@@ -58,7 +82,7 @@ export class Launcher {
     else if (run.cancelRequested && !run.tracker.start) ending = { outcome: 'cancelled' };
     // If the disk refuses the end line, the run shows as lost, which is then the truth.
     await endAbandonedLog(run, ending).catch(() => undefined);
-    this.children.delete(run.id);
+    this.#children.delete(run.id);
     run.disown();
   }
 }
@@ -68,15 +92,3 @@ const NO_END = {
   name: 'LogNotWritten',
   message: 'The workload ended, but could not finish its log. Check the free space on the disk.',
 };
-
-// An empty log is a queued run: other monitors see it, and can cancel it, from the first moment.
-export async function createEmptyLog(dir: string, id: string): Promise<void> {
-  try {
-    await mkdir(dir, { recursive: true, mode: 0o700 });
-    await writeFile(runFiles(dir, id).log, '', { flag: 'wx' });
-  } catch (error) {
-    throw new UserError(
-      `Cannot write a run log in ${dir}: ${causeOf(error)}. Choose another folder with --dir or WARPWATCH_DIR.`,
-    );
-  }
-}

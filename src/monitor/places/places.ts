@@ -7,7 +7,7 @@ import { UserError } from '../../system/user-error.ts';
 import type { FollowedRun } from '../follow/followed-run.ts';
 import type { Place, PlaceListener } from './place.ts';
 import { RunFolder } from './run-folder.ts';
-import { askThisMachine, Scheduler } from './slurm-watch.ts';
+import { askThisMachine, SlurmWatch } from './slurm-watch.ts';
 import { Host } from './ssh/host.ts';
 
 /** The monitor's own folder, and the folders and hosts beside it, as one. */
@@ -16,13 +16,13 @@ export class Places {
   readonly #others = new Map<string, Place>();
   readonly #listener: PlaceListener;
   readonly #localListener: PlaceListener;
-  readonly #scheduler = new Scheduler(askThisMachine);
+  readonly #slurm = new SlurmWatch(askThisMachine);
   readonly #hostSensors: boolean;
   #following = false;
 
   constructor(dir: string, listener: PlaceListener, hostSensors: boolean) {
     this.#listener = listener;
-    this.#localListener = this.#scheduler.listenBefore(listener);
+    this.#localListener = this.#slurm.listenBefore(listener);
     this.#hostSensors = hostSensors;
     this.own = new RunFolder(dir, null, this.#localListener);
   }
@@ -54,7 +54,7 @@ export class Places {
 
   async read(): Promise<void> {
     await Promise.all(this.#all().map((place) => place.read()));
-    await this.#scheduler.caughtUp();
+    await this.#slurm.caughtUp();
   }
 
   /** It does not wait for the others: a file server or a host may hang. */
@@ -101,7 +101,7 @@ export class Places {
   }
 
   async close(): Promise<void> {
-    this.#scheduler.close();
+    this.#slurm.close();
     await Promise.all(this.#all().map((place) => place.close()));
   }
 

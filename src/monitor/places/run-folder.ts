@@ -1,6 +1,6 @@
 import { opendir, readdir, stat } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { idIn } from '../../core/contracts/hosts.ts';
+import { idIn } from '../../core/snapshot/snapshot.ts';
 import { CANCEL_SUFFIX, LOG_SUFFIX, runFiles } from '../../system/run-files.ts';
 import { causeOf, codeOf } from '../../system/user-error.ts';
 import { FollowedRun } from '../follow/followed-run.ts';
@@ -73,11 +73,11 @@ export class RunFolder implements Place {
     await this.#list();
     const turns = Math.min(MAX_TURNS, Math.ceil(this.#unsettled.size / READS_A_SWEEP));
     const sweep = this.#sweeps++;
-    const isDue = (run: FollowedRun, place: number): boolean =>
+    const isDue = (run: FollowedRun, index: number): boolean =>
       !run.hasBeenRead ||
       run.inDoubt ||
       this.focused.has(run.id) ||
-      (place + sweep) % (run.lost ? MAX_TURNS : turns) === 0;
+      (index + sweep) % (run.lost ? MAX_TURNS : turns) === 0;
     const due = [...this.#unsettled].filter(isDue).values();
     const readInTurn = async (): Promise<void> => {
       for (const run of due) if (!this.#closed) await run.refresh();
@@ -158,6 +158,6 @@ export class RunFolder implements Place {
       const run = this.runs.get(idIn(this.#name, stem));
       if (run && !run.settled) run.noteCancelRequest();
     }
-    for (const [id, run] of this.runs) if (!ids.has(id) && !run.launched) this.remove(id);
+    for (const [id, run] of this.runs) if (!ids.has(id) && !run.placeholder) this.remove(id);
   }
 }

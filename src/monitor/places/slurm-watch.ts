@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { jobIdOf, type Schedule } from '../../core/jobs/job.ts';
+import { jobIdOf, type JobStatus } from '../../core/jobs/job.ts';
 import { isUnderWay, parseSlurmAnswer, slurmQuestion } from '../../core/jobs/slurm.ts';
 import type { FollowedRun } from '../follow/followed-run.ts';
 import type { PlaceListener } from './place.ts';
@@ -40,7 +40,7 @@ interface Watched {
 }
 
 /** Tells runs what Slurm says of their jobs. */
-export class Scheduler {
+export class SlurmWatch {
   readonly #ask: Ask;
   readonly #jobs = new Map<string, Watched>();
   #cluster: string | null = null;
@@ -141,15 +141,21 @@ export class Scheduler {
     for (const [id, job] of due) this.#tell(job, jobs.get(id));
   }
 
-  #tell(job: Watched, schedule: Schedule | undefined): void {
+  #tell(job: Watched, status: JobStatus | undefined): void {
     job.isOver =
       job.stopped.size === job.runs.size &&
-      (schedule ? !isUnderWay(schedule.state) : job.urgentTries === 0);
-    if (!schedule) return;
+      (status ? !isUnderWay(status.state) : job.urgentTries === 0);
+    if (!status) return;
     for (const run of job.runs.values()) {
       // Clusters that share a disk each have a job of this number.
       const cluster = run.tracker.start?.env?.SLURM_CLUSTER_NAME;
-      if (!cluster || cluster === this.#cluster) run.noteSchedule(schedule);
+      if (!cluster || cluster === this.#cluster) run.noteJobStatus(runningDown(status));
     }
   }
+}
+
+function runningDown({ state, secondsLeft }: JobStatus): () => JobStatus {
+  const askedAt = performance.now();
+  const passed = (): number => (performance.now() - askedAt) / 1000;
+  return () => ({ state, secondsLeft: secondsLeft === null ? null : secondsLeft - passed() });
 }

@@ -1,6 +1,7 @@
 <script lang="ts">
   import TriangleAlert from '@lucide/svelte/icons/triangle-alert';
-  import { formatThrottle, sensorFacts, type Sensors } from '../../core/gpu/sensors.ts';
+  import type { Sensors } from '../../core/gpu/sensors.ts';
+  import { formatThrottle, sensorFacts } from '../../core/words/sensors.ts';
 
   const { card }: { card: Sensors } = $props();
   const throttle = $derived(formatThrottle(card));

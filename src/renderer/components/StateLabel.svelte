@@ -8,7 +8,7 @@
   import CloudOff from '@lucide/svelte/icons/cloud-off';
   import Warning from '@lucide/svelte/icons/triangle-alert';
   import Unplug from '@lucide/svelte/icons/unplug';
-  import type { RunState } from '../../core/snapshot/snapshot.ts';
+  import type { RunState } from '../../core/verdict/state.ts';
 
   const ICONS = {
     queued: Dashed,

@@ -1,5 +1,6 @@
 <script lang="ts">
-  import { hasEnded, type Snapshot } from '../../core/snapshot/snapshot.ts';
+  import type { Snapshot } from '../../core/snapshot/snapshot.ts';
+  import { hasEnded } from '../../core/verdict/state.ts';
   import { attempt } from '../lib/alert.svelte.ts';
   import { request } from '../lib/backend.ts';
 

@@ -3,7 +3,7 @@ import { DEFAULT_SECONDS, type WorkloadName } from '../../core/contracts/workloa
 import { DEFAULT_KNOBS } from '../../core/lab/lane.ts';
 import { kept } from './kept.svelte.ts';
 
-/** The launcher's form. `device` is 'auto', 'cpu' or a GPU's index. */
+/** The form that starts a workload. `device` is 'auto', 'cpu' or a GPU's index. */
 export const draft = kept('draft', {
   workload: 'photons' as WorkloadName,
   device: 'auto',

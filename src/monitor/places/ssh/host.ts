@@ -4,7 +4,7 @@ import { parseSensors, SENSORS_QUESTION } from '../../../core/gpu/nvidia-smi.ts'
 import { causeOf, UserError } from '../../../system/user-error.ts';
 import type { FollowedRun } from '../../follow/followed-run.ts';
 import type { Place, PlaceListener } from '../place.ts';
-import { Scheduler } from '../slurm-watch.ts';
+import { SlurmWatch } from '../slurm-watch.ts';
 import { RemoteFolder } from './remote-folder.ts';
 import { LinkDown, RemoteShell } from './shell.ts';
 
@@ -24,7 +24,7 @@ export class Host implements Place {
   readonly #listener: PlaceListener;
   readonly #withSensors: boolean;
   readonly #folder: RemoteFolder;
-  readonly #scheduler = new Scheduler((script) => this.#ask(script));
+  readonly #slurm = new SlurmWatch((script) => this.#ask(script));
   #status: Omit<HostStatus, 'name'> = { state: 'connecting', problem: null, gpus: null };
   #shell: RemoteShell | null = null;
   #wake = new AbortController();
@@ -38,7 +38,7 @@ export class Host implements Place {
     this.#spec = spec;
     this.#listener = listener;
     this.#withSensors = withSensors;
-    this.#folder = new RemoteFolder(spec, this.#scheduler.listenBefore(listener), () =>
+    this.#folder = new RemoteFolder(spec, this.#slurm.listenBefore(listener), () =>
       this.#liveShell(),
     );
   }
@@ -60,7 +60,7 @@ export class Host implements Place {
   async read(): Promise<void> {
     await this.follow();
     await this.#hasBeenRead;
-    await Promise.all([this.#scheduler.caughtUp(), this.#sensed]);
+    await Promise.all([this.#slurm.caughtUp(), this.#sensed]);
   }
 
   async follow(): Promise<void> {
@@ -73,7 +73,7 @@ export class Host implements Place {
 
   async close(): Promise<void> {
     this.#closed = true;
-    this.#scheduler.close();
+    this.#slurm.close();
     this.#shell?.close();
     this.#wake.abort();
     await this.#following;

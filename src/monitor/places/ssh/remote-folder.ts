@@ -1,6 +1,7 @@
 import { mkdir, readdir, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { idIn, type HostSpec } from '../../../core/contracts/hosts.ts';
+import type { HostSpec } from '../../../core/contracts/hosts.ts';
+import { idIn } from '../../../core/snapshot/snapshot.ts';
 import { SURELY_OLD_SECONDS } from '../../../core/verdict/silence.ts';
 import { cacheDir } from '../../../system/run-files.ts';
 import type { FollowedRun } from '../../follow/followed-run.ts';

@@ -1,12 +1,8 @@
 <script lang="ts">
-  import {
-    blockCount,
-    cellsOf,
-    formatBlock,
-    type BlockMap,
-    type Cell,
-  } from '../../../core/snapshot/blocks.ts';
-  import { isLive, type Snapshot } from '../../../core/snapshot/snapshot.ts';
+  import { blockCount, cellsOf, type BlockMap, type Cell } from '../../../core/snapshot/blocks.ts';
+  import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
+  import { isLive } from '../../../core/verdict/state.ts';
+  import { formatBlock } from '../../../core/words/blocks.ts';
   import { formatCount } from '../../../core/words/format.ts';
   import Panel from '../../components/Panel.svelte';
 

@@ -1,6 +1,6 @@
 <script lang="ts">
-  import { formatRanks } from '../../../core/snapshot/folding.ts';
-  import { isLive, type Snapshot } from '../../../core/snapshot/snapshot.ts';
+  import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
+  import { isLive } from '../../../core/verdict/state.ts';
   import {
     formatAmount,
     formatDuration,
@@ -9,6 +9,7 @@
     formatProgress,
     formatRate,
   } from '../../../core/words/format.ts';
+  import { formatRanks } from '../../../core/words/jobs.ts';
   import ProgressBar from '../../components/ProgressBar.svelte';
   import Figures from './Figures.svelte';
 

@@ -1,8 +1,9 @@
 <script lang="ts">
   import { sensorsOf } from '../../../core/gpu/sensors.ts';
-  import type { Curve, Detail, Span } from '../../../core/run/history.ts';
-  import { formatComparison } from '../../../core/snapshot/last-time.ts';
-  import { isLive, type Snapshot } from '../../../core/snapshot/snapshot.ts';
+  import type { Curve, Detail, Span } from '../../../core/snapshot/detail.ts';
+  import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
+  import { isLive } from '../../../core/verdict/state.ts';
+  import { formatComparison } from '../../../core/words/comparison.ts';
   import { formatCompact, formatRate } from '../../../core/words/format.ts';
   import Panel from '../../components/Panel.svelte';
   import SensorFacts from '../../components/SensorFacts.svelte';

@@ -2,8 +2,9 @@
   import ArrowLeft from '@lucide/svelte/icons/arrow-left';
   import Download from '@lucide/svelte/icons/download';
   import Trash from '@lucide/svelte/icons/trash-2';
-  import type { Span } from '../../../core/run/history.ts';
-  import { hasEnded, isLive, type Snapshot } from '../../../core/snapshot/snapshot.ts';
+  import type { Span } from '../../../core/snapshot/detail.ts';
+  import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
+  import { hasEnded, isLive } from '../../../core/verdict/state.ts';
   import StateLabel from '../../components/StateLabel.svelte';
   import StopButton from '../../components/StopButton.svelte';
   import { attempt } from '../../lib/alert.svelte.ts';

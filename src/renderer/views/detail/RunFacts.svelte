@@ -1,9 +1,10 @@
 <script lang="ts">
   import { untrack } from 'svelte';
-  import { formatJobId } from '../../../core/jobs/job.ts';
-  import { formatComparison, lastTimeOf } from '../../../core/snapshot/last-time.ts';
+  import { lastTimeOf } from '../../../core/snapshot/last-time.ts';
   import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
+  import { formatComparison } from '../../../core/words/comparison.ts';
   import { formatDevice, formatDuration, formatMoment } from '../../../core/words/format.ts';
+  import { formatJobId } from '../../../core/words/jobs.ts';
   import FactList from '../../components/FactList.svelte';
   import Panel from '../../components/Panel.svelte';
   import { runs } from '../../lib/runs.svelte.ts';

@@ -1,9 +1,10 @@
 <script lang="ts">
-  import { isLive, type Snapshot } from '../../../core/snapshot/snapshot.ts';
+  import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
+  import { isLive } from '../../../core/verdict/state.ts';
   import {
     formatAmount,
-    formatEta,
     formatDuration,
+    formatEta,
     formatStall,
   } from '../../../core/words/format.ts';
   import Panel from '../../components/Panel.svelte';

@@ -1,8 +1,9 @@
 <script lang="ts">
-  import { explanationFacts, explanationOf } from '../../../core/gpu/cuda-errors.ts';
-  import { formatOverrun } from '../../../core/jobs/job.ts';
+  import { explanationOf } from '../../../core/gpu/cuda-errors.ts';
   import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
+  import { explanationFacts } from '../../../core/words/cuda-errors.ts';
   import { formatError, formatStall } from '../../../core/words/format.ts';
+  import { formatOverrun } from '../../../core/words/jobs.ts';
   import Banner from '../../components/Banner.svelte';
   import FactList from '../../components/FactList.svelte';
 

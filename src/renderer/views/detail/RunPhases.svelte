@@ -1,5 +1,5 @@
 <script lang="ts">
-  import type { Phase } from '../../../core/run/history.ts';
+  import type { Phase } from '../../../core/snapshot/detail.ts';
   import { formatDuration } from '../../../core/words/format.ts';
   import Panel from '../../components/Panel.svelte';
 

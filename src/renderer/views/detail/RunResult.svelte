@@ -1,5 +1,6 @@
 <script lang="ts">
-  import { hasEnded, type Snapshot } from '../../../core/snapshot/snapshot.ts';
+  import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
+  import { hasEnded } from '../../../core/verdict/state.ts';
   import { formatResult } from '../../../core/words/format.ts';
   import FactList from '../../components/FactList.svelte';
   import Panel from '../../components/Panel.svelte';

@@ -1,6 +1,6 @@
 <script lang="ts">
   import type uPlot from 'uplot';
-  import type { Detail, Span } from '../../../core/run/history.ts';
+  import type { Detail, Span } from '../../../core/snapshot/detail.ts';
   import { formatDuration, UNKNOWN } from '../../../core/words/format.ts';
   import Chart from '../../components/Chart.svelte';
   import { colorOf } from '../../lib/colors.ts';

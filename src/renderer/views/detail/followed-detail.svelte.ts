@@ -1,5 +1,5 @@
 import type { DetailQuery } from '../../../core/contracts/app-contract.ts';
-import type { Detail } from '../../../core/run/history.ts';
+import type { Detail } from '../../../core/snapshot/detail.ts';
 import { request } from '../../lib/backend.ts';
 
 const REFRESH_MS = 250;

@@ -1,7 +1,8 @@
 <script lang="ts">
-  import { formatStuckBlocks } from '../../../core/snapshot/blocks.ts';
-  import { isLive, type Snapshot } from '../../../core/snapshot/snapshot.ts';
+  import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
+  import { isLive } from '../../../core/verdict/state.ts';
   import { formatActivity } from '../../../core/words/activity.ts';
+  import { formatStuckBlocks } from '../../../core/words/blocks.ts';
   import {
     formatAmount,
     formatDevice,

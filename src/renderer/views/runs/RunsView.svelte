@@ -3,14 +3,14 @@
   import { runs } from '../../lib/runs.svelte.ts';
   import DeviceStrip from './DeviceStrip.svelte';
   import RunTable from './RunTable.svelte';
-  import Launcher from './WorkloadForm.svelte';
+  import WorkloadForm from './WorkloadForm.svelte';
 
   const SHOWN_PROBLEMS = 2;
 </script>
 
 <h1 class="for-screen-readers">Runs</h1>
 <DeviceStrip />
-<Launcher />
+<WorkloadForm />
 <RunTable />
 {#if runs.problems.length > 0}
   <Banner>

@@ -69,7 +69,7 @@
     class="digits"
     aria-label="Length in seconds"
     aria-invalid={seconds === null}
-    aria-describedby="launcher-hint"
+    aria-describedby="workload-hint"
     inputmode="decimal"
     bind:value={draft.seconds}
   />
@@ -77,7 +77,7 @@
   <button class="primary" disabled={seconds === null}>
     <Play size={13} fill="currentColor" />Start
   </button>
-  <p id="launcher-hint" class={seconds === null ? 'invalid' : 'soft'}>
+  <p id="workload-hint" class={seconds === null ? 'invalid' : 'soft'}>
     {seconds === null ? SECONDS_RULE : WORKLOADS[draft.workload].summary}
   </p>
 </form>

@@ -1,7 +1,8 @@
 <script lang="ts">
   import { untrack, type Snippet } from 'svelte';
-  import type { Activity } from '../../../../core/run/activity.ts';
-  import { isLive, type Snapshot } from '../../../../core/snapshot/snapshot.ts';
+  import type { Activity } from '../../../../core/snapshot/activity.ts';
+  import type { Snapshot } from '../../../../core/snapshot/snapshot.ts';
+  import { isLive } from '../../../../core/verdict/state.ts';
   import Banner from '../../../components/Banner.svelte';
   import { runs } from '../../../lib/runs.svelte.ts';
   import RunList from '../RunList.svelte';

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import type { Failure } from '../../../../core/run/activity.ts';
+  import type { Failure } from '../../../../core/snapshot/activity.ts';
   import { formatFailure } from '../../../../core/words/activity.ts';
   import Banner from '../../../components/Banner.svelte';
   import Panel from '../../../components/Panel.svelte';

@@ -1,6 +1,5 @@
 <script lang="ts">
-  import type { Detail, Span } from '../../../../core/run/history.ts';
-  import type { TimelineDetail } from '../../../../core/run/timeline.ts';
+  import type { Detail, Span, TimelineDetail } from '../../../../core/snapshot/detail.ts';
   import { formatKernelTime } from '../../../../core/words/activity.ts';
   import TimeChart from '../TimeChart.svelte';
 

@@ -1,6 +1,7 @@
 <script lang="ts">
-  import type { Activity } from '../../../../core/run/activity.ts';
-  import { isLive, type Snapshot } from '../../../../core/snapshot/snapshot.ts';
+  import type { Activity } from '../../../../core/snapshot/activity.ts';
+  import type { Snapshot } from '../../../../core/snapshot/snapshot.ts';
+  import { isLive } from '../../../../core/verdict/state.ts';
   import { formatGrid, formatShare } from '../../../../core/words/activity.ts';
   import {
     formatBytes,

@@ -1,0 +1,34 @@
+/** A run's course over time, for its charts. */
+import type { BlockMap } from './blocks.ts';
+
+export type Span = [from: number, to: number];
+
+/** A run's course at evenly spaced times. It is null where the run was not running. */
+export interface Curve {
+  done: (number | null)[];
+  rate: (number | null)[];
+}
+
+export interface Phase {
+  name: string;
+  span: Span;
+}
+
+/** What a run's detail shows beyond its snapshot. */
+export interface Detail {
+  times: number[];
+  curve: Curve;
+  /** That of the run laid over it. */
+  other: Curve | null;
+  stalls: Span[];
+  phases: Phase[];
+  blocks: BlockMap | null;
+  timeline: TimelineDetail | null;
+}
+
+export interface TimelineDetail {
+  /** The percentage of the time in which a kernel ran, around each of the detail's times. */
+  busy: (number | null)[];
+  /** The launches that lasted long enough to be named. */
+  launches: Phase[];
+}

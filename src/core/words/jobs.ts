@@ -1,0 +1,21 @@
+/** A scheduler's job and its ranks, in words. */
+import type { Job } from '../jobs/job.ts';
+import type { Ranks } from '../snapshot/snapshot.ts';
+import { formatDuration, formatEta } from './format.ts';
+
+/** As squeue shows it: 812, or 800_12 for a task of an array. */
+export const formatJobId = ({ id, arrayId, arrayTask }: Job): string =>
+  arrayId !== null && arrayTask !== null ? `${arrayId}_${arrayTask}` : id;
+
+export function formatOverrun({ overrunSeconds, secondsLeft }: Job): string {
+  return `due ${formatEta(overrunSeconds)} after its time limit, which is in ${formatDuration(secondsLeft)}`;
+}
+
+export function formatRanks({ count, straggler }: Ranks): string {
+  if (!straggler) return `${count} ranks`;
+  const who = `rank ${straggler.rank}${straggler.host ? ` on ${straggler.host}` : ''}`;
+  const how =
+    { running: 'is slowest', failed: 'has failed' }[straggler.state as string] ??
+    `is ${straggler.state}`;
+  return `${count} ranks; ${who} ${how}`;
+}

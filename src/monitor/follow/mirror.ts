@@ -1,0 +1,11 @@
+/** For a log that is a copy of one on another machine. */
+export interface Mirror {
+  /** The copy is up to date, and the link is up. */
+  readonly isCurrent: boolean;
+  /** A clock that runs only while we can see the original. */
+  readonly witnessedSeconds: number;
+  /** When we first saw it. Null where that machine's clock says that it is recent. */
+  readonly ageSeconds: number | null;
+  requestCancel(): Promise<void>;
+  picture(): Promise<Uint8Array | null>;
+}

@@ -1,0 +1,14 @@
+import type { HostSpec, HostStatus } from '../../../core/contracts/hosts.ts';
+import { Host } from './host.ts';
+
+const nothing = (): void => undefined;
+
+/** Logs in once, for the figures of a host's GPUs and none of its runs. */
+export async function readHostSensors(spec: HostSpec): Promise<HostStatus> {
+  const listener = { wants: () => false, changed: nothing, removed: nothing, troubled: nothing };
+  const host = new Host(spec, listener, true);
+  await host.read();
+  const status = host.status();
+  await host.close();
+  return status;
+}
