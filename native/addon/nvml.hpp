@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "../support/shared_library.hpp"
+#include "nvml_layouts.hpp"
 
 namespace native::nvml {
 

@@ -4,22 +4,10 @@
 namespace native {
 namespace {
 
-using nvml::ask;
-
-struct Utilisation {
-  unsigned gpu, memory;
-};
-
-// nvmlMemory_v2_t. The first version counts the driver's reserve as used; nvidia-smi does not.
-struct Memory {
-  unsigned version = sizeof(Memory) | 2u << 24;
-  unsigned long long total = 0, reserved = 0, free = 0, used = 0;
-};
-
-constexpr int kDieSensor = 0, kMultiprocessorClock = 1;
+using namespace nvml;
 
 template <class Whole, class Part>
-std::optional<Part> part(const std::optional<Whole>& whole, Part Whole::*member) {
+std::optional<Part> part(const std::optional<Whole>& whole, Part Whole::* member) {
   return whole ? std::optional((*whole).*member) : std::nullopt;
 }
 

@@ -8,7 +8,6 @@
 namespace inject {
 namespace {
 
-constexpr unsigned kMapped = 2;  // CU_MEMHOSTALLOC_DEVICEMAP
 static_assert(kMarkStep == warpwatch::detail::kBlockFinished, "the marks double as a block map");
 
 Count cells_of(Grid grid) { return std::min<Count>(grid.count(), kCells); }

@@ -76,12 +76,6 @@ Type word(const void* arguments, std::size_t index) {
   return value;
 }
 
-/// How CUlaunchConfig begins, and what follows the function in cuLaunchKernel's arguments.
-struct LaunchShape {
-  unsigned grid[3], block[3], shared_bytes;
-  Handle stream;
-};
-
 }  // namespace
 
 Kind kind_of(Domain domain, unsigned id, const char* name) {

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <warpwatch/detail/protocol.hpp>
 
 namespace inject {
 namespace {
@@ -13,7 +14,7 @@ namespace {
 constexpr std::size_t kMaxUnsentBytes = 4 << 20;
 
 unsigned long inode_of(int file) {
-  struct stat status {};
+  struct stat status{};
   return ::fstat(file, &status) == 0 ? status.st_ino : 0;
 }
 
@@ -30,6 +31,7 @@ bool Channel::connect(const std::string& path) {
   }
   socket_ = file;
   inode_ = inode_of(file);
+  unsent_ = "warpwatch " + std::to_string(warpwatch::detail::kExecProtocol) + '\n';
   return true;
 }
 

@@ -18,7 +18,7 @@ struct Module {
 };
 
 /// A function's launches whose grids are within a factor of two in size.
-struct Pace {
+struct Timing {
   std::atomic<unsigned> launches{0}, timed{0};
   /// Negative until one has been measured.
   std::atomic<double> last_seconds{-1}, usual_seconds{0};
@@ -32,11 +32,11 @@ struct Function {
   std::shared_ptr<Module> module;
   /// Its module's handle, or a graph's own.
   Handle unloaded_with = nullptr;
-  std::array<Pace, 32> paces;
+  std::array<Timing, 32> timings;
 
-  Pace& pace_of(Grid grid) {
+  Timing& timing_of(Grid grid) {
     const int size_class = 63 - __builtin_clzll(grid.count() | 1);
-    return paces[static_cast<std::size_t>(size_class < 31 ? size_class : 31)];
+    return timings[static_cast<std::size_t>(size_class < 31 ? size_class : 31)];
   }
 };
 

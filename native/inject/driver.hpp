@@ -5,13 +5,9 @@
 #include <cstddef>
 
 #include "../support/shared_library.hpp"
+#include "nvidia_layouts.hpp"
 
 namespace inject {
-
-/// A context, stream, event, module, function or device address.
-using Handle = void*;
-
-inline constexpr int kDeinitialized = 4, kInvalidHandle = 400, kNotReady = 600;
 
 /// Becomes a pointer to whichever function it initializes.
 struct Symbol {
@@ -84,7 +80,7 @@ class OurCalls {
 
  private:
   const bool was_ours_, relaxed_;
-  int mode_ = 2;  // CU_STREAM_CAPTURE_MODE_RELAXED
+  int mode_ = kRelaxedCapture;
 };
 
 }  // namespace inject

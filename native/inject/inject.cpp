@@ -75,7 +75,7 @@ void check_that_we_hear() {
     driver().primary_state(device, &flags, &active);
   }
   if (active && !watcher->heard) {
-    watcher->ledger.go_blind(
+    watcher->ledger.note_unseen(
         "NVIDIA's tool library told us of no call. Set CUDA_HOME to a toolkit that suits the "
         "driver");
   }
@@ -194,7 +194,7 @@ void on_callback(void*, Domain domain, unsigned id, const void* data) {
 void step_aside() {
   if (is_forked_child || !watcher->subscribed.exchange(false)) return;
   watcher->tool.unsubscribe();
-  watcher->ledger.go_blind(
+  watcher->ledger.note_unseen(
       watcher->tool.can_patch()
           ? "the program started a profiler of its own, which can see no kernels under --blocks"
           : "the program started a profiler of its own, so Warpwatch stepped aside");
@@ -226,7 +226,7 @@ void start() {
 
   const auto refusal = driver().is_recent() ? watcher->tool.subscribe(tool_libraries(), on_callback)
                                             : "the NVIDIA driver is older than 525";
-  if (refusal) watcher->ledger.go_blind(*refusal);
+  if (refusal) watcher->ledger.note_unseen(*refusal);
   watcher->report();
   if (refusal) return;
   watcher->subscribed = true;

@@ -8,8 +8,6 @@ namespace {
 constexpr unsigned kAlwaysTimed = 4, kTimedOneIn = 64;
 constexpr double kWorthTimingSeconds = 500e-6;
 constexpr int kMaxCounters = 16;
-constexpr unsigned kDisableTiming = 2;
-constexpr int kMultiprocessorCount = 16;
 
 // It has no destructor: a program may still launch while it exits.
 struct ThisThread {
@@ -24,8 +22,8 @@ struct ThisThread {
 thread_local ThisThread here;
 
 // At random, so that the choice cannot fall into step with the program's loop.
-bool is_to_be_timed(Pace& pace) {
-  return pace.launches++ < kAlwaysTimed || pace.last_seconds >= kWorthTimingSeconds ||
+bool is_to_be_timed(Timing& timing) {
+  return timing.launches++ < kAlwaysTimed || timing.last_seconds >= kWorthTimingSeconds ||
          here.random() % kTimedOneIn == 0;
 }
 
@@ -65,7 +63,7 @@ void Launches::before(const ApiCall& call) {
   launch.grid = wanted.grid;
   launch.why_no_count = why_no_count;
   if (!why_no_count) here.slot = ready_counter(context, queue, launch, wanted);
-  launch.timed = is_to_be_timed(function->pace_of(wanted.grid)) || here.slot;
+  launch.timed = is_to_be_timed(function->timing_of(wanted.grid)) || here.slot;
   if (last_stream_.exchange(key) != key || launch.timed) {
     launch.start = record_event(context, launch.timed, wanted.stream);
   }
@@ -210,7 +208,8 @@ Handle Launches::record_event(Context& context, bool timed, Handle stream) {
   const int status = driver().record_event(event, stream);
   if (status == 0) return event;
   if (status == kInvalidHandle && here.was_accepted) {
-    ledger_.go_blind("the program launches in a stream of another context, where we cannot follow");
+    ledger_.note_unseen(
+        "the program launches in a stream of another context, where we cannot follow");
   }
   lock.lock();
   spare.push_back(event);

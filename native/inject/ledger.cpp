@@ -70,9 +70,9 @@ bool Ledger::note_failure(const std::string& call, int code, const std::string& 
   return is_new && has_room;
 }
 
-void Ledger::go_blind(const std::string& reason) {
+void Ledger::note_unseen(const std::string& reason) {
   const std::lock_guard<std::mutex> lock(mutex_);
-  if (blind_.empty()) blind_ = reason;
+  if (unseen_.empty()) unseen_ = reason;
 }
 
 JsonLine Ledger::report() {
@@ -92,7 +92,7 @@ JsonLine Ledger::report() {
   }
   const Kernel* last = latest;
   return JsonLine("report")
-      .text_if_any("blind", blind_)
+      .text_if_any("unseen", unseen_)
       .flag("opened", opened)
       .objects("devices", devices)
       .count("finished", finished)  // read first, so that it is never the greater

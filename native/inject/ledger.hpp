@@ -1,4 +1,4 @@
-// What the program has done with the GPU so far. src/core/exec/reports.ts reads its report.
+// What the program has done with the GPU so far. src/exec/reports.ts reads its report.
 #pragma once
 
 #include <atomic>
@@ -36,7 +36,7 @@ class Ledger {
   /// Whether the failure is of a new kind.
   bool note_failure(const std::string& call, int code, const std::string& subject);
   /// From now on the figures are incomplete. The first reason is kept.
-  void go_blind(const std::string& reason);
+  void note_unseen(const std::string& reason);
 
   JsonLine report();
 
@@ -54,7 +54,7 @@ class Ledger {
   std::map<int, JsonLine> devices_;
   /// The latest is last.
   std::vector<Failure> failures_;
-  std::string blind_;
+  std::string unseen_;
 };
 
 }  // namespace inject

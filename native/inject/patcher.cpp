@@ -69,11 +69,11 @@ const char* Patcher::reason_to_spare(Function& function, const LaunchCall& launc
     if (std::none_of(names.begin(), names.end(), is_named)) return "filtered";
   } else {
     // A program can queue thousands of launches before the first has been measured.
-    const Pace& pace = function.pace_of(launch.grid);
-    if (pace.last_seconds < 0 && pace.launches == 1) {
+    const Timing& timing = function.timing_of(launch.grid);
+    if (timing.last_seconds < 0 && timing.launches == 1) {
       wait_until_none(function.module->in_flight, context, kWaitToMeasureSeconds);
     }
-    const double seconds = pace.last_seconds;
+    const double seconds = timing.last_seconds;
     const auto warps = static_cast<double>(launch.grid.count() * ((launch.threads + 31) / 32));
     if (seconds >= 0 && seconds < kShortSeconds) return "short";
     if (seconds >= 0 && seconds < warps * kTinySecondsAWarp) return "tiny";

@@ -25,7 +25,7 @@ class Patcher {
   bool is_on() const { return !options_.patch_file.empty(); }
 
   /// Readies the function's module, and counts the launch as in flight. Gives null if it can count
-  /// its blocks, and else the reason, as a word that src/core/exec/words.ts knows.
+  /// its blocks, and else the reason, as a word that src/core/words/activity.ts knows.
   const char* admit(Function& function, const LaunchCall& launch, Context& context);
 
   /// Changing code would invalidate a capture. `context` is the one that will capture, if known.

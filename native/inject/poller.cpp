@@ -135,21 +135,21 @@ void Poller::poll_queue(Context& context, Queue& queue, Round& round) {
 
 void Poller::retire(Launch& launch, Round& round) {
   Kernel& kernel = *launch.function->kernel;
-  Pace& pace = launch.function->pace_of(launch.grid);
-  double seconds = pace.usual_seconds;
+  Timing& timing = launch.function->timing_of(launch.grid);
+  double seconds = timing.usual_seconds;
   float ms = 0;
   if (launch.timed && launch.start && !driver().elapsed_ms(&ms, launch.start, launch.end)) {
-    pace.last_seconds = seconds = ms / 1000.0;
+    timing.last_seconds = seconds = ms / 1000.0;
     // A first launch pays for setting up, and any launch may meet a hiccup on the host.
-    const unsigned timed = ++pace.timed;
-    const double usual = pace.usual_seconds, weight = 1.0 / std::min(timed, 8u);
-    pace.usual_seconds = timed == 1   ? seconds
-                         : timed == 2 ? std::min(usual, seconds)
-                                      : usual + weight * (std::min(seconds, 4 * usual) - usual);
+    const unsigned timed = ++timing.timed;
+    const double usual = timing.usual_seconds, weight = 1.0 / std::min(timed, 8u);
+    timing.usual_seconds = timed == 1   ? seconds
+                           : timed == 2 ? std::min(usual, seconds)
+                                        : usual + weight * (std::min(seconds, 4 * usual) - usual);
   } else {
     // It began, and ended, half a poll before we saw it do so.
     if (launch.credited_seconds > 0)
-      pace.last_seconds = seconds = launch.credited_seconds + round.window;
+      timing.last_seconds = seconds = launch.credited_seconds + round.window;
     kernel.estimated = true;
   }
   kernel.seconds = kernel.seconds + seconds - launch.credited_seconds;

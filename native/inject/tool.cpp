@@ -1,24 +1,6 @@
 #include "tool.hpp"
 
-#include <cstdint>
-
 namespace inject {
-namespace {
-
-constexpr int kSanitizerTaken = 10, kCuptiTaken = 39;
-constexpr int kBlockExit = 2;
-constexpr unsigned kLaunchBegins = 1;
-
-/// Sanitizer_LaunchData, which is the same from CUDA 12.1 to 13.2.
-struct LaunchData {
-  Handle context, stream, stream_handle, module, function;
-  const char* name;
-  std::uint32_t dimensions[9];
-  std::uint64_t grid_id;
-  Handle launch;
-};
-
-}  // namespace
 
 template <class... Arguments>
 int Tool::call(const char* function, Arguments... arguments) const {

@@ -10,18 +10,6 @@
 
 namespace inject {
 
-enum Domain : unsigned { kDriverApi = 1, kRuntimeApi = 2, kResource = 3, kLaunch = 5 };
-
-/// How Sanitizer_CallbackData and CUpti_CallbackData both begin.
-struct ApiCall {
-  int is_exit;
-  const char* name;
-  const void* arguments;
-  const int* result;
-  const char* symbol;
-  Handle context;
-};
-
 class Tool {
  public:
   using Callback = void (*)(void*, Domain, unsigned id, const void* data);

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from ._layout import BLOCK_FINISHED, BLOCK_RUNNING, BLOCK_WAITING, Grid
+from ._layout import BLOCK_FINISHED, BLOCK_RUNNING, BLOCK_WAITING
 from ._log_lines import line
-
-MAX_CELLS = 1024
-MAX_NAMED = 64
+from ._protocol import MAX_CELLS, MAX_NAMED_BLOCKS
+from ._types import Grid
 
 
 class BlockLines:
@@ -57,6 +56,6 @@ def _letter(cell: bytes) -> str:
 def _first_with(marks: bytes, mark: int) -> list[int]:
     found: list[int] = []
     at = -1
-    while len(found) < MAX_NAMED and (at := marks.find(mark, at + 1)) >= 0:
+    while len(found) < MAX_NAMED_BLOCKS and (at := marks.find(mark, at + 1)) >= 0:
         found.append(at)
     return found

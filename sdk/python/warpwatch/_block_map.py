@@ -11,7 +11,7 @@ import math
 from . import _layout as layout
 from ._buffers import Buffers
 from ._driver import CudaError
-from ._layout import Grid
+from ._types import Grid
 
 # More than the deepest launch queue holds.
 REMEMBERED_GRIDS = 4096

@@ -13,8 +13,8 @@ from ._driver import CONTEXT_DESTROYED, CudaError
 from ._harmless import warn_once
 from ._kernel_count import KernelCount
 from ._launch_events import LaunchEvents
-from ._layout import MAPPED, Grid
-from ._types import Error
+from ._layout import MAPPED
+from ._types import Error, Grid
 
 
 @dataclass

@@ -1,34 +1,46 @@
-"""The memory that a kernel and the poller share. Sizes and offsets are in bytes.
+"""Generated from protocol/definitions.js by `npm run generate`. Do not edit."""
 
-A kernel's handle is the address of its device memory, plus MAPPED if there is a block map.
-"""
-
-Grid = tuple[int, int, int]
-
-# In device memory, where atomics are cheap. Each multiprocessor has a counter and a gate, a cache
-# sector each, kept apart because an atomic evicts its line from L1.
+# In device memory, each multiprocessor has a counter and a gate.
 STRIPES = 256
+
+# Each fills a cache sector.
 SECTOR = 32
-GATES = STRIPES * SECTOR
-CANCEL_EPOCH, CANCELLED, BUDGET = GATES, GATES + 4, GATES + 8
-MAILBOX_ADDRESS = GATES * 2
-MARKS_ADDRESS = MAILBOX_ADDRESS + 8
-# The host's cancel flag, on its way to the gates. It has a cache line of its own.
-RELAY_READ_AT, RELAY_CANCELLED = MAILBOX_ADDRESS + 128, MAILBOX_ADDRESS + 132
-DEVICE_SIZE = RELAY_CANCELLED + 4
 
-# The mailbox, in mapped pinned memory: a 64-bit count for each stripe, then these.
-CANCEL = STRIPES * 8
-GRID_NUMBER = CANCEL + 4
-MAILBOX_SIZE = GRID_NUMBER + 4
+# Apart from the counters, because an atomic evicts its line from L1.
+GATES = 8192
+CANCEL_EPOCH = 8192
+CANCELLED = 8196
+BUDGET = 8200
 
-MAPPED = 16  # keeps the alignment for which Triton compiles a kernel
-BLOCK_WAITING, BLOCK_RUNNING, BLOCK_FINISHED = 0, 1, 2
-MAX_MAPPED_BLOCKS = 1 << 24
+# For Python, whose kernels are handed just one address.
+MAILBOX_ADDRESS = 16384
+MARKS_ADDRESS = 16392
 
-# 2^23 cycles are 4 to 8 ms. A multiprocessor publishes once an epoch. After a long silence it may
-# publish once for each block that it can hold, so that a wave of slow blocks is seen whole.
+# The host's cancel flag, on its way to the gates.
+RELAY_READ_AT = 16512
+RELAY_CANCELLED = 16516
+DEVICE_SIZE = 16544
+
+# The mailbox, in mapped memory, has a count for each stripe, then these.
+CANCEL = 2048
+GRID_NUMBER = 2052
+MAILBOX_SIZE = 2056
+
+# Added to a Python kernel's handle if there is a block map. Triton needs this alignment.
+MAPPED = 16
+
+# A block's byte in the block map.
+BLOCK_WAITING = 0
+BLOCK_RUNNING = 1
+BLOCK_FINISHED = 2
+MAX_MAPPED_BLOCKS = 16777216
+
+# A multiprocessor publishes its count once in 2^23 cycles: 4 to 8 ms.
 EPOCH_SHIFT = 23
-CHECK_SHIFT = 22  # for looks at the cancel flag
+
+# It looks at the cancel flag twice as often.
+CHECK_SHIFT = 22
+
+# After a silence it may publish for each block it holds, so a wave is seen whole.
 SILENT_EPOCHS = 8
 BURST = 32

@@ -12,6 +12,7 @@ from datetime import datetime, timezone
 from pathlib import Path
 
 from ._harmless import warn_once
+from ._protocol import LOG_FORMAT
 from ._surroundings import job_variables
 
 MAX_TEXT = 2000
@@ -50,7 +51,7 @@ def sample_line(t: float, done: int) -> str:
 def start_line(name: str, total: int | None, unit: str, initial: int) -> str:
     return line(
         "start",
-        format=1,
+        format=LOG_FORMAT,
         name=name,
         total=total,
         initial=initial or None,

@@ -8,8 +8,7 @@ from __future__ import annotations
 
 from collections import deque
 
-# Past this many, only each second's latest is logged, which bounds the log.
-UNPACED = 1000
+from ._protocol import UNTHROTTLED_PHASES
 
 
 class Phases:
@@ -27,11 +26,11 @@ class Phases:
     def reach(self, number: float, t: float) -> list[str]:
         """The names to log, now that all launches before phase `number` have ended."""
         names: list[str] = []
-        if self._logged >= UNPACED and t - self._logged_at < 1:
+        if self._logged >= UNTHROTTLED_PHASES and t - self._logged_at < 1:
             return names
         while self._waiting and self._waiting[0][0] <= number:
             self._logged += 1
-            if self._logged > UNPACED:
+            if self._logged > UNTHROTTLED_PHASES:
                 del names[-1:]
             names.append(self._waiting.popleft()[1])
             self._logged_at = t

@@ -10,14 +10,13 @@ from ._device import Device, Reading
 from ._harmless import Doorbell, start_background_thread
 from ._log_lines import line
 from ._phases import Phases
+from ._protocol import SUSPENDED_SECONDS
 from ._reporter import Reporter
 from ._status import Status
 from ._types import Error, Result
 
 SETTLE_WAIT = 0.25
 SETTLE_POLL = 0.0002
-# A poll this late means that the process or the machine was suspended.
-PAUSE = 1.5
 EXITED = Error(
     "ProgramExited",
     "The program exited before this run had ended. Let its kernels finish and its block close, "
@@ -37,7 +36,7 @@ class Poller:
         self.failure: Error | None = None
         self.result: Result | None = None
         self.after_poll: Callable[[], None] | None = None
-        self.cancelled = self.closed = self.blind = False
+        self.cancelled = self.closed = self.unseen = False
 
         self._started = time.monotonic()
         self._initial = reporter.status.done or 0
@@ -99,7 +98,7 @@ class Poller:
             while self.result is None:
                 self._bell.wait(SETTLE_POLL if 0 < settle_polls < 100 else poll_seconds)
                 t = self._age()
-                if t - polled_at > PAUSE:
+                if t - polled_at > SUSPENDED_SECONDS:
                     self.append("pause", seconds=round(t - polled_at, 3))
                 polled_at = t
                 # The last exact count takes microseconds, unless the driver holds the copy back.
@@ -127,7 +126,7 @@ class Poller:
             self.append("phase", name=phase)
         if self.maps_blocks:
             self.reporter.blocks(t, reading.done, list(self.devices.values()), last)
-        done = None if self.blind else reading.done
+        done = None if self.unseen else reading.done
         state = "cancelling" if self.cancelled else "running"
         now = Status(before.name, before.unit, total, done, t, state, phase)
         if last:
@@ -144,7 +143,7 @@ class Poller:
     def _read(self, closing: bool) -> Reading:
         # The phase is taken before the devices are asked, so that it covers no later launch.
         whole = Reading(self._initial + self._host_ticks, False, closing, None, self.phases.latest)
-        if whole.done > self._initial and not (self._said_cpu or self.devices or self.blind):
+        if whole.done > self._initial and not (self._said_cpu or self.devices or self.unseen):
             self._said_cpu = True
             self.append("device", backend="cpu")
         for device in list(self.devices.values()):

@@ -1,6 +1,7 @@
 """The device side, once, in PTX: the one language that Triton, CuPy and Numba can all embed.
 
-Operands: $0 is the 32-bit result, $1 the handle, and $2 a 64-bit argument.
+Operands: $0 is the 32-bit result, $1 the handle, and $2 a 64-bit argument. The handle is the
+address of the run's device memory, plus MAPPED if there is a block map.
 """
 
 from . import _layout as layout
@@ -112,3 +113,14 @@ MARK = _routine(f"""
     mad.wide.u32 address, now, 1, address;
     st.volatile.global.u8 [address], argument;""")
 """Stores the argument as the block's mark, if there is a block map."""
+
+ANY_THREAD = """{
+    .reg .pred mine, any;
+    .reg .b32 threads;
+    setp.ne.u64 mine, $1, 0;
+    cvt.u32.u64 threads, $2;
+    bar.red.or.pred any, 0, threads, mine;
+    selp.b32 $0, 1, 0, any;
+    }"""
+"""Whether $1 is set in any of the block's first $2 threads. The barrier names their number, since
+warps that Triton has specialised never reach it."""

@@ -11,20 +11,17 @@ from ._device import Device
 from ._log_file import LogFile
 from ._log_lines import line, sample_line
 from ._status import Status
+from ._throttle import SampleThrottle
 from ._types import Result
-
-# Short of a second, so that a late poll still keeps the promise of one a second.
-HEARTBEAT_SECONDS = 0.7
 
 
 class Reporter:
-    def __init__(self, log: LogFile, first: Status, bar: Bar | None) -> None:
+    def __init__(self, log: LogFile, first: Status, bar: Bar | None, poll_seconds: float) -> None:
         self.log = log
         self.status = first
         self.bar = bar
         self._block_lines = BlockLines()
-        self._written_at = 0.0
-        self._written = 0
+        self._throttle = SampleThrottle(poll_seconds)
 
     def blocks(self, t: float, done: int, devices: Iterable[Device], last: bool) -> None:
         if not (self._block_lines.is_due(t, done) or last):
@@ -34,11 +31,7 @@ class Reporter:
             self.log.append(text)
 
     def progress(self, done: int, now: Status) -> None:
-        """Every change for a minute, then changes 1/3600 of the run's age apart."""
-        gap = now.t - self._written_at
-        changed = done != self._written and (now.t < 60 or gap >= now.t / 3600)
-        if changed or gap >= HEARTBEAT_SECONDS:
-            self._written_at, self._written = now.t, done
+        if self._throttle.is_due(now.t, done):
             self.log.append(sample_line(now.t, done))
         self._show(now)
 

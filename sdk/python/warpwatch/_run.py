@@ -90,7 +90,7 @@ class Run:
                 ):
                     drawn = Bar(first)
             maps_blocks = switched_on("WARPWATCH_BLOCK_MAP", block_map)
-            self._poller = Poller(Reporter(log, first, drawn), maps_blocks)
+            self._poller = Poller(Reporter(log, first, drawn, self._POLL_SECONDS), maps_blocks)
             self._poller.start(self._POLL_SECONDS, self._CANCEL_CHECK_SECONDS)
             end_at_exit(self._poller)
             # A run that is dropped closes. One that is still held at exit has been cut short.
@@ -137,12 +137,12 @@ class Run:
             device = self._device()
             if device is None:
                 ended = self._poller.closed or self._poller.result
-                return 0 if ended else self._go_blind("CUDA has not been started")
+                return 0 if ended else self._note_unseen("CUDA has not been started")
             if grid is None or not self._poller.maps_blocks:
                 return device.progress(None, _frameworks.DEFAULT_STREAM)
             return device.progress(_frameworks.as_grid(grid), _frameworks.stream_handle(stream))
         except CudaError as failure:
-            return self._go_blind(f"{failure.error.name} while setting up")
+            return self._note_unseen(f"{failure.error.name} while setting up")
 
     @_guarded(otherwise=False)
     def launched(self, stream: Any = None, count: int = 0) -> bool:
@@ -246,10 +246,10 @@ class Run:
             poller.append("device", backend="cuda", name=context.name, uuid=context.uuid)
         return poller.devices[context.id]
 
-    def _go_blind(self, cause: str) -> int:
+    def _note_unseen(self, cause: str) -> int:
         message = f"progress on the GPU is not counted: {cause}."
         warn_once("gpu", f"{message} The job goes on.")
-        if not self._poller.blind:
-            self._poller.blind = True
+        if not self._poller.unseen:
+            self._poller.unseen = True
             self._poller.append("blind", message=message)
         return 0

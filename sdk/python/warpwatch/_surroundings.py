@@ -6,27 +6,7 @@ import contextlib
 import os
 from pathlib import Path
 
-_JOB_VARIABLES = (
-    "SLURM_CLUSTER_NAME",
-    "SLURM_JOB_ID",
-    "SLURM_ARRAY_JOB_ID",
-    "SLURM_ARRAY_TASK_ID",
-    "SLURM_RESTART_COUNT",
-    "SLURM_JOB_END_TIME",
-    "SLURM_STEP_ID",
-    "SLURM_PROCID",
-    "SLURM_STEP_NUM_TASKS",
-    "OMPI_COMM_WORLD_RANK",
-    "OMPI_COMM_WORLD_SIZE",
-    "PMIX_NAMESPACE",
-    "PMI_RANK",
-    "PMI_SIZE",
-    "RANK",
-    "WORLD_SIZE",
-    "MASTER_ADDR",
-    "MASTER_PORT",
-    "TORCHELASTIC_RESTART_COUNT",
-)
+from ._protocol import JOB_VARIABLES
 
 
 def switched_on(variable: str, otherwise: bool) -> bool:
@@ -35,8 +15,7 @@ def switched_on(variable: str, otherwise: bool) -> bool:
 
 
 def job_variables() -> dict[str, str]:
-    """Recorded as they are. The reader works out the job and the rank."""
-    return {name: os.environ[name] for name in _JOB_VARIABLES if os.environ.get(name)}
+    return {name: os.environ[name] for name in JOB_VARIABLES if os.environ.get(name)}
 
 
 def announce_to_exec() -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
+Grid = tuple[int, int, int]
 Outcome = Literal["done", "cancelled", "failed"]
 
 

@@ -27,15 +27,7 @@ __all__ = ["cancelled", "start", "tick"]
 _TICK = tl.constexpr(_ptx.TICK_BY_LEADER)
 _MARK = tl.constexpr(_ptx.MARK)
 _THREAD_CANCELLED = tl.constexpr(_ptx.THREAD_CANCELLED)
-# The barrier names its number of threads, since warps that Triton has specialised never reach it.
-_ANY_THREAD = tl.constexpr("""{
-    .reg .pred mine, any;
-    .reg .b32 threads;
-    setp.ne.u64 mine, $1, 0;
-    cvt.u32.u64 threads, $2;
-    bar.red.or.pred any, 0, threads, mine;
-    selp.b32 $0, 1, 0, any;
-    }""")
+_ANY_THREAD = tl.constexpr(_ptx.ANY_THREAD)
 _MAPPED = tl.constexpr(_layout.MAPPED)
 _RUNNING = tl.constexpr(_layout.BLOCK_RUNNING)
 _FINISHED = tl.constexpr(_layout.BLOCK_FINISHED)

@@ -9,7 +9,7 @@
 #include "launch.hpp"
 #endif
 
-namespace warpwatch {
+WARPWATCH_BEGIN
 
 class Progress {
 #ifdef __CUDACC__
@@ -31,13 +31,13 @@ class Ticker {
 };
 #endif
 
-}  // namespace warpwatch
+WARPWATCH_END
 
 #ifdef __CUDACC__
 #include "slices.hpp"
 #endif
 
-namespace warpwatch {
+WARPWATCH_BEGIN
 
 class HostBlocks {
  public:
@@ -104,4 +104,4 @@ class Run {
   [[maybe_unused]] bool launched_ = false;
 };
 
-}  // namespace warpwatch
+WARPWATCH_END

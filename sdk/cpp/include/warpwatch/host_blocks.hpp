@@ -8,7 +8,7 @@
 #include "detail/layout.hpp"
 #include "detail/source.hpp"
 
-namespace warpwatch {
+WARPWATCH_BEGIN
 
 /// Marks pieces of host work as a kernel's blocks are marked. Get one from `Run::host_blocks`.
 class HostBlocks {
@@ -49,4 +49,4 @@ class HostBlocks {
   std::shared_ptr<Marks> marks_;
 };
 
-}  // namespace warpwatch
+WARPWATCH_END

@@ -6,7 +6,9 @@
 #include <cstddef>
 #include <utility>
 
-namespace warpwatch {
+#include "detail/namespace.hpp"
+
+WARPWATCH_BEGIN
 
 /// What goes between <<< and >>>.
 struct Launch {
@@ -31,4 +33,4 @@ cudaError_t launch(void (*kernel)(Parameters...), const Launch& shape, Arguments
 }  // namespace detail
 #endif
 
-}  // namespace warpwatch
+WARPWATCH_END

@@ -3,7 +3,7 @@
 
 #include "detail/layout.hpp"
 
-namespace warpwatch {
+WARPWATCH_BEGIN
 
 /// A kernel's handle on a run. Pass it by value. A default-constructed one does nothing.
 class Progress {
@@ -60,7 +60,7 @@ class Progress {
     asm volatile("ld.global.ca.v2.u32 {%0, %1}, [%2];"
                  : "=r"(checked), "=r"(cancelled)
                  : "l"(gate));
-    const auto now = static_cast<unsigned>(clock64() >> kCheckShift);
+    const auto now = static_cast<unsigned>(clock64() >> detail::kCheckShift);
     // The exchange elects one thread to look on its multiprocessor's behalf.
     if (checked != now && atomicExch(&gate->cancel_epoch, now) != now && relayed_cancel()) {
       *static_cast<volatile unsigned*>(&gate->cancelled) = 1;
@@ -72,14 +72,9 @@ class Progress {
  private:
   friend class Ticker;
 
-  // 2^23 cycles are 4 to 8 ms. The multiprocessor's own clock is far cheaper than %globaltimer.
-  static constexpr unsigned kEpochShift = 23, kCheckShift = 22;
-  // A multiprocessor publishes once an epoch. After a long silence it may publish once for each
-  // block that it can hold, so that a wave of slow blocks is seen whole.
-  static constexpr unsigned kSilentEpochs = 8, kBurst = 32;
-
+  // The multiprocessor's own clock is far cheaper than %globaltimer.
   __device__ __forceinline__ static unsigned epoch() {
-    return static_cast<unsigned>(clock64() >> kEpochShift);
+    return static_cast<unsigned>(clock64() >> detail::kEpochShift);
   }
 
   __device__ __forceinline__ static unsigned own_stripe() {
@@ -142,7 +137,9 @@ class Progress {
     // With a block map every tick is published, so that a stall's count is exact with no copy.
     if (last == now && !marks_) return;
     const unsigned silence = now - (last & ~0xFFu), left = last & 0xFFu;
-    const unsigned burst = silence >= (kSilentEpochs << 8) ? kBurst : left ? left - 1 : 0;
+    const unsigned burst = silence >= (detail::kSilentEpochs << 8) ? detail::kBurst
+                           : left                                  ? left - 1
+                                                                   : 0;
     asm volatile("st.global.u32 [%0], %1;" ::"l"(budget), "r"(now | burst));
 
     const volatile unsigned long long* counter = &stripes_->counters[stripe].value;
@@ -179,7 +176,7 @@ class Ticker {
   __device__ __forceinline__ bool tick(unsigned long long amount = 1) {
     pending_ += amount;
     const unsigned now = cycles();
-    if (now - flushed_at_ < (1u << Progress::kCheckShift)) return true;
+    if (now - flushed_at_ < (1u << detail::kCheckShift)) return true;
     flushed_at_ = now;
     progress_.tick(pending_);
     pending_ = 0;
@@ -199,4 +196,4 @@ class Ticker {
 };
 #endif
 
-}  // namespace warpwatch
+WARPWATCH_END

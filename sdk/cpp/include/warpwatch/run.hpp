@@ -14,7 +14,7 @@
 #include "slices.hpp"
 #endif
 
-namespace warpwatch {
+WARPWATCH_BEGIN
 
 /// A piece of work with a bar. It ends when its scope has closed and its launches have completed.
 /// No call throws, and any thread may make one.
@@ -204,4 +204,4 @@ class Run {
   int exceptions_at_start_ = std::uncaught_exceptions();
 };
 
-}  // namespace warpwatch
+WARPWATCH_END

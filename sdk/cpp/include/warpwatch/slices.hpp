@@ -8,7 +8,7 @@
 #include "detail/layout.hpp"
 #include "launch.hpp"
 
-namespace warpwatch {
+WARPWATCH_BEGIN
 
 /// The work is `blocks` blocks. How many of them a launch takes is not fixed.
 struct SlicedLaunch {
@@ -116,4 +116,4 @@ cudaError_t launch_sliced(Run& run, unsigned char* marks, void (*kernel)(Paramet
 }
 
 }  // namespace detail
-}  // namespace warpwatch
+WARPWATCH_END

@@ -5,7 +5,9 @@
 #include <optional>
 #include <string>
 
-namespace warpwatch {
+#include "detail/namespace.hpp"
+
+WARPWATCH_BEGIN
 
 using Count = std::uint64_t;
 using Total = std::optional<Count>;
@@ -46,4 +48,4 @@ struct Result {
   std::optional<Error> error;
 };
 
-}  // namespace warpwatch
+WARPWATCH_END

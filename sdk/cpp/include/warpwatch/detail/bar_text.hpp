@@ -8,7 +8,7 @@
 
 #include "../types.hpp"
 
-namespace warpwatch::detail {
+WARPWATCH_DETAIL_BEGIN
 
 struct Status {
   const char* state = "running";
@@ -111,4 +111,4 @@ class BarText {
   std::deque<Change> changes_;
 };
 
-}  // namespace warpwatch::detail
+WARPWATCH_DETAIL_END

@@ -9,7 +9,7 @@
 #include "layout.hpp"
 #include "source.hpp"
 
-namespace warpwatch::detail {
+WARPWATCH_DETAIL_BEGIN
 
 class BlockLines {
  public:
@@ -35,8 +35,8 @@ class BlockLines {
     std::string cells;
     for (Count first = 0; first < count; first += per_cell) {
       const Count size = std::min(per_cell, count - first);
-      const Count cell_running = tally(blocks.marks + first, size, kBlockRunning);
-      const Count cell_finished = tally(blocks.marks + first, size, kBlockFinished);
+      const Count cell_running = count_of(blocks.marks + first, size, kBlockRunning);
+      const Count cell_finished = count_of(blocks.marks + first, size, kBlockFinished);
       const Count eighths = cell_finished ? std::max<Count>(1, cell_finished * 8 / size) : 0;
       cells += (cell_running ? "ABCDEFGHI" : "abcdefghi")[eighths];
       running += cell_running;
@@ -54,10 +54,7 @@ class BlockLines {
   }
 
  private:
-  static constexpr Count kMaxCells = 1024;
-  static constexpr std::size_t kMaxNamed = 64;
-
-  static Count tally(const unsigned char* marks, Count size, unsigned char mark) {
+  static Count count_of(const unsigned char* marks, Count size, unsigned char mark) {
     unsigned found = 0;
     for (Count i = 0; i < size; ++i) found += marks[i] == mark;
     return found;
@@ -66,7 +63,7 @@ class BlockLines {
   static std::vector<Count> first_with(const BlockMarks& blocks, unsigned char mark) {
     std::vector<Count> found;
     const unsigned char* end = blocks.marks + blocks.grid.count();
-    for (auto at = blocks.marks; found.size() < kMaxNamed; ++at) {
+    for (auto at = blocks.marks; found.size() < kMaxNamedBlocks; ++at) {
       at = static_cast<const unsigned char*>(std::memchr(at, mark, static_cast<Count>(end - at)));
       if (!at) break;
       found.push_back(static_cast<Count>(at - blocks.marks));
@@ -80,4 +77,4 @@ class BlockLines {
   std::string last_;
 };
 
-}  // namespace warpwatch::detail
+WARPWATCH_DETAIL_END

@@ -5,7 +5,7 @@
 #include "cuda_buffers.hpp"
 #include "source.hpp"
 
-namespace warpwatch::detail {
+WARPWATCH_DETAIL_BEGIN
 
 /// The marks are cleared, and the grid's number is stored, in the launch's own stream. So they
 /// describe the launch that is running, however many more are queued behind it.
@@ -74,4 +74,4 @@ class CudaBlockMap {
   std::vector<BlockMarks> grids_;
 };
 
-}  // namespace warpwatch::detail
+WARPWATCH_DETAIL_END

@@ -11,7 +11,7 @@
 #include "cuda_manners.hpp"
 #include "layout.hpp"
 
-namespace warpwatch::detail {
+WARPWATCH_DETAIL_BEGIN
 
 struct Pinned {
   Mailbox mailbox;
@@ -105,4 +105,4 @@ class CudaBufferPool {
   std::deque<CudaBuffers> spare_;
 };
 
-}  // namespace warpwatch::detail
+WARPWATCH_DETAIL_END

@@ -7,7 +7,10 @@
 
 #include <cstdint>
 
-namespace warpwatch::detail::driver {
+#include "namespace.hpp"
+
+WARPWATCH_DETAIL_BEGIN
+namespace driver {
 
 template <class Function>
 Function* find(const char* name) {
@@ -50,4 +53,5 @@ inline unsigned long long allocation_id(const void* memory) {
   return ask && ask(&id, kBufferId, reinterpret_cast<std::uintptr_t>(memory)) == 0 ? id : 0;
 }
 
-}  // namespace warpwatch::detail::driver
+}  // namespace driver
+WARPWATCH_DETAIL_END

@@ -8,7 +8,7 @@
 #include "harmless.hpp"
 #include "uuid_text.hpp"
 
-namespace warpwatch::detail {
+WARPWATCH_DETAIL_BEGIN
 
 inline Error describe(cudaError_t status) {
   return {static_cast<int>(status), cudaGetErrorName(status), cudaGetErrorString(status)};
@@ -61,4 +61,4 @@ void without_losing_last_error(Calls calls) {
   }).join();
 }
 
-}  // namespace warpwatch::detail
+WARPWATCH_DETAIL_END

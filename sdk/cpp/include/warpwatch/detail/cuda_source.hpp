@@ -8,7 +8,7 @@
 #include "launch_events.hpp"
 #include "long_launch.hpp"
 
-namespace warpwatch::detail {
+WARPWATCH_DETAIL_BEGIN
 
 class CudaSource final : public Source {
  public:
@@ -97,7 +97,7 @@ class CudaSource final : public Source {
       const std::string cause = std::string("progress on the GPU is not counted: ") +
                                 cudaGetErrorName(status) + " while setting up.";
       warn_once(Trouble::gpu, cause + " The job goes on.");
-      poller.go_blind(cause);
+      poller.note_unseen(cause);
       return nullptr;
     }
     ExitHook::run_before_cuda_shuts_down();
@@ -158,4 +158,4 @@ class CudaSource final : public Source {
   bool drained_ = false;
 };
 
-}  // namespace warpwatch::detail
+WARPWATCH_DETAIL_END

@@ -8,7 +8,7 @@
 
 #include "cuda_context.hpp"
 
-namespace warpwatch::detail {
+WARPWATCH_DETAIL_BEGIN
 
 class DeviceWord {
  public:
@@ -64,4 +64,4 @@ class DeviceWord {
   Allocation held_;
 };
 
-}  // namespace warpwatch::detail
+WARPWATCH_DETAIL_END

@@ -9,7 +9,7 @@
 
 #include "cuda_buffers.hpp"
 
-namespace warpwatch::detail {
+WARPWATCH_DETAIL_BEGIN
 
 class ExactCount {
  public:
@@ -81,4 +81,4 @@ class ExactCount {
   std::shared_ptr<Shared> shared_;
 };
 
-}  // namespace warpwatch::detail
+WARPWATCH_DETAIL_END

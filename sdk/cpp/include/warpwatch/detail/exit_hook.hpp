@@ -5,7 +5,7 @@
 
 #include "poller.hpp"
 
-namespace warpwatch::detail {
+WARPWATCH_DETAIL_BEGIN
 
 class ExitHook {
  public:
@@ -53,4 +53,4 @@ class ExitHook {
   std::vector<std::weak_ptr<Poller>> pollers_;
 };
 
-}  // namespace warpwatch::detail
+WARPWATCH_DETAIL_END

@@ -10,7 +10,7 @@
 
 #include "system.hpp"
 
-namespace warpwatch::detail {
+WARPWATCH_DETAIL_BEGIN
 
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
@@ -50,4 +50,4 @@ void start_background_thread(Body body) {
   std::thread([body = std::move(body)]() mutable { never_throwing(body); }).detach();
 }
 
-}  // namespace warpwatch::detail
+WARPWATCH_DETAIL_END

@@ -5,7 +5,7 @@
 
 #include "../types.hpp"
 
-namespace warpwatch::detail {
+WARPWATCH_DETAIL_BEGIN
 
 /// Striped, so that threads which tick at once do not fight over a cache line.
 class HostCounter {
@@ -31,4 +31,4 @@ class HostCounter {
   Stripe stripes_[kStripes];
 };
 
-}  // namespace warpwatch::detail
+WARPWATCH_DETAIL_END

@@ -7,7 +7,7 @@
 
 #include "system.hpp"
 
-namespace warpwatch::detail {
+WARPWATCH_DETAIL_BEGIN
 
 class Interrupt {
  public:
@@ -45,4 +45,4 @@ class Interrupt {
   static inline std::atomic<bool> pressed_{false};
 };
 
-}  // namespace warpwatch::detail
+WARPWATCH_DETAIL_END

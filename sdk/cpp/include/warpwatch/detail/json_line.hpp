@@ -11,7 +11,7 @@
 
 #include "../types.hpp"
 
-namespace warpwatch::detail {
+WARPWATCH_DETAIL_BEGIN
 
 class JsonLine {
  public:
@@ -102,4 +102,4 @@ class JsonLine {
   std::string fields_;
 };
 
-}  // namespace warpwatch::detail
+WARPWATCH_DETAIL_END

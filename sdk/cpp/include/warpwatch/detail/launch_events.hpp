@@ -7,7 +7,7 @@
 
 #include "cuda_buffers.hpp"
 
-namespace warpwatch::detail {
+WARPWATCH_DETAIL_BEGIN
 
 class LaunchEvents {
  public:
@@ -92,4 +92,4 @@ class LaunchEvents {
   unsigned long long records_ = 0;
 };
 
-}  // namespace warpwatch::detail
+WARPWATCH_DETAIL_END

@@ -1,26 +1,27 @@
 // The memory that a kernel and the poller share.
 #pragma once
 
-namespace warpwatch::detail {
+#include <cstddef>
+
+#include "protocol.hpp"
+
+WARPWATCH_DETAIL_BEGIN
 
 // One stripe for each multiprocessor, so that no two contend and each keeps its gate in its own L1.
-inline constexpr unsigned kStripes = 256;
-
-// A stripe fills a 32-byte cache sector.
-struct alignas(32) Counter {
+struct alignas(kSector) Counter {
   unsigned long long value;
 };
 
 // Decides when a multiprocessor next looks beyond its own cache. Kept apart from the counters,
 // because an atomic evicts its line from L1.
-struct alignas(32) Gate {
+struct alignas(kSector) Gate {
   unsigned cancel_epoch;  // when the relay was last read
   unsigned cancelled;     // what it said; only ever set
   unsigned budget;        // epoch of the last publish << 8 | publishes left in a burst
 };
 
 // The host's cancel flag, on its way to the gates.
-struct alignas(32) Relay {
+struct alignas(kSector) Relay {
   unsigned read_at;
   unsigned cancelled;
 };
@@ -29,6 +30,7 @@ struct alignas(32) Relay {
 struct Stripes {
   Counter counters[kStripes];
   Gate gates[kStripes];
+  unsigned char addresses[128];  // the Python SDK's
   Relay relay;
 };
 
@@ -37,10 +39,20 @@ struct Stripes {
 struct Mailbox {
   unsigned long long counts[kStripes];
   unsigned cancel;
-  unsigned char grid_number[2];  // which grid the block map is of; low byte first
+  unsigned char grid_number[4];  // which grid the block map is of; low byte first
 };
 
-// A block's byte in the block map.
-inline constexpr unsigned char kBlockWaiting = 0, kBlockRunning = 1, kBlockFinished = 2;
+// The Python SDK reaches the same memory by these offsets.
+static_assert(sizeof(Counter) == kSector && sizeof(Gate) == kSector);
+static_assert(offsetof(Stripes, counters) == 0 && offsetof(Stripes, gates) == kGates);
+static_assert(kGates + offsetof(Gate, cancel_epoch) == kCancelEpoch);
+static_assert(kGates + offsetof(Gate, cancelled) == kCancelled);
+static_assert(kGates + offsetof(Gate, budget) == kBudget);
+static_assert(offsetof(Stripes, addresses) == kMailboxAddress);
+static_assert(offsetof(Stripes, relay) + offsetof(Relay, read_at) == kRelayReadAt);
+static_assert(offsetof(Stripes, relay) + offsetof(Relay, cancelled) == kRelayCancelled);
+static_assert(sizeof(Stripes) == kDeviceSize);
+static_assert(offsetof(Mailbox, counts) == 0 && offsetof(Mailbox, cancel) == kCancel);
+static_assert(offsetof(Mailbox, grid_number) == kGridNumber && sizeof(Mailbox) == kMailboxSize);
 
-}  // namespace warpwatch::detail
+WARPWATCH_DETAIL_END

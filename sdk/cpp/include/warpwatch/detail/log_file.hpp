@@ -11,7 +11,7 @@
 #include "harmless.hpp"
 #include "json_line.hpp"
 
-namespace warpwatch::detail {
+WARPWATCH_DETAIL_BEGIN
 
 class LogFile {
  public:
@@ -129,4 +129,4 @@ class LogFile {
   Seconds cancel_check_cost_{0};
 };
 
-}  // namespace warpwatch::detail
+WARPWATCH_DETAIL_END

@@ -8,7 +8,7 @@
 #include "json_line.hpp"
 #include "surroundings.hpp"
 
-namespace warpwatch::detail {
+WARPWATCH_DETAIL_BEGIN
 
 inline std::string log_dir(const Options& options) {
   std::string dir = options.dir.empty() ? system::environment("WARPWATCH_DIR") : options.dir;
@@ -50,7 +50,7 @@ inline std::string iso_time_now() {
 
 inline JsonLine start_line(std::string_view name, Total total, const Options& options) {
   JsonLine line("start");
-  line.count("format", 1).text("name", name);
+  line.count("format", kLogFormat).text("name", name);
   if (total) line.count("total", *total);
   if (options.initial) line.count("initial", options.initial);
   if (const JsonLine job = job_variables(); !job.empty()) line.object("env", job);
@@ -80,4 +80,4 @@ inline JsonLine end_line(double t, const Result& result) {
   return line.object("error", error);
 }
 
-}  // namespace warpwatch::detail
+WARPWATCH_DETAIL_END

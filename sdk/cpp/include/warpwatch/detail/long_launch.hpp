@@ -5,7 +5,7 @@
 
 #include "harmless.hpp"
 
-namespace warpwatch::detail {
+WARPWATCH_DETAIL_BEGIN
 
 class LongLaunch {
  public:
@@ -35,4 +35,4 @@ class LongLaunch {
   Clock::time_point idle_at_ = Clock::now();
 };
 
-}  // namespace warpwatch::detail
+WARPWATCH_DETAIL_END

@@ -4,12 +4,14 @@
 #include <cstdint>
 #include <string>
 
+#include "namespace.hpp"
+
 #if defined(WARPWATCH_CUDA) && !defined(WARPWATCH_NO_NVTX) && __has_include(<nvtx3/nvToolsExt.h>)
 #include <nvtx3/nvToolsExt.h>
 #define WARPWATCH_NVTX
 #endif
 
-namespace warpwatch::detail {
+WARPWATCH_DETAIL_BEGIN
 
 /// Start and end, not push and pop: the poll thread ends what the program's thread began.
 class NvtxRange {
@@ -32,4 +34,4 @@ class NvtxRange {
   void (*end_)(std::uint64_t) = nullptr;
 };
 
-}  // namespace warpwatch::detail
+WARPWATCH_DETAIL_END

@@ -10,8 +10,9 @@
 #include <vector>
 
 #include "../types.hpp"
+#include "protocol.hpp"
 
-namespace warpwatch::detail {
+WARPWATCH_DETAIL_BEGIN
 
 class Phases {
  public:
@@ -29,9 +30,9 @@ class Phases {
   std::vector<std::string> reach(Count number, double t) {
     std::vector<std::string> names;
     const std::lock_guard<std::mutex> lock(mutex_);
-    if (logged_ >= kUnpaced && t - logged_at_ < 1) return names;
+    if (logged_ >= kUnthrottledPhases && t - logged_at_ < 1) return names;
     for (; !waiting_.empty() && waiting_.front().first <= number; waiting_.pop_front()) {
-      if (++logged_ > kUnpaced && !names.empty()) names.pop_back();
+      if (++logged_ > kUnthrottledPhases && !names.empty()) names.pop_back();
       names.push_back(std::move(waiting_.front().second));
       logged_at_ = t;
     }
@@ -39,8 +40,6 @@ class Phases {
   }
 
  private:
-  // Past this many, only each second's latest is logged, which bounds the log.
-  static constexpr Count kUnpaced = 1000;
   static constexpr std::size_t kMaxWaiting = 4096;
 
   std::atomic<Count> latest_{0};
@@ -50,4 +49,4 @@ class Phases {
   double logged_at_ = 0;
 };
 
-}  // namespace warpwatch::detail
+WARPWATCH_DETAIL_END

@@ -9,7 +9,7 @@
 #include "phases.hpp"
 #include "reporter.hpp"
 
-namespace warpwatch::detail {
+WARPWATCH_DETAIL_BEGIN
 
 /// Outlives its Run while launches are in flight, so that leaving a scope never waits for a GPU.
 class Poller {
@@ -44,8 +44,8 @@ class Poller {
   void append(const JsonLine& line) { reporter_.log->append(line); }
 
   /// Ticks are being missed, so no count may be shown.
-  void go_blind(const std::string& cause) {
-    blind_ = true;
+  void note_unseen(const std::string& cause) {
+    unseen_ = true;
     append(timed_line("blind").text("message", cause));
   }
 
@@ -113,8 +113,6 @@ class Poller {
   static constexpr Seconds kSettleWait{0.25};
   static constexpr Seconds kTakeOver{0.4};
   static constexpr Seconds kSettlePoll{0.0002};
-  // A poll this late means that the process or the machine was suspended.
-  static constexpr Seconds kPause{1.5};
 
   struct Orders {
     std::vector<std::shared_ptr<Source>> sources;
@@ -157,7 +155,8 @@ class Poller {
   bool poll() {
     const Orders orders = await_orders(nap_);
     const Seconds gap = Clock::now() - std::exchange(polled_at_, Clock::now());
-    if (gap > kPause) append(timed_line("pause").seconds("seconds", gap.count()));
+    if (gap.count() > kSuspendedSeconds)
+      append(timed_line("pause").seconds("seconds", gap.count()));
 
     if (interrupt_ && interrupt_->happened()) cancel();
 
@@ -175,7 +174,7 @@ class Poller {
     for (const std::string& name : phases_.reach(reading.phase, t)) reporter_.phase(t, name);
     if (maps_blocks_) reporter_.blocks(t, reading.done, orders.sources, last);
     Status status{cancelled() ? "cancelling" : "running", false, t, {}, orders.total, {}};
-    if (!blind_) status.done = reading.done;
+    if (!unseen_) status.done = reading.done;
     if (last) return end(reading, status), true;
     reporter_.progress(t, reading.done, status);
 
@@ -258,7 +257,7 @@ class Poller {
   const Seconds poll_interval_;
   std::atomic<Count> done_;
   std::atomic<bool> backend_known_;
-  std::atomic<bool> blind_{false};
+  std::atomic<bool> unseen_{false};
   std::atomic<bool> cancelled_{false};
   HostCounter host_ticks_;
   Phases phases_;
@@ -283,4 +282,4 @@ class Poller {
   int settle_polls_ = 0;
 };
 
-}  // namespace warpwatch::detail
+WARPWATCH_DETAIL_END

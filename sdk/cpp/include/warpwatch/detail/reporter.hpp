@@ -8,7 +8,7 @@
 #include "sample_throttle.hpp"
 #include "stderr_bar.hpp"
 
-namespace warpwatch::detail {
+WARPWATCH_DETAIL_BEGIN
 
 /// The poll loop's own, but for `log` and `wait_until_closed`.
 class Reporter {
@@ -21,7 +21,7 @@ class Reporter {
         log(std::make_unique<LogFile>(log_dir(options), id)),
         name_(name),
         run_range_(name_),
-        pace_(poll_seconds_of(options)) {
+        throttle_(poll_seconds_of(options)) {
     log->append(start_line(name, total, options));
     announce_to_exec();
     if (switched_on("WARPWATCH_BAR", options.bar)) bar_ = StderrBar::start(name, options.unit);
@@ -45,7 +45,7 @@ class Reporter {
   }
 
   void progress(double t, Count done, Status status) {
-    if (pace_.is_due(t, done)) log->append(JsonLine().seconds("t", t).count("done", done));
+    if (throttle_.is_due(t, done)) log->append(JsonLine().seconds("t", t).count("done", done));
     show(std::move(status));
   }
 
@@ -74,8 +74,8 @@ class Reporter {
   std::string phase_;
   std::optional<NvtxRange> run_range_, phase_range_;
   std::shared_ptr<StderrBar> bar_;
-  SamplePace pace_;
+  SampleThrottle throttle_;
   BlockLines block_lines_;
 };
 
-}  // namespace warpwatch::detail
+WARPWATCH_DETAIL_END

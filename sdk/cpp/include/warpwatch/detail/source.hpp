@@ -5,8 +5,9 @@
 #include <vector>
 
 #include "../types.hpp"
+#include "protocol.hpp"
 
-namespace warpwatch::detail {
+WARPWATCH_DETAIL_BEGIN
 
 struct Request {
   bool cancel;
@@ -35,8 +36,6 @@ struct Grid {
   bool operator==(const Grid& other) const { return x == other.x && y == other.y && z == other.z; }
 };
 
-inline constexpr Count kMaxMappedBlocks = Count{1} << 24;
-
 /// A mark for each block of the launch that is running, x varying fastest.
 struct BlockMarks {
   Grid grid;
@@ -52,4 +51,4 @@ class Source {
   virtual BlockMarks blocks() = 0;
 };
 
-}  // namespace warpwatch::detail
+WARPWATCH_DETAIL_END

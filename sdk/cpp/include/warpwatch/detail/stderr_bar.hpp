@@ -10,7 +10,7 @@
 #include "bar_text.hpp"
 #include "harmless.hpp"
 
-namespace warpwatch::detail {
+WARPWATCH_DETAIL_BEGIN
 
 class StderrBar {
  public:
@@ -78,4 +78,4 @@ class StderrBar {
   bool closed_ = false;
 };
 
-}  // namespace warpwatch::detail
+WARPWATCH_DETAIL_END

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "json_line.hpp"
+#include "protocol.hpp"
 #include "system.hpp"
 
-namespace warpwatch::detail {
+WARPWATCH_DETAIL_BEGIN
 
 /// The environment has the last word, so that a built program can be switched without a rebuild.
 inline bool switched_on(const char* variable, bool otherwise) {
@@ -12,15 +13,9 @@ inline bool switched_on(const char* variable, bool otherwise) {
   return value.empty() ? otherwise : value != "0";
 }
 
-/// Recorded as they are. The reader works out the job and the rank.
 inline JsonLine job_variables() {
   JsonLine found;
-  for (const char* name :
-       {"SLURM_CLUSTER_NAME", "SLURM_JOB_ID", "SLURM_ARRAY_JOB_ID", "SLURM_ARRAY_TASK_ID",
-        "SLURM_RESTART_COUNT", "SLURM_JOB_END_TIME", "SLURM_STEP_ID", "SLURM_PROCID",
-        "SLURM_STEP_NUM_TASKS", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "PMIX_NAMESPACE",
-        "PMI_RANK", "PMI_SIZE", "RANK", "WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT",
-        "TORCHELASTIC_RESTART_COUNT"}) {
+  for (const char* name : kJobVariables) {
     found.text_if_any(name, system::environment(name));
   }
   return found;
@@ -35,4 +30,4 @@ inline void announce_to_exec() {
   if (sign >= 0) system::close_file(sign);
 }
 
-}  // namespace warpwatch::detail
+WARPWATCH_DETAIL_END

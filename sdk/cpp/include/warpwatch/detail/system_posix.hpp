@@ -15,7 +15,10 @@
 #include <string>
 #include <string_view>
 
-namespace warpwatch::detail::system {
+#include "namespace.hpp"
+
+WARPWATCH_DETAIL_BEGIN
+namespace system {
 
 inline long process_id() { return ::getpid(); }
 
@@ -135,7 +138,7 @@ class SignalsBlocked {
 class InterruptCaughtOnce {
  public:
   explicit InterruptCaughtOnce(void (*handler)(int)) {
-    struct sigaction action {};
+    struct sigaction action{};
     action.sa_handler = handler;
     action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
     ::sigaction(SIGINT, nullptr, &previous_);
@@ -147,7 +150,8 @@ class InterruptCaughtOnce {
   InterruptCaughtOnce& operator=(const InterruptCaughtOnce&) = delete;
 
  private:
-  struct sigaction previous_ {};
+  struct sigaction previous_{};
 };
 
-}  // namespace warpwatch::detail::system
+}  // namespace system
+WARPWATCH_DETAIL_END

@@ -17,7 +17,10 @@
 #include <string>
 #include <string_view>
 
-namespace warpwatch::detail::system {
+#include "namespace.hpp"
+
+WARPWATCH_DETAIL_BEGIN
+namespace system {
 
 inline std::filesystem::path native(const std::string& utf8) {
 #ifdef __cpp_lib_char8_t
@@ -123,4 +126,5 @@ class InterruptCaughtOnce {
   void (*previous_)(int);
 };
 
-}  // namespace warpwatch::detail::system
+}  // namespace system
+WARPWATCH_DETAIL_END

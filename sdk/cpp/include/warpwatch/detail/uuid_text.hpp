@@ -2,7 +2,9 @@
 
 #include <string>
 
-namespace warpwatch::detail {
+#include "namespace.hpp"
+
+WARPWATCH_DETAIL_BEGIN
 
 /// A device's UUID as nvidia-smi and NVML spell it.
 inline std::string uuid_text(const char (&bytes)[16]) {
@@ -15,4 +17,4 @@ inline std::string uuid_text(const char (&bytes)[16]) {
   return text;
 }
 
-}  // namespace warpwatch::detail
+WARPWATCH_DETAIL_END

@@ -1,0 +1,18 @@
+// What we need of nvml.h, which not every toolkit has. A test holds it against the real header.
+#pragma once
+
+namespace native::nvml {
+
+struct Utilisation {
+  unsigned gpu, memory;
+};
+
+// nvmlMemory_v2_t. The first version counts the driver's reserve as used; nvidia-smi does not.
+struct Memory {
+  unsigned version = sizeof(Memory) | 2u << 24;
+  unsigned long long total = 0, reserved = 0, free = 0, used = 0;
+};
+
+constexpr int kDieSensor = 0, kMultiprocessorClock = 1;
+
+}  // namespace native::nvml

@@ -1,0 +1,101 @@
+// What the C++ SDK, the Python SDK and the TypeScript must agree on. After a change here, run
+// `npm run generate`; a test fails while any generated file differs from this one.
+
+/** @typedef {{ name: string, value: number | string[], why?: string, real?: boolean }} Constant */
+
+/** @type {(name: string, value: number | string[], why?: string) => Constant} */
+const constant = (name, value, why) => ({ name, value, why });
+/** @type {(name: string, value: number, why?: string) => Constant} */
+const real = (name, value, why) => ({ name, value, why, real: true });
+
+const [STRIPES, SECTOR, CACHE_LINE] = [256, 32, 128];
+const GATES = STRIPES * SECTOR;
+const ADDRESSES = 2 * GATES;
+const RELAY = ADDRESSES + CACHE_LINE;
+const CANCEL = STRIPES * 8;
+
+/** The memory that a kernel and the poller share. Sizes and offsets are in bytes. */
+export const LAYOUT = [
+  constant('STRIPES', STRIPES, 'In device memory, each multiprocessor has a counter and a gate.'),
+  constant('SECTOR', SECTOR, 'Each fills a cache sector.'),
+  constant('GATES', GATES, 'Apart from the counters, because an atomic evicts its line from L1.'),
+  constant('CANCEL_EPOCH', GATES),
+  constant('CANCELLED', GATES + 4),
+  constant('BUDGET', GATES + 8),
+  constant('MAILBOX_ADDRESS', ADDRESSES, 'For Python, whose kernels are handed just one address.'),
+  constant('MARKS_ADDRESS', ADDRESSES + 8),
+  constant('RELAY_READ_AT', RELAY, "The host's cancel flag, on its way to the gates."),
+  constant('RELAY_CANCELLED', RELAY + 4),
+  constant('DEVICE_SIZE', RELAY + SECTOR),
+  constant(
+    'CANCEL',
+    CANCEL,
+    'The mailbox, in mapped memory, has a count for each stripe, then these.',
+  ),
+  constant('GRID_NUMBER', CANCEL + 4),
+  constant('MAILBOX_SIZE', CANCEL + 8),
+  constant(
+    'MAPPED',
+    16,
+    "Added to a Python kernel's handle if there is a block map. Triton needs this alignment.",
+  ),
+  constant('BLOCK_WAITING', 0, "A block's byte in the block map."),
+  constant('BLOCK_RUNNING', 1),
+  constant('BLOCK_FINISHED', 2),
+  constant('MAX_MAPPED_BLOCKS', 1 << 24),
+  constant(
+    'EPOCH_SHIFT',
+    23,
+    'A multiprocessor publishes its count once in 2^23 cycles: 4 to 8 ms.',
+  ),
+  constant('CHECK_SHIFT', 22, 'It looks at the cancel flag twice as often.'),
+  constant(
+    'SILENT_EPOCHS',
+    8,
+    'After a silence it may publish for each block it holds, so a wave is seen whole.',
+  ),
+  constant('BURST', 32),
+];
+
+/** How a run log is written. */
+export const LOG = [
+  constant('LOG_FORMAT', 1),
+  real('EVERY_CHANGE_SECONDS', 60, 'Every change of the count is written for this long,'),
+  real('SAMPLES_AN_AGE', 3600, "and then changes are kept this fraction of the run's age apart."),
+  real('HEARTBEAT_SECONDS', 0.9, 'A sample is written this often, even if nothing has changed,'),
+  real('LATEST_HEARTBEAT_SECONDS', 0.95, 'or sooner, if the next poll would come after this.'),
+  real('SUSPENDED_SECONDS', 1.5, 'A poll this late means that the process or the machine slept.'),
+  constant('MAX_CELLS', 1024, 'In the picture of a block map.'),
+  constant('MAX_NAMED_BLOCKS', 64),
+  constant('UNTHROTTLED_PHASES', 1000, "Past this many, only each second's latest is written."),
+  constant(
+    'JOB_VARIABLES',
+    [
+      'SLURM_CLUSTER_NAME',
+      'SLURM_JOB_ID',
+      'SLURM_ARRAY_JOB_ID',
+      'SLURM_ARRAY_TASK_ID',
+      'SLURM_RESTART_COUNT',
+      'SLURM_JOB_END_TIME',
+      'SLURM_STEP_ID',
+      'SLURM_PROCID',
+      'SLURM_STEP_NUM_TASKS',
+      'OMPI_COMM_WORLD_RANK',
+      'OMPI_COMM_WORLD_SIZE',
+      'PMIX_NAMESPACE',
+      'PMI_RANK',
+      'PMI_SIZE',
+      'RANK',
+      'WORLD_SIZE',
+      'MASTER_ADDR',
+      'MASTER_PORT',
+      'TORCHELASTIC_RESTART_COUNT',
+    ],
+    "Recorded as they are, in the start line's `env`. The reader works out the job and the rank.",
+  ),
+];
+
+/** Between `warpwatch exec` and the library that it puts in a program. */
+export const EXEC = [
+  constant('EXEC_PROTOCOL', 1, 'Raise it whenever a message on the socket changes.'),
+];

@@ -1,0 +1,49 @@
+// Spells the shared definitions in each language.
+import { EXEC, LAYOUT, LOG } from './definitions.js';
+
+/** @typedef {import('./definitions.js').Constant} Constant */
+
+const HEADING = 'Generated from protocol/definitions.js by `npm run generate`. Do not edit.';
+
+/** @type {(constants: Constant[], mark: string, spell: (constant: Constant) => string) => string} */
+const body = (constants, mark, spell) =>
+  constants.map((one) => `${one.why ? `\n${mark} ${one.why}\n` : ''}${spell(one)}\n`).join('');
+
+/** @type {(names: string[], quote: string, indent: string) => string} */
+const listed = (names, quote, indent) =>
+  `\n${names.map((name) => `${indent}${quote}${name}${quote},\n`).join('')}`;
+
+/** @param {Constant} constant */
+function inCpp({ name, value, real }) {
+  const camel = `k${name.toLowerCase().replace(/(?:^|_)(\w)/g, (_, first) => first.toUpperCase())}`;
+  return Array.isArray(value)
+    ? `inline constexpr const char* ${camel}[] = {${listed(value, '"', '    ')}};`
+    : `inline constexpr ${real ? 'double' : 'unsigned'} ${camel} = ${value};`;
+}
+
+/** @param {Constant} constant */
+const inPython = ({ name, value }) =>
+  `${name} = ${Array.isArray(value) ? `(${listed(value, '"', '    ')})` : value}`;
+
+/** @param {Constant} constant */
+const inTypeScript = ({ name, value }) =>
+  `export const ${name} = ${Array.isArray(value) ? `[${listed(value, "'", '  ')}]` : value};`;
+
+/** @param {Constant[]} constants */
+const python = (constants) => `"""${HEADING}"""\n\n${body(constants, '#', inPython).trimStart()}`;
+
+/** Each file's text, by its path. */
+export const GENERATED_FILES = {
+  'sdk/cpp/include/warpwatch/detail/protocol.hpp': `// ${HEADING}
+#pragma once
+
+#include "namespace.hpp"
+
+WARPWATCH_DETAIL_BEGIN
+${body([...LAYOUT, ...LOG, ...EXEC], '//', inCpp)}
+WARPWATCH_DETAIL_END
+`,
+  'sdk/python/warpwatch/_layout.py': python(LAYOUT),
+  'sdk/python/warpwatch/_protocol.py': python(LOG),
+  'src/core/log/protocol.ts': `// ${HEADING}\n${body([...LOG, ...EXEC], '//', inTypeScript)}`,
+};

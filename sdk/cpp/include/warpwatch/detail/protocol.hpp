@@ -1,0 +1,102 @@
+// Generated from protocol/definitions.js by `npm run generate`. Do not edit.
+#pragma once
+
+#include "namespace.hpp"
+
+WARPWATCH_DETAIL_BEGIN
+
+// In device memory, each multiprocessor has a counter and a gate.
+inline constexpr unsigned kStripes = 256;
+
+// Each fills a cache sector.
+inline constexpr unsigned kSector = 32;
+
+// Apart from the counters, because an atomic evicts its line from L1.
+inline constexpr unsigned kGates = 8192;
+inline constexpr unsigned kCancelEpoch = 8192;
+inline constexpr unsigned kCancelled = 8196;
+inline constexpr unsigned kBudget = 8200;
+
+// For Python, whose kernels are handed just one address.
+inline constexpr unsigned kMailboxAddress = 16384;
+inline constexpr unsigned kMarksAddress = 16392;
+
+// The host's cancel flag, on its way to the gates.
+inline constexpr unsigned kRelayReadAt = 16512;
+inline constexpr unsigned kRelayCancelled = 16516;
+inline constexpr unsigned kDeviceSize = 16544;
+
+// The mailbox, in mapped memory, has a count for each stripe, then these.
+inline constexpr unsigned kCancel = 2048;
+inline constexpr unsigned kGridNumber = 2052;
+inline constexpr unsigned kMailboxSize = 2056;
+
+// Added to a Python kernel's handle if there is a block map. Triton needs this alignment.
+inline constexpr unsigned kMapped = 16;
+
+// A block's byte in the block map.
+inline constexpr unsigned kBlockWaiting = 0;
+inline constexpr unsigned kBlockRunning = 1;
+inline constexpr unsigned kBlockFinished = 2;
+inline constexpr unsigned kMaxMappedBlocks = 16777216;
+
+// A multiprocessor publishes its count once in 2^23 cycles: 4 to 8 ms.
+inline constexpr unsigned kEpochShift = 23;
+
+// It looks at the cancel flag twice as often.
+inline constexpr unsigned kCheckShift = 22;
+
+// After a silence it may publish for each block it holds, so a wave is seen whole.
+inline constexpr unsigned kSilentEpochs = 8;
+inline constexpr unsigned kBurst = 32;
+inline constexpr unsigned kLogFormat = 1;
+
+// Every change of the count is written for this long,
+inline constexpr double kEveryChangeSeconds = 60;
+
+// and then changes are kept this fraction of the run's age apart.
+inline constexpr double kSamplesAnAge = 3600;
+
+// A sample is written this often, even if nothing has changed,
+inline constexpr double kHeartbeatSeconds = 0.9;
+
+// or sooner, if the next poll would come after this.
+inline constexpr double kLatestHeartbeatSeconds = 0.95;
+
+// A poll this late means that the process or the machine slept.
+inline constexpr double kSuspendedSeconds = 1.5;
+
+// In the picture of a block map.
+inline constexpr unsigned kMaxCells = 1024;
+inline constexpr unsigned kMaxNamedBlocks = 64;
+
+// Past this many, only each second's latest is written.
+inline constexpr unsigned kUnthrottledPhases = 1000;
+
+// Recorded as they are, in the start line's `env`. The reader works out the job and the rank.
+inline constexpr const char* kJobVariables[] = {
+    "SLURM_CLUSTER_NAME",
+    "SLURM_JOB_ID",
+    "SLURM_ARRAY_JOB_ID",
+    "SLURM_ARRAY_TASK_ID",
+    "SLURM_RESTART_COUNT",
+    "SLURM_JOB_END_TIME",
+    "SLURM_STEP_ID",
+    "SLURM_PROCID",
+    "SLURM_STEP_NUM_TASKS",
+    "OMPI_COMM_WORLD_RANK",
+    "OMPI_COMM_WORLD_SIZE",
+    "PMIX_NAMESPACE",
+    "PMI_RANK",
+    "PMI_SIZE",
+    "RANK",
+    "WORLD_SIZE",
+    "MASTER_ADDR",
+    "MASTER_PORT",
+    "TORCHELASTIC_RESTART_COUNT",
+};
+
+// Raise it whenever a message on the socket changes.
+inline constexpr unsigned kExecProtocol = 1;
+
+WARPWATCH_DETAIL_END

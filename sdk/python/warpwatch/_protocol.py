@@ -1,0 +1,48 @@
+"""Generated from protocol/definitions.js by `npm run generate`. Do not edit."""
+
+LOG_FORMAT = 1
+
+# Every change of the count is written for this long,
+EVERY_CHANGE_SECONDS = 60
+
+# and then changes are kept this fraction of the run's age apart.
+SAMPLES_AN_AGE = 3600
+
+# A sample is written this often, even if nothing has changed,
+HEARTBEAT_SECONDS = 0.9
+
+# or sooner, if the next poll would come after this.
+LATEST_HEARTBEAT_SECONDS = 0.95
+
+# A poll this late means that the process or the machine slept.
+SUSPENDED_SECONDS = 1.5
+
+# In the picture of a block map.
+MAX_CELLS = 1024
+MAX_NAMED_BLOCKS = 64
+
+# Past this many, only each second's latest is written.
+UNTHROTTLED_PHASES = 1000
+
+# Recorded as they are, in the start line's `env`. The reader works out the job and the rank.
+JOB_VARIABLES = (
+    "SLURM_CLUSTER_NAME",
+    "SLURM_JOB_ID",
+    "SLURM_ARRAY_JOB_ID",
+    "SLURM_ARRAY_TASK_ID",
+    "SLURM_RESTART_COUNT",
+    "SLURM_JOB_END_TIME",
+    "SLURM_STEP_ID",
+    "SLURM_PROCID",
+    "SLURM_STEP_NUM_TASKS",
+    "OMPI_COMM_WORLD_RANK",
+    "OMPI_COMM_WORLD_SIZE",
+    "PMIX_NAMESPACE",
+    "PMI_RANK",
+    "PMI_SIZE",
+    "RANK",
+    "WORLD_SIZE",
+    "MASTER_ADDR",
+    "MASTER_PORT",
+    "TORCHELASTIC_RESTART_COUNT",
+)
