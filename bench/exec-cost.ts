@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { GPU_PYTHON } from '../scripts/lib/python.js';
 import { ROOT } from '../scripts/lib/shell.js';
-import { checkProgram, CLI, freshDir } from './harness.ts';
+import type { Snapshot } from '../src/core/snapshot/snapshot.ts';
+import { checkProgram, CLI, cliJson, freshDir } from './harness.ts';
 import { digits, median, type Benchmark, type Row } from './report.ts';
 
 const WAYS = {
@@ -75,11 +76,13 @@ const IN_PYTORCH: Work[] = [
 class Worker {
   readonly #child;
   readonly #answers;
+  readonly #dir: string | null;
 
   constructor(way: Way, command: string[]) {
     const flags = WAYS[way];
-    const wrapper = flags
-      ? [process.execPath, CLI, 'exec', '--quiet', '--dir', freshDir(), ...flags]
+    this.#dir = flags && freshDir();
+    const wrapper = this.#dir
+      ? [process.execPath, CLI, 'exec', '--quiet', '--dir', this.#dir, ...(flags ?? [])]
       : [];
     const [file = '', ...args] = [...wrapper, ...command];
     this.#child = spawn(file, args, { stdio: ['pipe', 'pipe', 'inherit'] });
@@ -96,6 +99,15 @@ class Worker {
   async close(): Promise<void> {
     this.#child.stdin.end();
     await once(this.#child, 'close');
+    if (!this.#dir) return;
+    // A program that we never got into costs nothing.
+    const runs = await cliJson<Snapshot>('list', '--dir', this.#dir);
+    const { activity } = runs.find((run) => run.activity) ?? {};
+    if (!activity?.launched || !activity.complete) {
+      throw new Error(
+        `exec did not see the launches, so its cost was not measured. ${activity?.summary}`,
+      );
+    }
   }
 }
 

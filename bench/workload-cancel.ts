@@ -1,7 +1,8 @@
 import { spawn } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
-import { hasEnded, type Snapshot } from '../src/core/snapshot/snapshot.ts';
+import type { Snapshot } from '../src/core/snapshot/snapshot.ts';
+import { hasEnded } from '../src/core/verdict/state.ts';
 import { runFiles } from '../src/system/run-files.ts';
 import { CLI, freshDir } from './harness.ts';
 import type { Benchmark, Row } from './report.ts';

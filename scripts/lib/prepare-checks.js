@@ -1,6 +1,7 @@
 import { buildAll, buildTypes } from './builds.js';
 import { ensureElectron } from './electron-runtime.js';
 import { ensureNodeModules } from './node-modules.js';
+import { ensureNvidiaHeaders } from './nvidia-headers.js';
 import { ensurePythonTools } from './python.js';
 import {
   ensureSystemPackages,
@@ -21,6 +22,7 @@ export async function prepareChecks({ wine = false } = {}) {
   ]);
   ensureNodeModules();
   ensurePythonTools();
+  ensureNvidiaHeaders();
   if (wine && TO_TEST_UNDER_WINE.length > 0) ensureWindowsPrograms();
   await ensureElectron();
   await buildAll({ checks: true });

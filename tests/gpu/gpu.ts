@@ -15,5 +15,9 @@ export const describeOnGpu = describe.skipIf(absent);
 export function pythonLacks(...modules) {
   const probe =
     'import importlib.util, sys; sys.exit(not all(map(importlib.util.find_spec, sys.argv[1:])))';
-  return absent || spawnSync(GPU_PYTHON, ['-c', probe, ...modules]).status !== 0;
+  const lacks = absent || spawnSync(GPU_PYTHON, ['-c', probe, ...modules]).status !== 0;
+  if (lacks && process.env.WARPWATCH_REQUIRE_GPU) {
+    throw new Error(`${GPU_PYTHON} lacks ${modules.join(' or ')}. Install it, or set PYTHON.`);
+  }
+  return lacks;
 }

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #endif
 
+#include <iostream>
 #include <vector>
 
 #include "run_scenario.hpp"
@@ -30,7 +31,7 @@ SCENARIO(heartbeats) {
 }
 
 SCENARIO(a_day_of_samples) {
-  warpwatch::detail::SamplePace pace(1.0 / 60);
+  warpwatch::detail::SampleThrottle throttle(1.0 / 60);
   warpwatch::detail::BlockLines pictures;
   const std::vector<unsigned char> marks(100'000, warpwatch::detail::kBlockRunning);
   std::size_t bytes = 0;
@@ -41,13 +42,20 @@ SCENARIO(a_day_of_samples) {
     if (pictures.is_due(t, done)) {
       bytes += pictures.line({{100'000, 1, 1}, marks.data()}, t, done)->json().size() + 1;
     }
-    const bool due = pace.is_due(t, done);
+    const bool due = throttle.is_due(t, done);
     EXPECT(due || (t >= 60 && t - written_at < 1));
     if (!due) continue;
     written_at = t;
     bytes += warpwatch::detail::JsonLine().seconds("t", t).count("done", done).json().size() + 1;
   }
   EXPECT(bytes < 8'000'000);
+}
+
+SCENARIO(throttles_its_input) {
+  double t = 0;
+  std::cin >> t;
+  warpwatch::detail::SampleThrottle throttle(t);
+  for (warpwatch::Count done = 0; std::cin >> t >> done;) std::cout << throttle.is_due(t, done);
 }
 
 SCENARIO(past_2_to_the_53) {

@@ -18,16 +18,11 @@ const hasNamespaces = spawnSync('unshare', [...AS_PID_1, 'true']).status === 0;
 const byName = (runs) => Object.fromEntries(runs.map((run) => [run.name, run]));
 
 describe.each([
-  ['C++', 'host'],
-  ['Python', 'python/host'],
-])('the %s SDK, as the reader sees it', (_, kind) => {
+  ['the C++ SDK', 'host'],
+  ['the Python SDK', 'python/host'],
+  ['exec', 'node/host'],
+])('the log that %s writes', (_, kind) => {
   const runOf = async (name) => (await scenario(kind, name)).runs()[0];
-
-  test('counts every tick of eight threads, and says CPU', async () => {
-    expect((await scenario(kind, 'many_threads')).runs()).toMatchObject([
-      { state: 'done', done: 800_000, percent: 100, unit: 'items', backend: 'cpu' },
-    ]);
-  });
 
   test('writes heartbeats while nothing changes', async () => {
     const samples = (await scenario(kind, 'heartbeats')).lines().filter(({ type }) => !type);
@@ -68,6 +63,32 @@ describe.each([
     expect(Math.abs(Date.parse(run.startedAt) - Date.now())).toBeLessThan(120_000);
     const phases = program.lines().filter(({ type }) => type === 'phase');
     expect(phases.map(({ name }) => name)).toEqual(['load', 'solve']);
+  });
+
+  test.each([
+    ['is full', /No space/, (log) => symlinkSync('/dev/full', log)],
+    ['is read-only', /./, null],
+    ['hangs', /does not answer/, (log) => execFileSync('mkfifo', [log])],
+  ])('when the disk %s, the job gets its result and one warning', async (_, cause, spoil) => {
+    const dir = spoil ? freshDir() : '/proc/self';
+    spoil?.(join(dir, 'fixed.jsonl'));
+    const { stdout, stderr } = await scenario(kind, 'sums_with_fixed_id', { dir });
+    expect(stdout).toBe('499500 1000\n');
+    expect(stderr).toMatch(/^warpwatch: cannot write [^\n]+The job goes on[^\n]+\n$/i);
+    expect(stderr).toMatch(cause);
+  });
+});
+
+describe.each([
+  ['C++', 'host'],
+  ['Python', 'python/host'],
+])('the %s SDK, as the reader sees it', (_, kind) => {
+  const runOf = async (name) => (await scenario(kind, name)).runs()[0];
+
+  test('counts every tick of eight threads, and says CPU', async () => {
+    expect((await scenario(kind, 'many_threads')).runs()).toMatchObject([
+      { state: 'done', done: 800_000, percent: 100, unit: 'items', backend: 'cpu' },
+    ]);
   });
 
   test('keeps the log small under a flood of phases', async () => {
@@ -129,19 +150,6 @@ describe.each([
     expect((await scenario(kind, 'hundred_steps', { env: { WARPWATCH_BAR: '0' } })).stderr).toBe(
       '',
     );
-  });
-
-  test.each([
-    ['is full', /No space/, (log) => symlinkSync('/dev/full', log)],
-    ['is read-only', /./, null],
-    ['hangs', /does not answer/, (log) => execFileSync('mkfifo', [log])],
-  ])('when the disk %s, the job gets its result and one warning', async (_, cause, spoil) => {
-    const dir = spoil ? freshDir() : '/proc/self';
-    spoil?.(join(dir, 'fixed.jsonl'));
-    const { stdout, stderr } = await scenario(kind, 'sums_with_fixed_id', { dir });
-    expect(stdout).toBe('499500 1000\n');
-    expect(stderr).toMatch(/^warpwatch: cannot write [^\n]+The job goes on[^\n]+\n$/);
-    expect(stderr).toMatch(cause);
   });
 
   test.skipIf(!hasNamespaces)('two containers’ PID 1 are two runs, and not ours', async () => {

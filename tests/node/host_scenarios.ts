@@ -1,0 +1,54 @@
+// The log writer of `exec`, in the scenarios that every writer shares with the SDKs.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { toJsonCount } from '../../src/core/log/count.ts';
+import { SampleThrottle } from '../../src/core/log/throttle.ts';
+import { OwnRun } from '../../src/exec/own-run.ts';
+import { newRunId } from '../../src/system/new-run.ts';
+import { resolveRunDir } from '../../src/system/run-files.ts';
+
+const warn = (message) => console.error(`warpwatch: ${message}`);
+const open = (start, id = newRunId()) => new OwnRun({ dir: resolveRunDir(), id, warn }, start);
+
+async function end(run, done) {
+  run.append([{ type: 'end', t: 2, done, outcome: 'done' }]);
+  await run.log.close();
+}
+
+const scenarios = {
+  async heartbeats() {
+    const [run, throttle] = [open({ name: 'quiet', total: 1 }), new SampleThrottle(0.125)];
+    for (let t = 0; t < 2; t += 0.125) if (throttle.isDue(t, 0)) run.append([{ t, done: 0 }]);
+    await end(run, 0);
+  },
+
+  past_2_to_the_53: () =>
+    end(open({ name: 'huge', total: toJsonCount(2n ** 54n + 3n) }), toJsonCount(2n ** 53n + 1n)),
+
+  returns_early: () => end(open({ name: 'early', total: 10 }), 3),
+
+  async whole_story() {
+    const run = open({ name: '<b>"é"\\\x1b[2J\n', unit: 'rows', initial: 500 });
+    run.append([
+      { type: 'phase', t: 0, name: 'load' },
+      { t: 1, done: 600 },
+      { type: 'total', total: 1000 },
+      { type: 'phase', t: 1, name: 'solve' },
+      { type: 'note', message: 'halfway' },
+      { type: 'result', name: 'loss', value: 0.25 },
+      { type: 'result', name: 'undefined', value: NaN },
+      { type: 'result', name: 'verdict', value: 'good' },
+    ]);
+    await end(run, 1000);
+  },
+
+  async sums_with_fixed_id() {
+    const run = open({ name: 'sum', total: 1000 }, 'fixed');
+    await sleep(100);
+    await end(run, 1000);
+    console.log(`499500 ${run.snapshot().done}`);
+  },
+};
+
+await scenarios[process.argv[2]]();
+// As `exec` does, since a write may hang.
+(await import('../../src/exec/exit.ts')).endAs({ code: 0 });

@@ -1,0 +1,56 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { nvidiaIncludeDirs } from '../../scripts/lib/nvidia-headers.js';
+import { ROOT } from '../support/scratch.ts';
+
+const includes = nvidiaIncludeDirs();
+const lacks = (...headers) =>
+  !headers.every((header) => includes.some((dir) => existsSync(join(dir, header))));
+const matchesIn = (path, pattern) => [...readFileSync(join(ROOT, path), 'utf8').matchAll(pattern)];
+
+/** The compiler's complaints. */
+function check(part, claims = []) {
+  const flags = ['-std=c++17', '-fsyntax-only', `-DCHECK_${part}`, '-xc++', '-'];
+  const input = [`#include "${join(ROOT, 'tests/native/nvidia_headers.cpp')}"`, ...claims];
+  const dirs = includes.flatMap((dir) => ['-isystem', dir]);
+  const { status, stderr } = spawnSync('c++', [...dirs, ...flags], { input: input.join('\n') });
+  return status === 0 ? '' : String(stderr);
+}
+
+test.skipIf(lacks('cuda.h'))('the injected library calls the driver as cuda.h declares', () => {
+  const functions = matchesIn('native/inject/driver.hpp', /\(\*(\w+)\)[^;]*?cu\("(\w+)"\)/g);
+  const claims = functions.map(
+    ([, ours, theirs]) =>
+      `static_assert(takes_the_same(decltype(Driver::${ours}){}, decltype(&${theirs}){}));`,
+  );
+  expect(functions.length).toBeGreaterThan(20);
+  expect(check('DRIVER', claims)).toBe('');
+});
+
+test.skipIf(lacks('cuda.h'))('the Python SDK’s functions and constants are in cuda.h', () => {
+  const source = 'sdk/python/warpwatch/_driver.py';
+  const theirs = {
+    NOT_READY: 'CUDA_ERROR_NOT_READY',
+    CONTEXT_DESTROYED: 'CUDA_ERROR_CONTEXT_IS_DESTROYED',
+    _RELAXED_CAPTURE: 'CU_STREAM_CAPTURE_MODE_RELAXED',
+    _KERNEL_EXEC_TIMEOUT: 'CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT',
+  };
+  const claims = [
+    ...matchesIn(source, /^([A-Z_]+) = (\d+)$/gm).map(
+      ([, name, value]) => `SAME_VALUE(${value}, ${theirs[name]});`,
+    ),
+    ...matchesIn(source, /\bcu[A-Z]\w+/g).map(([name]) => `static_assert(sizeof(&${name}));`),
+  ];
+  expect(claims.length).toBeGreaterThan(20);
+  expect(check('DRIVER', claims)).toBe('');
+});
+
+test.skipIf(lacks('cuda.h', 'sanitizer.h'))('our Sanitizer API is that of sanitizer.h', () => {
+  expect(check('SANITIZER')).toBe('');
+});
+
+test.skipIf(lacks('nvml.h'))('our NVML is that of nvml.h', () => {
+  expect(check('NVML')).toBe('');
+});
