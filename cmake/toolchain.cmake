@@ -2,6 +2,7 @@
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_NO_SYSTEM_FROM_IMPORTED ON)  # or warnings in the SDK would be hidden
 
 if(WARPWATCH_CUDA)
   include(CheckLanguage)

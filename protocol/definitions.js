@@ -26,6 +26,7 @@ export const LAYOUT = [
   constant('MARKS_ADDRESS', ADDRESSES + 8),
   constant('RELAY_READ_AT', RELAY, "The host's cancel flag, on its way to the gates."),
   constant('RELAY_CANCELLED', RELAY + 4),
+  constant('GRID_VERDICT', RELAY + 8, 'The cooperative grid that is to stop: its id, plus 1.'),
   constant('DEVICE_SIZE', RELAY + SECTOR),
   constant(
     'CANCEL',
@@ -68,6 +69,25 @@ export const LOG = [
   constant('MAX_CELLS', 1024, 'In the picture of a block map.'),
   constant('MAX_NAMED_BLOCKS', 64),
   constant('UNTHROTTLED_PHASES', 1000, "Past this many, only each second's latest is written."),
+  constant('MAX_RESULTS', 256, 'The most recently reported names are kept.'),
+  constant('MAX_NOTES', 32, 'The first are kept, and the latest.'),
+  real(
+    'YOUNG_REMARK_BYTES',
+    60_000,
+    'Results, notes and totals may fill this ÷ (age + 10) bytes a second,',
+  ),
+  real(
+    'OLD_REMARK_BYTES',
+    16,
+    'or this many, if that is more. Only the latest of each waits its turn.',
+  ),
+  constant(
+    'MAX_QUEUED_BYTES',
+    1 << 18,
+    'Past this many that wait for the disk, only the latest of each kind is kept.',
+  ),
+  constant('MAX_UNFINISHED_LOGS', 4096, 'Of runs that have ended, in one process.'),
+  constant('MAX_HELD_LOGS', 16, 'A process opens any others for each write.'),
   constant(
     'JOB_VARIABLES',
     [

@@ -19,6 +19,9 @@ MARKS_ADDRESS = 16392
 # The host's cancel flag, on its way to the gates.
 RELAY_READ_AT = 16512
 RELAY_CANCELLED = 16516
+
+# The cooperative grid that is to stop: its id, plus 1.
+GRID_VERDICT = 16520
 DEVICE_SIZE = 16544
 
 # The mailbox, in mapped memory, has a count for each stripe, then these.

@@ -24,6 +24,27 @@ MAX_NAMED_BLOCKS = 64
 # Past this many, only each second's latest is written.
 UNTHROTTLED_PHASES = 1000
 
+# The most recently reported names are kept.
+MAX_RESULTS = 256
+
+# The first are kept, and the latest.
+MAX_NOTES = 32
+
+# Results, notes and totals may fill this ÷ (age + 10) bytes a second,
+YOUNG_REMARK_BYTES = 60000
+
+# or this many, if that is more. Only the latest of each waits its turn.
+OLD_REMARK_BYTES = 16
+
+# Past this many that wait for the disk, only the latest of each kind is kept.
+MAX_QUEUED_BYTES = 262144
+
+# Of runs that have ended, in one process.
+MAX_UNFINISHED_LOGS = 4096
+
+# A process opens any others for each write.
+MAX_HELD_LOGS = 16
+
 # Recorded as they are, in the start line's `env`. The reader works out the job and the rank.
 JOB_VARIABLES = (
     "SLURM_CLUSTER_NAME",

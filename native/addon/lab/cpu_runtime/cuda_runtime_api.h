@@ -58,7 +58,7 @@ struct cudaDeviceProp {
 namespace scripted {
 
 inline std::atomic<bool> holds_launches, blocks_copies, out_of_memory, capturing, capture_broken;
-inline std::atomic<bool> watchdog;
+inline std::atomic<bool> watchdog, out_of_events;
 inline std::atomic<int> not_ready_answers, allocations, resets;
 inline std::atomic<cudaError_t> sticky_error{cudaSuccess};
 inline ScriptedStream default_stream;
@@ -101,6 +101,7 @@ inline void reset_device() {
 }
 
 inline int get_context(void** context) { return *context = &default_stream + device, 0; }
+inline int context_id(void*, unsigned long long* id) { return *id = 1, resets > 0; }
 inline int set_context(void*) { return 0; }
 inline int pointer_attribute(void* id, int, unsigned long long pointer) {
   return *static_cast<unsigned long long*>(id) = pointer, resets > 0;
@@ -131,6 +132,7 @@ inline cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** fun
     if (std::strcmp(name, known) == 0) *function = reinterpret_cast<void*>(own);
   };
   offer("cuCtxGetCurrent", scripted::get_context);
+  offer("cuCtxGetId", scripted::context_id);
   offer("cuCtxSetCurrent", scripted::set_context);
   offer("cuPointerGetAttribute", scripted::pointer_attribute);
   return cudaSuccess;
@@ -141,7 +143,7 @@ inline cudaError_t cudaMalloc(void** memory, std::size_t size) {
   if (scripted::out_of_memory) return scripted::answer(cudaErrorMemoryAllocation);
   ++scripted::allocations;
   constexpr std::size_t kPage = 1 << 16;
-  *memory = operator new (size + kPage, std::align_val_t{kPage});
+  *memory = operator new(size + kPage, std::align_val_t{kPage});
   std::memset(*memory, 0xAB, size);
   return cudaSuccess;
 }
@@ -177,6 +179,7 @@ inline cudaError_t cudaStreamSynchronize(cudaStream_t handle) {
   while (stream.finished < stream.launched) scripted::nap();
   return scripted::answer(scripted::sticky_error);
 }
+inline cudaError_t cudaDeviceSynchronize() { return cudaStreamSynchronize(nullptr); }
 inline cudaError_t cudaStreamQuery(cudaStream_t handle) {
   ScriptedStream& stream = scripted::or_default(handle);
   stream.submitted = stream.launched.load();
@@ -195,6 +198,7 @@ inline cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mo
 }
 
 inline cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, int) {
+  if (scripted::out_of_events) return scripted::answer(cudaErrorMemoryAllocation);
   return *event = new ScriptedEvent, cudaSuccess;
 }
 inline cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {

@@ -20,6 +20,10 @@ class Progress {
   __device__ void finish_block() const {}
   __device__ bool cancelled() const { return false; }
   __device__ bool thread_cancelled() const { return false; }
+  template <class Grid>
+  __device__ bool grid_cancelled(const Grid& grid) const {
+    return grid.sync(), false;
+  }
 #endif
 };
 
@@ -91,6 +95,13 @@ class Run {
   cudaError_t launch(void (*kernel)(Parameters...), const Launch& shape, Arguments&&... arguments) {
     launched();
     return detail::launch(kernel, shape, std::forward<Arguments>(arguments)..., Progress());
+  }
+
+  template <class... Parameters, class... Arguments>
+  cudaError_t launch_cooperative(void (*kernel)(Parameters...), const Launch& shape,
+                                 Arguments&&... arguments) {
+    launched();
+    return detail::launch<true>(kernel, shape, std::forward<Arguments>(arguments)..., Progress());
   }
 
   template <class... Parameters, class... Arguments>

@@ -21,12 +21,15 @@ struct Launch {
 #ifdef __CUDACC__
 namespace detail {
 
-template <class... Parameters, class... Arguments>
+template <bool kCooperative = false, class... Parameters, class... Arguments>
 cudaError_t launch(void (*kernel)(Parameters...), const Launch& shape, Arguments&&... arguments) {
   static_assert(sizeof...(Parameters) == sizeof...(Arguments),
                 "run.launch passes the kernel's last parameter, a warpwatch::Progress, itself");
-  const cudaLaunchConfig_t config{shape.grid,   shape.block, shape.shared_bytes,
-                                  shape.stream, nullptr,     0};
+  cudaLaunchAttribute cooperative{};
+  cooperative.id = cudaLaunchAttributeCooperative;
+  cooperative.val.cooperative = 1;
+  const cudaLaunchConfig_t config{shape.grid,   shape.block,  shape.shared_bytes,
+                                  shape.stream, &cooperative, kCooperative};
   return cudaLaunchKernelEx(&config, kernel, std::forward<Arguments>(arguments)...);
 }
 

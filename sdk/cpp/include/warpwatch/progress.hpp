@@ -46,10 +46,31 @@ class Progress {
 
   /// Whether to stop; if not, starts the block. A barrier gives the whole block one answer, so that
   /// returning on it cannot strand other threads at a __syncthreads.
+  ///
+  /// Never return on it where blocks wait for each other: they get different answers, and those
+  /// that stay would wait for ever. In a cooperative kernel, use `grid_cancelled`.
   __device__ __forceinline__ bool cancelled() const {
     if (__syncthreads_or(thread_cancelled())) return true;
     start_block();
     return false;
+  }
+
+  /// Whether to stop, with one answer for a cooperative launch's whole grid; if not, starts the
+  /// block. Every thread calls it, and it can take the place of a `grid.sync()`.
+  template <class Grid>
+  __device__ __forceinline__ bool grid_cancelled(const Grid& grid) const {
+    if (!stripes_) return grid.sync(), false;
+    unsigned long long own;  // the run may have other grids in flight
+    asm("mov.u64 %0, %%gridid;" : "=l"(own));
+    volatile unsigned long long* verdict = &stripes_->relay.stopping_grid;
+    const bool leads = grid.thread_rank() == 0;
+    if (leads && thread_cancelled()) atomicCAS(&stripes_->relay.stopping_grid, 0, own + 1);
+    grid.sync();
+    const bool stop = *verdict == own + 1;
+    grid.sync();  // or the leader could give its next verdict before all have read this one
+    if (stop && leads) *verdict = 0;
+    if (!stop) start_block();
+    return stop;
   }
 
   /// Whether to stop, for code without barriers: threads of one block may get different answers.

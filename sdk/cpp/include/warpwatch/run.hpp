@@ -1,7 +1,10 @@
 // The host side: a scoped run.
 #pragma once
 
+#include <type_traits>
+
 #include "detail/exit_hook.hpp"
+#include "detail/unfollowed_launches.hpp"
 #include "host_blocks.hpp"
 #include "progress.hpp"
 
@@ -90,29 +93,34 @@ class Run {
     return blocks;
   }
 
-  /// Records a named result, to be shown with the run.
+  /// Records a named result, to be shown with the run. Of a name's values, the latest is kept.
   void report(std::string_view name, double value) noexcept {
-    with_poller([&](detail::Poller& poller) {
-      poller.append(detail::JsonLine("result").text("name", name).number("value", value));
-    });
+    report_as(name, [&](detail::JsonLine& line) { line.number("value", value); });
   }
   void report(std::string_view name, std::string_view value) noexcept {
-    with_poller([&](detail::Poller& poller) {
-      poller.append(detail::JsonLine("result").text("name", name).text("value", value));
-    });
+    report_as(name, [&](detail::JsonLine& line) { line.text("value", value); });
+  }
+  template <class Whole, std::enable_if_t<std::is_integral_v<Whole>, int> = 0>
+  void report(std::string_view name, Whole value) noexcept {
+    const bool is_negative = static_cast<double>(value) < 0;
+    const Count size = is_negative ? 0 - static_cast<Count>(value) : static_cast<Count>(value);
+    report_as(name, [&](detail::JsonLine& line) { line.whole("value", size, is_negative); });
   }
 
   /// Leaves a remark for whoever watches the run.
   void note(std::string_view message) noexcept {
-    with_poller([&](detail::Poller& poller) {
-      poller.append(poller.timed_line("note").text("message", message));
-    });
+    with_poller([&](detail::Poller& poller) { poller.note(message); });
   }
 
-  /// Ends the run: waits for its own launches, and for no others.
+  /// Ends the run: waits for its own launches. Only if it could not follow one does it wait for
+  /// that device's others too.
   Result wait() noexcept {
     Result result;
+    std::optional<Error> error;
+    detail::never_throwing([&] { error = unfollowed_.wait(); });
+    if (error) fail(*error);
     with_poller([&](detail::Poller& poller) { result = poller.wait(); });
+    if (error) result = {Outcome::failed, result.done, std::move(error)};
     return result;
   }
 
@@ -136,8 +144,14 @@ class Run {
 
   /// Tells the run of a kernel or graph just launched on `stream`.
   void launched(cudaStream_t stream = nullptr) noexcept {
-    with_device(
-        [&](detail::CudaSource& source) { source.launched(stream, poller_->phases().latest()); });
+    bool is_followed = false;
+    with_device([&](detail::CudaSource& source) {
+      is_followed = source.launched(stream, poller_->phases().latest());
+    });
+    if (is_followed) return;
+    const detail::LastErrorKept kept;
+    if (int device = 0; cudaGetDevice(&device) == cudaSuccess)
+      unfollowed_.add(device, detail::synchronize);
   }
 
   /// Replays a graph whose kernels were given this run's Progress.
@@ -156,6 +170,16 @@ class Run {
                         shape.stream);
   }
 
+  /// The same for a kernel whose blocks meet at `grid.sync()`. It checks for a cancel with
+  /// `progress.grid_cancelled(grid)`.
+  template <class... Parameters, class... Arguments>
+  cudaError_t launch_cooperative(void (*kernel)(Parameters...), const Launch& shape,
+                                 Arguments&&... arguments) {
+    return after_launch(detail::launch<true>(kernel, shape, std::forward<Arguments>(arguments)...,
+                                             progress(shape.grid, shape.stream)),
+                        shape.stream);
+  }
+
   /// Runs `kernel` as launches of 0.75 s, and returns once they have all ended. Its last two
   /// parameters are a Slices and a Progress, which this passes.
   template <class... Parameters, class... Arguments>
@@ -169,6 +193,15 @@ class Run {
 #endif
 
  private:
+  template <class Spell>
+  void report_as(std::string_view name, Spell spell) noexcept {
+    with_poller([&](detail::Poller& poller) {
+      detail::JsonLine line("result");
+      spell(line.text("name", name));
+      poller.report(name, line);
+    });
+  }
+
   template <class Action>
   void with_poller(Action action) noexcept {
     if (poller_ && poller_->in_own_process()) detail::never_throwing([&] { action(*poller_); });
@@ -201,6 +234,7 @@ class Run {
 #endif
 
   std::shared_ptr<detail::Poller> poller_;
+  detail::UnfollowedLaunches unfollowed_;
   int exceptions_at_start_ = std::uncaught_exceptions();
 };
 

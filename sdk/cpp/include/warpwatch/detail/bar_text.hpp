@@ -77,15 +77,22 @@ class BarText {
     return left < 1e8 ? left : 0;
   }
 
-  // Control codes drive terminals: C0, DEL, and C1, which UTF-8 spells C2 80 to C2 9F.
+  // Control codes drive terminals, and direction marks reorder the text around them.
   static std::string printable(std::string_view text) {
     std::string out;
-    for (const char c : text) {
-      const auto byte = static_cast<unsigned char>(c);
-      if (out.size() >= 60 && (byte & 0xC0) != 0x80) break;
-      const bool is_c1 = !out.empty() && out.back() == '\xC2' && byte < 0xA0;
-      if (is_c1) out.pop_back();
-      out += is_c1 || byte < 0x20 || byte == 0x7F ? '?' : c;
+    for (std::size_t at = 0; at < text.size() && out.size() < 60;) {
+      const std::size_t from = at;
+      unsigned long bytes = static_cast<unsigned char>(text[at]);  // the character's UTF-8
+      while (++at < text.size() && (text[at] & 0xC0) == 0x80 && bytes >= 0xC0 && at - from < 4) {
+        bytes = bytes << 8 | static_cast<unsigned char>(text[at]);
+      }
+      const auto within = [&](unsigned long low, unsigned long high) {
+        return bytes >= low && bytes <= high;
+      };
+      const bool is_control = bytes < 0x20 || within(0x7F, 0xFF) || within(0xC280, 0xC29F);
+      const bool is_mark = bytes == 0xD89C || within(0xE2808E, 0xE2808F) ||
+                           within(0xE280A8, 0xE280AE) || within(0xE281A6, 0xE281A9);
+      out += is_control || is_mark ? "?" : text.substr(from, at - from);
     }
     return out;
   }

@@ -20,7 +20,8 @@ struct Pinned {
 
 struct CudaBuffers {
   void* context = nullptr;
-  unsigned long long pinned_id = 0;
+  unsigned long long id =
+      0;  // of the pinned memory or, if there was none to be had, of the context
   cudaEvent_t sentinel = nullptr;
   Stripes* stripes = nullptr;
   Pinned* pinned = nullptr;
@@ -30,16 +31,17 @@ struct CudaBuffers {
   unsigned char* marks = nullptr;  // the block map; mapped, at the same address on both sides
   Count mark_capacity = 0;
 
+  bool exists() const {
+    return id == (pinned ? driver::allocation_id(pinned) : driver::context_id(context));
+  }
+
   /// cudaDeviceReset unmaps the memory and destroys the events, and touching either would crash.
   /// The allocation goes last in a reset; an event's query fails from its first moment.
-  bool alive() const {
-    return driver::allocation_id(pinned) == pinned_id &&
-           cudaEventQuery(sentinel) != cudaErrorContextIsDestroyed;
-  }
+  bool alive() const { return exists() && cudaEventQuery(sentinel) != cudaErrorContextIsDestroyed; }
 
   /// Readies a thread of ours for calls on these buffers, or finds that they are gone.
   bool enter() const {
-    if (driver::allocation_id(pinned) != pinned_id) return false;
+    if (!exists()) return false;
     driver::join_context(context);
     cudaStreamCaptureMode relaxed = cudaStreamCaptureModeRelaxed;
     cudaThreadExchangeStreamCaptureMode(&relaxed);  // for good: see RelaxedCapture
@@ -70,6 +72,16 @@ class CudaBufferPool {
     return status ? status : cudaStreamSynchronize(buffers.copy_stream);
   }
 
+  /// With no memory, so good for events alone.
+  static cudaError_t take_empty(CudaBuffers& buffers) {
+    const RelaxedCapture relaxed;
+    buffers = {};
+    buffers.context = driver::current_context();
+    buffers.id = driver::context_id(buffers.context);
+    return buffers.id ? cudaEventCreateWithFlags(&buffers.sentinel, cudaEventDisableTiming)
+                      : cudaErrorUnknown;
+  }
+
   void give_back(CudaBuffers buffers) {
     const std::lock_guard<std::mutex> lock(mutex_);
     spare_.push_back(std::move(buffers));
@@ -94,7 +106,7 @@ class CudaBufferPool {
     if (!status) status = cudaHostGetDevicePointer(&mapped, pinned, 0);
     if (!status) status = cudaStreamCreateWithFlags(&buffers.copy_stream, cudaStreamNonBlocking);
     if (!status) status = cudaEventCreateWithFlags(&buffers.sentinel, cudaEventDisableTiming);
-    buffers.pinned_id = driver::allocation_id(pinned);
+    buffers.id = driver::allocation_id(pinned);
     buffers.stripes = static_cast<Stripes*>(stripes);
     buffers.pinned = static_cast<Pinned*>(pinned);
     buffers.mailbox_on_device = static_cast<Mailbox*>(mapped);

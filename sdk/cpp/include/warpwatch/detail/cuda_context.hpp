@@ -26,6 +26,8 @@ Function* find(const char* name) {
 struct Functions {
   int (*get_context)(void**) = find<int(void**)>("cuCtxGetCurrent");
   int (*set_context)(void*) = find<int(void*)>("cuCtxSetCurrent");
+  int (*context_id)(void*,
+                    unsigned long long*) = find<int(void*, unsigned long long*)>("cuCtxGetId");
   int (*pointer_attribute)(void*, int, unsigned long long) =
       find<int(void*, int, unsigned long long)>("cuPointerGetAttribute");
 };
@@ -43,6 +45,12 @@ inline void* current_context() {
 
 inline void join_context(void* context) {
   if (functions().set_context) functions().set_context(context);
+}
+
+/// A number that no other context ever has, or 0 once this one is gone.
+inline unsigned long long context_id(void* context) {
+  unsigned long long id = 0;
+  return functions().context_id && functions().context_id(context, &id) == 0 ? id + 1 : 0;
 }
 
 /// A number that no other allocation in this process ever has, or 0 once this one is gone.

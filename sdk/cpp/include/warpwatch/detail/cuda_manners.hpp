@@ -14,6 +14,15 @@ inline Error describe(cudaError_t status) {
   return {static_cast<int>(status), cudaGetErrorName(status), cudaGetErrorString(status)};
 }
 
+inline std::optional<Error> synchronize(int device) {
+  int current = device;
+  cudaGetDevice(&current);
+  if (current != device) cudaSetDevice(device);
+  const cudaError_t status = cudaDeviceSynchronize();
+  if (current != device) cudaSetDevice(current);
+  return status ? std::optional(describe(status)) : std::nullopt;
+}
+
 inline bool has_watchdog(int device) {
   int on = 0;
   return cudaDeviceGetAttribute(&on, cudaDevAttrKernelExecTimeout, device) == cudaSuccess && on;

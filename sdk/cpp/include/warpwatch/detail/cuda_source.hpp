@@ -12,8 +12,8 @@ WARPWATCH_DETAIL_BEGIN
 
 class CudaSource final : public Source {
  public:
-  /// The run's source for the calling thread's device. None if CUDA refuses: the kernel then gets
-  /// a Progress that does nothing, and runs as if we were not there.
+  /// The run's source for the calling thread's device. With no memory to count in, it follows
+  /// the launches all the same, and their Progress does nothing. None if CUDA refuses even that.
   static std::shared_ptr<CudaSource> of(Poller& poller) {
     int device = 0;
     if (cudaGetDevice(&device) != cudaSuccess) return nullptr;
@@ -27,12 +27,13 @@ class CudaSource final : public Source {
   CudaSource(CudaBuffers buffers, bool watchdog)
       : buffers_(std::move(buffers)),
         events_(std::exchange(buffers_.spare_events, {})),
-        exact_(buffers_),
-        long_launch_(watchdog) {}
+        long_launch_(watchdog) {
+    if (buffers_.pinned) exact_.emplace(buffers_);
+  }
 
   ~CudaSource() override {
     // A graph, or a launch that we were not told of, may still tick here, into the next run.
-    if (!drained_ || in_graph_ || handed_out_) return;
+    if (!exact_ || !drained_ || in_graph_ || handed_out_) return;
     never_throwing([this] {
       buffers_.spare_events = events_.take_spare();
       CudaBufferPool::instance().give_back(std::move(buffers_));
@@ -45,41 +46,44 @@ class CudaSource final : public Source {
   }
 
   unsigned char* marks_for(Grid grid, cudaStream_t stream) {
-    return block_map_.prepare(grid, stream);
+    return exact_ ? block_map_.prepare(grid, stream) : nullptr;
   }
 
-  void launched(cudaStream_t stream, Count phase) {
+  /// Returns false if the launch cannot be followed.
+  bool launched(cudaStream_t stream, Count phase) {
     handed_out_ = false;
-    // An event recorded inside a capture may not be queried, and nothing has been launched yet.
-    if (is_capturing(stream)) {
-      in_graph_ = true;
-    } else if (const cudaError_t status = events_.record(stream, phase)) {
-      record_error_ = status;
-    }
     long_launch_.launched();
+    // An event recorded inside a capture may not be queried, and nothing has been launched yet.
+    if (is_capturing(stream)) return in_graph_ = true;
+    const cudaError_t status = events_.record(stream, phase);
+    if (status) record_error_ = status;
+    return !status;
   }
 
-  BlockMarks blocks() override { return buffers_.enter() ? block_map_.current() : BlockMarks{}; }
+  BlockMarks blocks() override {
+    return exact_ && buffers_.enter() ? block_map_.current() : BlockMarks{};
+  }
 
   Reading poll(Request request) override {
     if (!buffers_.enter()) return {done_, false, request.closed};
-    if (request.cancel) *static_cast<volatile unsigned*>(&buffers_.pinned->mailbox.cancel) = 1;
+    if (request.cancel && exact_)
+      *static_cast<volatile unsigned*>(&buffers_.pinned->mailbox.cancel) = 1;
 
     // Query first: once the events are complete, the reads after it see everything.
     Count phase = Reading().phase;
     cudaError_t status = events_.query(phase);
     const bool busy = status == cudaErrorNotReady;
-    const ExactCount::Answer exact = exact_.latest();
-    raise_count(std::max(published_count(), exact.done));
+    const ExactCount::Answer exact = exact_ ? exact_->latest() : ExactCount::Answer{};
+    if (exact_) raise_count(std::max(published_count(), exact.done));
 
     if (!status) status = exact.status ? exact.status : record_error_.load();
     if (status && !busy && status != cudaErrorContextIsDestroyed) {
       return {done_, false, false, describe(status), phase};
     }
     if (request.closed && !busy) {
-      if (!last_request_) last_request_ = exact_.ask();
+      if (!last_request_ && exact_) last_request_ = exact_->ask();
       drained_ = exact.request >= last_request_;
-    } else {
+    } else if (exact_) {
       recount_if_quiet(std::exchange(was_busy_, busy) && !busy);
     }
     const char* warning = long_launch_.noticed(busy) ? LongLaunch::kWarning : nullptr;
@@ -98,10 +102,10 @@ class CudaSource final : public Source {
                                 cudaGetErrorName(status) + " while setting up.";
       warn_once(Trouble::gpu, cause + " The job goes on.");
       poller.note_unseen(cause);
-      return nullptr;
+      if (CudaBufferPool::take_empty(buffers)) return nullptr;
     }
     ExitHook::run_before_cuda_shuts_down();
-    poller.append(device_line(device));
+    poller.append("device", device_line(device));
     return std::make_shared<CudaSource>(std::move(buffers), has_watchdog(device));
   }
 
@@ -137,12 +141,12 @@ class CudaSource final : public Source {
     const Seconds gap = std::clamp(quiet / 2, kQuiet, kLongestRecountGap);
     if (!just_ended && (quiet < kQuiet || now - recounted_at_ < gap)) return;
     recounted_at_ = now;
-    exact_.ask();
+    exact_->ask();
   }
 
   CudaBuffers buffers_;
   LaunchEvents events_;
-  ExactCount exact_;
+  std::optional<ExactCount> exact_;  // none with no memory to count in
   LongLaunch long_launch_;
   CudaBlockMap block_map_{buffers_};
   std::atomic<bool> handed_out_{false};

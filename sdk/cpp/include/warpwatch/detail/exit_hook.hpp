@@ -11,7 +11,7 @@ class ExitHook {
  public:
   static void track(const std::shared_ptr<Poller>& poller) {
     [[maybe_unused]] static const int registered = std::atexit(end_all);
-    ExitHook& hook = of_this_process();
+    ExitHook& hook = per_process<ExitHook>();
     const std::lock_guard<std::mutex> lock(hook.mutex_);
     auto& pollers = hook.pollers_;
     const auto gone = [](const std::weak_ptr<Poller>& entry) { return entry.expired(); };
@@ -26,29 +26,21 @@ class ExitHook {
   }
 
  private:
-  // Never destroyed, since exit handlers use it. A forked child starts its own: the parent's
-  // lock may have been held at the fork.
-  static ExitHook& of_this_process() {
-    static std::atomic<ExitHook*> current{nullptr};
-    ExitHook* hook = current.load();
-    while (!hook || hook->process_id_ != system::process_id()) {
-      auto fresh = std::make_unique<ExitHook>();
-      if (current.compare_exchange_strong(hook, fresh.get())) return *fresh.release();
-    }
-    return *hook;
-  }
-
   static void end_all() {
     never_throwing([] {
-      ExitHook& hook = of_this_process();
+      ExitHook& hook = per_process<ExitHook>();
       const std::lock_guard<std::mutex> lock(hook.mutex_);
-      for (const auto& entry : std::exchange(hook.pollers_, {})) {
-        if (const auto poller = entry.lock()) poller->end_at_exit();
+      const auto pollers = std::exchange(hook.pollers_, {});
+      for (const auto& entry : pollers) {
+        if (const auto poller = entry.lock()) poller->note_exit();
       }
+      for (const auto& entry : pollers) {
+        if (const auto poller = entry.lock()) poller->wait_at_exit();
+      }
+      UnfinishedLogs::finish_at_exit();
     });
   }
 
-  const long process_id_ = system::process_id();
   std::mutex mutex_;
   std::vector<std::weak_ptr<Poller>> pollers_;
 };

@@ -2,13 +2,14 @@
 #pragma once
 
 #include <atomic>
+#include <cerrno>
 #include <chrono>
 #include <exception>
 #include <string>
 #include <thread>
 #include <utility>
 
-#include "system.hpp"
+#include "per_process.hpp"
 
 WARPWATCH_DETAIL_BEGIN
 
@@ -17,17 +18,58 @@ using Seconds = std::chrono::duration<double>;
 
 inline double seconds_since(Clock::time_point then) { return Seconds(Clock::now() - then).count(); }
 
-enum class Trouble { id, log, gpu, watchdog, internal };
+/// Our threads' way to the program's stderr.
+class Stderr {
+ public:
+  /// It drops the text if a full pipe holds another thread up, or if the program has since given
+  /// the descriptor to a file of its own.
+  static void write(const std::string& text) {
+    const bool is_as_it_was = at_start_ && at_start_->is_same_as(system::facts_of(2));
+    if (!is_as_it_was && !system::stderr_is_terminal()) return;
+    std::atomic<Clock::rep>& busy_since = per_process<Stderr>().busy_since_;
+    for (Clock::rep since = 0;
+         !busy_since.compare_exchange_strong(since, Clock::now().time_since_epoch().count());
+         since = 0) {
+      if (seconds_since(Clock::time_point(Clock::duration(since))) > kStuckSeconds) return;
+      std::this_thread::sleep_for(Seconds(0.001));
+    }
+    system::write_some(2, text);
+    busy_since = 0;
+  }
 
-/// One warning for each kind of trouble in a process, however many runs meet it.
+  static constexpr double kStuckSeconds = 0.25;
+
+ private:
+  static inline const std::optional<FileFacts> at_start_ = system::facts_of(2);
+  std::atomic<Clock::rep> busy_since_{0};
+};
+
+enum class Trouble { id, log, gpu, watchdog, setting, internal };
+
+/// One warning for each kind of trouble in a process, however many runs meet it. A thread of ours
+/// writes it, so that a pipe can neither hold the program up nor send it SIGPIPE.
 inline void warn_once(Trouble kind, const std::string& message) {
   static std::atomic<unsigned> warned{0};
   const unsigned bit = 1u << static_cast<unsigned>(kind);
-  if (!(warned.fetch_or(bit) & bit)) system::write_some(2, "warpwatch: " + message + '\n');
+  if (warned.fetch_or(bit) & bit) return;
+  const auto written = std::make_shared<std::atomic<bool>>(false);
+  {
+    const system::SignalsBlocked blocked;
+    std::thread([written, text = "warpwatch: " + message + '\n'] {
+      Stderr::write(text);
+      *written = true;
+    }).detach();
+  }
+  for (const auto began = Clock::now();
+       !*written && seconds_since(began) < Stderr::kStuckSeconds;) {
+    std::this_thread::sleep_for(Seconds(0.001));
+  }
 }
 
+/// It leaves errno as it was, too.
 template <class Action>
 void never_throwing(Action&& action) noexcept {
+  const int program_errno = errno;
 #if defined(__cpp_exceptions) || defined(_CPPUNWIND)
   try {
     action();
@@ -41,6 +83,7 @@ void never_throwing(Action&& action) noexcept {
 #else
   action();
 #endif
+  errno = program_errno;
 }
 
 /// Detached, because a thread that hangs in the driver or on NFS must not hold up the exit.

@@ -34,9 +34,11 @@ class JsonLine {
   }
 
   /// Past 2^53 a JSON number loses digits in most parsers, so the count becomes a string.
-  JsonLine& count(std::string_view key, Count value) {
-    const std::string digits = std::to_string(value);
-    return value < (Count{1} << 53) ? raw(key, digits) : text(key, digits);
+  JsonLine& count(std::string_view key, Count value) { return whole(key, value, false); }
+
+  JsonLine& whole(std::string_view key, Count size, bool is_negative) {
+    const std::string digits = (is_negative ? "-" : "") + std::to_string(size);
+    return size < (Count{1} << 53) ? raw(key, digits) : text(key, digits);
   }
 
   JsonLine& counts(std::string_view key, const std::vector<Count>& values) {
@@ -50,11 +52,16 @@ class JsonLine {
   /// printf would follow the program's locale, and write a decimal comma in half the world.
   static std::string spelt(double value) {
     if (!std::isfinite(value)) return "null";
-    std::ostringstream out;
-    out.imbue(std::locale::classic());
-    out.precision(15);
-    out << value;
-    return out.str();
+    // The fewest digits that give the same number back.
+    for (int digits = 15;; ++digits) {
+      std::stringstream text;
+      text.imbue(std::locale::classic());
+      text.precision(digits);
+      double back = 0;
+      text << value;
+      text >> back;
+      if (back == value || digits == 17) return text.str();
+    }
   }
 
   JsonLine& seconds(std::string_view key, double value) {

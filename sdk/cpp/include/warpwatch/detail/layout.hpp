@@ -24,6 +24,7 @@ struct alignas(kSector) Gate {
 struct alignas(kSector) Relay {
   unsigned read_at;
   unsigned cancelled;
+  unsigned long long stopping_grid;
 };
 
 // In device memory, where atomics are cheap.
@@ -51,6 +52,7 @@ static_assert(kGates + offsetof(Gate, budget) == kBudget);
 static_assert(offsetof(Stripes, addresses) == kMailboxAddress);
 static_assert(offsetof(Stripes, relay) + offsetof(Relay, read_at) == kRelayReadAt);
 static_assert(offsetof(Stripes, relay) + offsetof(Relay, cancelled) == kRelayCancelled);
+static_assert(offsetof(Stripes, relay) + offsetof(Relay, stopping_grid) == kGridVerdict);
 static_assert(sizeof(Stripes) == kDeviceSize);
 static_assert(offsetof(Mailbox, counts) == 0 && offsetof(Mailbox, cancel) == kCancel);
 static_assert(offsetof(Mailbox, grid_number) == kGridNumber && sizeof(Mailbox) == kMailboxSize);

@@ -10,10 +10,13 @@
 
 WARPWATCH_DETAIL_BEGIN
 
+/// Empty if none is given, and the user has no home.
 inline std::string log_dir(const Options& options) {
   std::string dir = options.dir.empty() ? system::environment("WARPWATCH_DIR") : options.dir;
-  if (dir.empty()) dir = system::state_dir() + "/warpwatch/runs";
-  return system::absolute(dir);  // the program may change its folder later
+  if (const std::string state = dir.empty() ? system::state_dir() : ""; !state.empty()) {
+    dir = state + "/warpwatch/runs";
+  }
+  return dir.empty() ? dir : system::absolute(dir);  // the program may change its folder later
 }
 
 inline bool is_plain_id(const std::string& id) {

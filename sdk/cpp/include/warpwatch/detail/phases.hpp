@@ -27,10 +27,10 @@ class Phases {
   }
 
   /// The names to log, now that all launches before phase `number` have ended.
-  std::vector<std::string> reach(Count number, double t) {
+  std::vector<std::string> reach(Count number, double t, bool is_last) {
     std::vector<std::string> names;
     const std::lock_guard<std::mutex> lock(mutex_);
-    if (logged_ >= kUnthrottledPhases && t - logged_at_ < 1) return names;
+    if (!is_last && logged_ >= kUnthrottledPhases && t - logged_at_ < 1) return names;
     for (; !waiting_.empty() && waiting_.front().first <= number; waiting_.pop_front()) {
       if (++logged_ > kUnthrottledPhases && !names.empty()) names.pop_back();
       names.push_back(std::move(waiting_.front().second));

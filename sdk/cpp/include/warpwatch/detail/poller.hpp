@@ -41,12 +41,21 @@ class Poller {
   bool cancelled() const noexcept { return cancelled_.load(std::memory_order_relaxed); }
 
   JsonLine timed_line(std::string_view type) const { return JsonLine(type).seconds("t", age()); }
-  void append(const JsonLine& line) { reporter_.log->append(line); }
+  void append(const std::string& kind, const JsonLine& line) { reporter_.log->append(kind, line); }
+
+  void report(std::string_view name, const JsonLine& line) {
+    reporter_.log->change([&](LogQueue& queue) { queue.report(name, line); });
+  }
+
+  void note(std::string_view message) {
+    const JsonLine line = timed_line("note").text("message", message);
+    reporter_.log->change([&](LogQueue& queue) { queue.note(message, line); });
+  }
 
   /// Ticks are being missed, so no count may be shown.
   void note_unseen(const std::string& cause) {
     unseen_ = true;
-    append(timed_line("blind").text("message", cause));
+    append("blind", timed_line("blind").text("message", cause));
   }
 
   void set_total(Count total) {
@@ -56,7 +65,7 @@ class Poller {
 
   void cancel() {
     if (cancelled_.exchange(true)) return;
-    append(timed_line("cancel"));
+    append("cancel", timed_line("cancel"));
     tell_loop([] {});
   }
 
@@ -101,8 +110,11 @@ class Poller {
   }
 
   /// The process is exiting: end the run now, whatever is in flight.
-  void end_at_exit() {
+  void note_exit() {
     tell_loop([this] { exiting_since_ = Clock::now(); });
+  }
+
+  void wait_at_exit() {
     std::unique_lock<std::mutex> lock(mutex_);
     if (!changed_.wait_for(lock, kSettleWait * 2, [this] { return result_.has_value(); })) return;
     lock.unlock();
@@ -135,14 +147,15 @@ class Poller {
   // Waking is most of a thread's cost, so one both polls and writes. The other only looks in now
   // and then, and takes the polling over if it finds the first held up by the disk.
   void serve() {
-    for (bool ended = false; !ended;) {
-      if (reporter_.log->work()) cancel();
-      std::unique_lock<std::mutex> turn(polling_, std::try_to_lock);
-      ended = has_ended(turn ? Seconds(0) : kTakeOver);
-      if (ended || !turn || !poll()) continue;
-      turn.unlock();
-      return reporter_.log->finish();
-    }
+    while (!has_ended(Seconds(0))) never_throwing([this] { serve_once(); });
+  }
+
+  void serve_once() {
+    if (reporter_.log->work()) cancel();
+    std::unique_lock<std::mutex> turn(polling_, std::try_to_lock);
+    if (has_ended(turn ? Seconds(0) : kTakeOver) || !turn || !poll()) return;
+    turn.unlock();
+    UnfinishedLogs::finish(reporter_.log);
   }
 
   bool has_ended(Seconds within) {
@@ -156,22 +169,26 @@ class Poller {
     const Orders orders = await_orders(nap_);
     const Seconds gap = Clock::now() - std::exchange(polled_at_, Clock::now());
     if (gap.count() > kSuspendedSeconds)
-      append(timed_line("pause").seconds("seconds", gap.count()));
+      append("pause", timed_line("pause").seconds("seconds", gap.count()));
 
     if (interrupt_ && interrupt_->happened()) cancel();
+
+    const bool terminated = Termination::happened();
+    if (terminated) fail({std::nullopt, "SIGTERM", "It was ended by SIGTERM."});
 
     const bool closing = orders.closed || orders.exiting_since;
     const Reading reading = read(orders, {cancelled(), closing});
     const bool out_of_time = orders.exiting_since &&
                              (reading.busy || Clock::now() - *orders.exiting_since > kSettleWait);
-    const bool last = reading.error || reading.settled || out_of_time;
+    const bool last = reading.error || reading.settled || out_of_time || terminated;
 
     done_ = reading.done;
     const double t = age();
     if (std::exchange(logged_total_, orders.total) != orders.total) {
-      append(timed_line("total").count("total", *orders.total));
+      const JsonLine line = timed_line("total").count("total", *orders.total);
+      reporter_.log->change([&](LogQueue& queue) { queue.set_total(line); });
     }
-    for (const std::string& name : phases_.reach(reading.phase, t)) reporter_.phase(t, name);
+    for (const std::string& name : phases_.reach(reading.phase, t, last)) reporter_.phase(t, name);
     if (maps_blocks_) reporter_.blocks(t, reading.done, orders.sources, last);
     Status status{cancelled() ? "cancelling" : "running", false, t, {}, orders.total, {}};
     if (!unseen_) status.done = reading.done;
@@ -200,7 +217,7 @@ class Poller {
   Reading read(const Orders& orders, Request request) {
     Reading all{initial_ + host_ticks_.sum(), false, request.closed, {}, orders.phase};
     if (all.done > initial_ && !backend_known_.exchange(true)) {
-      append(JsonLine("device").text("backend", "cpu"));
+      append("device", JsonLine("device").text("backend", "cpu"));
     }
     for (const auto& source : orders.sources) {
       const Reading one = source->poll(request);
@@ -217,7 +234,7 @@ class Poller {
 
   void warn(const char* message) {
     warn_once(Trouble::watchdog, message);
-    append(timed_line("note").text("message", std::string("Warning: ") + message));
+    note(std::string("Warning: ") + message);
   }
 
   void release_closer() {
@@ -240,9 +257,9 @@ class Poller {
     }
     if (result.error) result.outcome = Outcome::failed;
     if (reading.untold && total_ && !complete && result.outcome == Outcome::done) {
-      append(timed_line("note").text("message",
-                                     "A kernel may still be running: call run.launched() after "
-                                     "each launch that takes run.progress()."));
+      note(
+          "A kernel may still be running: call run.launched() after "
+          "each launch that takes run.progress().");
     }
     reporter_.end(result, status);
     result_ = std::move(result);

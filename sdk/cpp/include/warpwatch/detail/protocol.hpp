@@ -24,6 +24,9 @@ inline constexpr unsigned kMarksAddress = 16392;
 // The host's cancel flag, on its way to the gates.
 inline constexpr unsigned kRelayReadAt = 16512;
 inline constexpr unsigned kRelayCancelled = 16516;
+
+// The cooperative grid that is to stop: its id, plus 1.
+inline constexpr unsigned kGridVerdict = 16520;
 inline constexpr unsigned kDeviceSize = 16544;
 
 // The mailbox, in mapped memory, has a count for each stripe, then these.
@@ -72,6 +75,27 @@ inline constexpr unsigned kMaxNamedBlocks = 64;
 
 // Past this many, only each second's latest is written.
 inline constexpr unsigned kUnthrottledPhases = 1000;
+
+// The most recently reported names are kept.
+inline constexpr unsigned kMaxResults = 256;
+
+// The first are kept, and the latest.
+inline constexpr unsigned kMaxNotes = 32;
+
+// Results, notes and totals may fill this ÷ (age + 10) bytes a second,
+inline constexpr double kYoungRemarkBytes = 60000;
+
+// or this many, if that is more. Only the latest of each waits its turn.
+inline constexpr double kOldRemarkBytes = 16;
+
+// Past this many that wait for the disk, only the latest of each kind is kept.
+inline constexpr unsigned kMaxQueuedBytes = 262144;
+
+// Of runs that have ended, in one process.
+inline constexpr unsigned kMaxUnfinishedLogs = 4096;
+
+// A process opens any others for each write.
+inline constexpr unsigned kMaxHeldLogs = 16;
 
 // Recorded as they are, in the start line's `env`. The reader works out the job and the rank.
 inline constexpr const char* kJobVariables[] = {

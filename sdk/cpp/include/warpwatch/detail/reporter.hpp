@@ -2,11 +2,11 @@
 #pragma once
 
 #include "block_lines.hpp"
-#include "log_file.hpp"
 #include "log_lines.hpp"
 #include "nvtx_range.hpp"
 #include "sample_throttle.hpp"
 #include "stderr_bar.hpp"
+#include "unfinished_logs.hpp"
 
 WARPWATCH_DETAIL_BEGIN
 
@@ -14,21 +14,20 @@ WARPWATCH_DETAIL_BEGIN
 class Reporter {
  public:
   const std::string id;
-  const std::unique_ptr<LogFile> log;
+  const std::shared_ptr<RunLog> log;
 
   Reporter(std::string_view name, Total total, const Options& options)
       : id(run_id(options)),
-        log(std::make_unique<LogFile>(log_dir(options), id)),
+        log(std::make_shared<RunLog>(log_dir(options), id, start_line(name, total, options))),
         name_(name),
         run_range_(name_),
         throttle_(poll_seconds_of(options)) {
-    log->append(start_line(name, total, options));
     announce_to_exec();
     if (switched_on("WARPWATCH_BAR", options.bar)) bar_ = StderrBar::start(name, options.unit);
   }
 
   void phase(double t, const std::string& name) {
-    log->append(JsonLine("phase").seconds("t", t).text("name", name));
+    log->append("phase", JsonLine("phase").seconds("t", t).text("name", name));
     phase_range_.emplace(name_ + ": " + name);
     phase_ = name;
   }
@@ -39,18 +38,19 @@ class Reporter {
     for (const auto& source : sources) {
       const BlockMarks blocks = source->blocks();
       if (!blocks.marks || blocks.grid.count() == 0) continue;
-      if (const auto line = block_lines_.line(blocks, t, done)) log->append(*line);
+      if (const auto line = block_lines_.line(blocks, t, done)) log->append("blocks", *line);
       return;
     }
   }
 
   void progress(double t, Count done, Status status) {
-    if (throttle_.is_due(t, done)) log->append(JsonLine().seconds("t", t).count("done", done));
+    if (throttle_.is_due(t, done))
+      log->append("sample", JsonLine().seconds("t", t).count("done", done));
     show(std::move(status));
   }
 
   void end(const Result& result, Status status) {
-    log->close_with(end_line(status.t, result));
+    log->change([&](LogQueue& queue) { queue.close_with(end_line(status.t, result)); });
     phase_range_.reset();
     run_range_.reset();
     status.state = outcome_name(result.outcome);

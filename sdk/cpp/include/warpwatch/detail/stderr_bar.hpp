@@ -37,8 +37,7 @@ class StderrBar {
   void serve() {
     // There is one last line on a terminal. Runs that start beside its owner print plain lines.
     static std::atomic<bool> last_line_taken{false};
-    const bool redraws = system::stderr_is_terminal() && system::environment("TERM") != "dumb" &&
-                         !last_line_taken.exchange(true);
+    const bool redraws = can_redraw_ && !last_line_taken.exchange(true);
     std::unique_lock<std::mutex> lock(mutex_);
     for (bool ended = false; !ended;) {
       changed_.wait_for(lock, Seconds(0.1), [this] { return latest_ && latest_->ended; });
@@ -50,9 +49,9 @@ class StderrBar {
       if (redraws) {
         // Wrapping is off while it is written, or a narrow terminal would scroll.
         const std::string line = BarText::bar(now) + text_.line(now);
-        system::write_some(2, "\r\x1b[?7l" + line + "\x1b[K\x1b[?7h" + (ended ? "\n" : ""));
+        Stderr::write("\r\x1b[?7l" + line + "\x1b[K\x1b[?7h" + (ended ? "\n" : ""));
       } else if (is_milestone(now)) {
-        system::write_some(2, (last_line_taken ? "\r\x1b[K" : "") + text_.line(now) + '\n');
+        Stderr::write((last_line_taken ? "\r\x1b[K" : "") + text_.line(now) + '\n');
         printed_ = now;
       }
       lock.lock();
@@ -69,6 +68,8 @@ class StderrBar {
            now.t - printed_->t >= std::clamp(printed_->t, 30.0, 3600.0);
   }
 
+  // Asked on the program's thread: getenv is not safe beside its setenv.
+  const bool can_redraw_ = system::stderr_is_terminal() && system::environment("TERM") != "dumb";
   BarText text_;
   std::optional<Status> printed_;
 

@@ -17,7 +17,7 @@
 #include <string>
 #include <string_view>
 
-#include "namespace.hpp"
+#include "file_facts.hpp"
 
 WARPWATCH_DETAIL_BEGIN
 namespace system {
@@ -47,7 +47,8 @@ inline std::string host_name() { return environment("COMPUTERNAME"); }
 
 inline std::string state_dir() {
   const std::string local = environment("LOCALAPPDATA");
-  return local.empty() ? environment("USERPROFILE") + "\\AppData\\Local" : local;
+  const std::string home = environment("USERPROFILE");
+  return local.empty() && !home.empty() ? home + "\\AppData\\Local" : local;
 }
 
 inline std::string absolute(const std::string& path) {
@@ -75,22 +76,41 @@ inline std::tm utc(std::time_t time) {
 }
 
 /// A folder in the user's profile inherits its privacy.
-inline void make_private_dirs(const std::string& path) {
-  std::error_code ignored;
-  std::filesystem::create_directories(native(path), ignored);
+inline int make_private_dirs(const std::string& path) {
+  std::error_code failed;
+  std::filesystem::create_directories(native(path), failed);
+  return failed.default_error_condition().value();
+}
+
+/// The runtime gives no file's identity, and needs none: one that we hold cannot be moved or
+/// deleted.
+inline std::optional<FileFacts> without_identity(int failed, struct _stat64& status) {
+  status.st_dev = status.st_ino = 0;
+  return FileFacts::from(failed, status);
+}
+
+inline std::optional<FileFacts> facts_of(int file) {
+  struct _stat64 status{};
+  return without_identity(::_fstat64(file, &status), status);
+}
+
+inline std::optional<FileFacts> facts_of(const std::string& path) {
+  struct _stat64 status{};
+  return without_identity(::_wstat64(native(path).c_str(), &status), status);
 }
 
 /// Shared, so that monitors can read it meanwhile. Binary, or each newline would gain a return.
-inline int create_log(const std::string& path) {
+inline int open_to_append(const std::string& path) {
   int file = -1;
   ::_wsopen_s(&file, native(path).c_str(),
               _O_WRONLY | _O_CREAT | _O_APPEND | _O_BINARY | _O_NOINHERIT, _SH_DENYNO,
               _S_IREAD | _S_IWRITE);
-  if (file < 0 || ::_filelengthi64(file) <= 0) return file;
-  ::_close(file);
-  errno = EEXIST;
-  return -1;
+  return file;
 }
+
+inline bool empty_file(int file) { return ::_chsize_s(file, 0) == 0; }
+inline long long offset_in(int file) { return ::_telli64(file); }
+inline void remove_file(const std::string& path) { ::_wunlink(native(path).c_str()); }
 
 inline long write_some(int file, std::string_view bytes) {
   return ::_write(file, bytes.data(), static_cast<unsigned>(bytes.size()));
@@ -110,6 +130,12 @@ inline void forget_missing_names(const std::string&) {}
 struct SignalsBlocked {
   SignalsBlocked() {}
 };
+
+/// Windows ends a process with no signal first.
+using Handler = void (*)(int);
+inline void replace_termination_handler(Handler, Handler) {}
+inline bool handles_termination(Handler) { return false; }
+inline void die_of_termination() {}
 
 /// In its scope the first Ctrl+C calls `handler`. The runtime then resets it, so the second ends
 /// the program.
