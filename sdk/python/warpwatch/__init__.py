@@ -13,6 +13,6 @@ WARPWATCH_DISABLE=1 turns it all off.
 
 from ._run import Run
 from ._track import Tracked, track
-from ._types import Error, Result
+from ._types import Cancelled, Error, Result
 
-__all__ = ["Error", "Result", "Run", "Tracked", "track"]
+__all__ = ["Cancelled", "Error", "Result", "Run", "Tracked", "track"]

@@ -25,14 +25,20 @@ class Context:
         self._handle = handle
         self._sentinel = driver.create_event()
 
-    def enter(self) -> bool:
-        """Readies a thread of ours, or finds that a reset has unmapped the context's memory."""
+    def adopt(self) -> bool:
+        """Readies a thread of ours, unless the context is gone."""
         if self.driver.context_id(self._handle) != self.id:
             return False
+        if getattr(_own_thread, "context", None) is not self:
+            self.driver.adopt(self._handle)
+            _own_thread.context = self
+        return True
+
+    def enter(self) -> bool:
+        """The same, and finds out if a reset is unmapping the context's memory."""
         try:
-            if getattr(_own_thread, "context", None) is not self:
-                self.driver.adopt(self._handle)
-                _own_thread.context = self
+            if not self.adopt():
+                return False
             self.driver.is_complete(self._sentinel)  # fails from a reset's first moment
         except CudaError as failure:
             return failure.error.code != CONTEXT_DESTROYED

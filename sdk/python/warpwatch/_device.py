@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from ._block_map import BlockMap
 from ._context import Context
-from ._driver import CONTEXT_DESTROYED, CudaError
+from ._driver import CONTEXT_DESTROYED, CudaError, synchronize
 from ._harmless import warn_once
 from ._kernel_count import KernelCount
 from ._launch_events import LaunchEvents
@@ -33,6 +33,8 @@ class Device:
     def __init__(self, context: Context) -> None:
         self.untold = False
         """A kernel was given the handle, and the run was not told of its launch."""
+        self.unfollowed = False
+        """No event of ours stands behind some launch."""
         self._context = context
         self._events = LaunchEvents(context)
         self._kernels: KernelCount | None = None
@@ -60,7 +62,7 @@ class Device:
         try:
             self._events.record(stream, phase, count)
         except CudaError as failure:
-            self._record_error = failure.error
+            self._record_error, self.unfollowed = failure.error, True
         self._launches += max(1, count)
         return True
 
@@ -100,6 +102,10 @@ class Device:
         if self._context.has_watchdog:
             self._warn_of_a_long_launch(busy)
         return Reading(self._done(), busy, settled, None if busy else self._record_error, phase)
+
+    def synchronize(self) -> Error | None:
+        """For a thread of ours. Waits for the program's other work on this device too."""
+        return synchronize() if self._context.adopt() else None
 
     def release(self) -> None:
         if self._kernels:

@@ -88,7 +88,7 @@ class Driver:
         return True
 
     def synchronize(self) -> None:
-        self._cu.cuCtxSynchronize()
+        self._check(self._cu.cuCtxSynchronize())
 
     def create_stream(self) -> int:
         return self._create("cuStreamCreate", c_uint(1))  # waits for none of the program's
@@ -140,7 +140,11 @@ def loaded() -> Driver | None:
     return _loaded
 
 
-def synchronize() -> None:
+def synchronize() -> Error | None:
     """Waits for the calling thread's whole device, if it has one."""
-    if driver := loaded():
-        driver.synchronize()
+    try:
+        if (driver := loaded()) and driver.current_context():
+            driver.synchronize()
+    except CudaError as failure:
+        return failure.error
+    return None

@@ -8,8 +8,8 @@ import sys
 import weakref
 
 from ._harmless import never_raising
-from ._poller import Poller
-from ._types import Error
+from ._poller import SETTLE_WAIT, Poller
+from ._run_log import finish_at_exit
 
 # A run's threads keep it alive until its log is closed.
 _pollers: weakref.WeakSet[Poller] = weakref.WeakSet()
@@ -34,7 +34,11 @@ def _end_all() -> None:
     # Interactive sessions outlive their exceptions.
     uncaught = None if hasattr(sys, "ps1") else getattr(sys, "last_value", None)
     with never_raising():
-        for poller in list(_pollers):
+        pollers = list(_pollers)
+        for poller in pollers:
             if uncaught is not None and not poller.closed:
-                poller.fail(Error(type(uncaught).__name__, str(uncaught)))
-            poller.end_at_exit()
+                poller.note_exception(uncaught)
+            poller.note_exit()
+        for poller in pollers:
+            poller.wait(SETTLE_WAIT * 2)
+        finish_at_exit()

@@ -4,21 +4,37 @@ from __future__ import annotations
 
 import _thread
 import contextlib
+import operator
 import queue
+import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from . import _stderr
+
 _warned: set[str] = set()
+_SIGNALS = signal.valid_signals()
 
 
 def warn_once(kind: str, message: str) -> None:
-    """One warning for each kind of trouble. Not `warnings.warn`, which a program can make throw."""
+    """One warning for each kind of trouble. Not `warnings.warn`, which a program can make throw.
+
+    A thread of ours writes it, so that a pipe can neither hold the program up nor send it SIGPIPE.
+    """
     if kind in _warned:
         return
     _warned.add(kind)
-    with contextlib.suppress(Exception):
-        sys.stderr.write(f"warpwatch: {message}\n")
+    written = threading.Event()
+
+    def write() -> None:
+        _stderr.write(f"warpwatch: {message}\n")
+        written.set()
+
+    with contextlib.suppress(RuntimeError):
+        start_background_thread(write)
+        written.wait(_stderr.STUCK_SECONDS)
 
 
 def warn_internal(error: Exception) -> None:
@@ -38,7 +54,16 @@ def start_background_thread(body: Callable[[], None]) -> None:
 
     Not `threading.Thread`, whose start makes the caller wait until the new thread runs.
     """
-    _thread.start_new_thread(never_raising()(body), ())
+    if sys.platform == "win32":
+        _thread.start_new_thread(never_raising()(body), ())
+        return
+    # It inherits the mask. Signals are for the program's threads, which may be holding them off.
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, ())
+    try:
+        signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
+        _thread.start_new_thread(never_raising()(body), ())
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def as_count(value: Any, what: str) -> int | None:
@@ -48,6 +73,16 @@ def as_count(value: Any, what: str) -> int | None:
             return int(value)
     warn_once(what, f"{what} must be a whole number from 0 to 2**64 - 1; ignoring {value!r:.40}.")
     return None
+
+
+def as_result(value: Any) -> int | float | str:
+    """An integer stays one, so that it stays exact."""
+    if isinstance(value, str):
+        return value
+    try:
+        return int(operator.index(value))
+    except TypeError:
+        return float(value)
 
 
 class Doorbell:

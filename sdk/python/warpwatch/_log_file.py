@@ -1,6 +1,7 @@
-"""A run's files: appends to the log and watches for the cancel file.
+"""A run's files on the disk.
 
-Both can hang on NFS, so they have a thread of their own, and callers only ever queue.
+It trusts nothing from one write to the next: the program may have closed our descriptor and reused
+its number, and anyone may have deleted, moved or cut the log.
 """
 
 from __future__ import annotations
@@ -8,114 +9,144 @@ from __future__ import annotations
 import contextlib
 import errno
 import os
-import threading
+import stat
+import sys
 import time
-from collections import deque
 from collections.abc import Callable
 
-from ._harmless import Doorbell, start_background_thread, warn_once
+from . import _termination
+from ._own_file import APPEND, OwnFile, close_if_it_is, facts_of, is_same
+from ._protocol import MAX_HELD_LOGS
 
-MAX_QUEUED_LINES = 20_000
-CLOSE_WAIT = 2.0
-SLOW_RETRY = 1.0
+RARELY = 1.0
 
 
 class LogFile:
-    # Once a wait has run out, later ones are skipped until some log closes: a program with many
-    # short runs must not pay for a dead disk each time.
-    _disk_hangs = False
+    """For one thread. Any call can hang."""
+
+    _held = 0
 
     def __init__(self, folder: str, run_id: str) -> None:
-        self._folder = folder
-        self._stem = os.path.join(folder, run_id)
-        self._queued: deque[str] = deque()
-        self._bell = Doorbell()
-        self._closing = False
-        self._closed = threading.Event()
-        self._file: int | None = None
+        self._folder, self._id = folder, run_id
+        self._attempt = 1
+        self._file: OwnFile | None = None
+        self._facts: os.stat_result | None = None
         self._sign_of_life: int | None = None
+        self._size = 0
+        self._begun = False
         self._unwritten = b""
+        self._reopened_at = self._check_at = time.monotonic()
+        self._check_cost = 0.0
 
-    def start(self, on_cancel: Callable[[], None], check_seconds: float) -> None:
-        start_background_thread(lambda: self._serve(on_cancel, check_seconds))
+    def write(self, more: Callable[[bool], str], thorough: bool) -> None:
+        """Writes `more(False)`, or `more(True)` if the file must begin.
 
-    def append(self, line: str) -> None:
-        """It is written at the next look for a cancel, or dropped if the disk is far behind."""
-        if not self._closing and len(self._queued) < MAX_QUEUED_LINES:
-            self._queued.append(line)
-
-    def close_with(self, last_line: str) -> None:
-        self._queued.append(last_line)
-        self._closing = True
-        self._bell.ring()
-
-    def wait_until_closed(self) -> None:
-        if not LogFile._disk_hangs and not self._closed.wait(CLOSE_WAIT):
-            LogFile._disk_hangs = True
-            self._warn("the disk does not answer")
-
-    def _serve(self, on_cancel: Callable[[], None], check_seconds: float) -> None:
-        cancel_file = self._stem + ".cancel"
-        reopened_at = retry_at = check_at = time.monotonic()
-        check_cost = 0.0
-        while True:
-            closing, now = self._closing, time.monotonic()
-            due = (self._queued or self._unwritten) and now >= retry_at
-            if (closing or due) and not self._flush(closing):
-                retry_at = now + SLOW_RETRY
-            if closing:
-                break
-            if now - reopened_at > SLOW_RETRY:
-                # NFS remembers that a name is missing until its folder is opened again.
-                with contextlib.suppress(OSError):
-                    os.scandir(self._folder).close()
-                reopened_at = now
-            if now >= check_at:
-                began = time.monotonic()
-                if os.access(cancel_file, os.F_OK):
-                    on_cancel()
-                # Where a look-up is a round trip to a file server, look more rarely. The estimate
-                # rises slowly, so that one pre-empted check does not delay a cancel.
-                check_cost = min(time.monotonic() - began, check_cost * 1.1 + 1e-6)
-                check_at = began + min(check_cost * 200, SLOW_RETRY)
-            self._bell.wait(check_seconds)
-        for file in (self._file, self._sign_of_life):
-            if file is not None:
-                with contextlib.suppress(OSError):
-                    os.close(file)
-        LogFile._disk_hangs = False
-        self._closed.set()
-
-    def _flush(self, closing: bool) -> bool:
-        """What a full disk refuses is kept, so that the log goes on whole once there is room."""
-        if closing or not self._unwritten:
-            lines = [self._queued.popleft() for _ in range(len(self._queued))]
-            self._unwritten += "".join(lines).encode()
+        After an OSError, some is left for the next call. `thorough` also looks whether the log
+        still has its name.
+        """
+        if self._begun and not self._unwritten:
+            self._unwritten = more(False).encode()
+        if self._begun and not self._unwritten and not thorough:
+            return
         try:
-            if self._file is None:
-                self._file = self._create()
-            while self._unwritten:
-                self._unwritten = self._unwritten[os.write(self._file, self._unwritten) :]
-        except OSError as error:
-            self._warn(error.strerror or repr(error))
-            return False
-        return True
+            while True:
+                file = self._open(thorough)
+                if not self._begun:
+                    self._begun, self._unwritten = True, more(True).encode()
+                if self._size > 0 or not stat.S_ISREG(file.facts.st_mode):
+                    break
+                # Of two runs that found the file empty, the first to write its start line keeps it.
+                self._write_up_to(file, self._unwritten.index(b"\n") + 1)
+                if os.lseek(file.number, 0, os.SEEK_CUR) == self._size:
+                    _termination.mark(self._path(".term"))
+                    break
+                self._take_next_name()
+            self._write_up_to(file, len(self._unwritten))
+        finally:
+            if LogFile._held > MAX_HELD_LOGS:
+                self._let_go()
 
-    def _create(self) -> int:
-        """Takes over an empty file, which is a queued run, but never another run's log."""
-        with contextlib.suppress(OSError):
-            os.makedirs(self._folder, 0o700)
-        flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
-        file = os.open(self._stem + ".jsonl", flags, 0o666)
-        if os.fstat(file).st_size > 0:
-            os.close(file)
-            raise OSError(errno.EEXIST, os.strerror(errno.EEXIST))
-        if temporary := getattr(os, "O_TEMPORARY", 0):
-            # Windows deletes it when the process ends, however that happens.
+    def is_cancel_requested(self) -> bool:
+        now = time.monotonic()
+        if not self._begun or now < self._check_at:
+            return False
+        if now - self._reopened_at > RARELY and sys.platform != "win32":
+            self._reopened_at = now
+            # NFS remembers that a name is missing until its folder is opened again.
             with contextlib.suppress(OSError):
-                self._sign_of_life = os.open(self._stem + ".alive", flags | temporary)
+                close_if_it_is(os.stat(self._folder), os.open(self._folder, os.O_RDONLY))
+        began = time.monotonic()
+        found = os.access(self._path(".cancel"), os.F_OK)
+        # Where a look-up is a round trip to a file server, look more rarely. The estimate rises
+        # slowly, so that one pre-empted check does not delay a cancel.
+        self._check_cost = min(time.monotonic() - began, self._check_cost * 1.1 + 1e-6)
+        self._check_at = began + min(self._check_cost * 200, RARELY)
+        return found
+
+    def close(self) -> None:
+        self._let_go()
+        _termination.unmark(self._path(".term"))
+        if self._sign_of_life is not None:
+            with contextlib.suppress(OSError):
+                os.close(self._sign_of_life)
+        self._sign_of_life = None
+
+    def _path(self, suffix: str) -> str:
+        attempt = f".{self._attempt}" if self._attempt > 1 else ""
+        return f"{self._folder}{os.sep}{self._id}{attempt}{suffix}"
+
+    def _open(self, thorough: bool) -> OwnFile:
+        file = self._file
+        now = file.facts_now() if file else None
+        if not file or not now or (thorough and not is_same(now, facts_of(self._path(".jsonl")))):
+            self._let_go()
+            file = self._open_by_name()
+            now = file.facts
+        if stat.S_ISREG(now.st_mode) and now.st_size < self._size:
+            if now.st_size > 0:
+                os.ftruncate(file.number, 0)
+            self._size, self._begun = 0, False
         return file
 
-    def _warn(self, cause: str) -> None:
-        advice = "The job goes on. Set WARPWATCH_DIR to a folder that works."
-        warn_once("log", f"cannot write {self._stem}.jsonl: {cause}. {advice}")
+    def _open_by_name(self) -> OwnFile:
+        """An empty file is a queued run, or what a rotation left. Another run's log is left be."""
+        while (found := facts_of(self._path(".jsonl"))) and found.st_size > 0:
+            is_ours = self._size > 0 and (
+                is_same(found, self._facts) or found.st_size == self._size
+            )
+            if is_ours or not stat.S_ISREG(found.st_mode):
+                break
+            self._take_next_name()
+        if not found:
+            os.makedirs(self._folder, 0o700, exist_ok=True)
+            if self._size == 0:
+                with contextlib.suppress(OSError):
+                    os.unlink(self._path(".cancel"))  # it was meant for an earlier run
+        self._file = OwnFile(self._path(".jsonl"))
+        self._facts = self._file.facts
+        LogFile._held += 1
+        if self._sign_of_life is None and (temporary := getattr(os, "O_TEMPORARY", 0)):
+            # Windows deletes it when the process ends, however that happens.
+            with contextlib.suppress(OSError):
+                self._sign_of_life = os.open(self._path(".alive"), APPEND | temporary)
+        return self._file
+
+    def _write_up_to(self, file: OwnFile, length: int) -> None:
+        while length > 0:
+            written = os.write(file.number, self._unwritten[:length])
+            if written == 0:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            self._unwritten = self._unwritten[written:]
+            self._size += written
+            length -= written
+
+    def _take_next_name(self) -> None:
+        self.close()
+        self._attempt += 1
+        self._size, self._begun = 0, False
+
+    def _let_go(self) -> None:
+        if self._file:
+            self._file.close()
+            self._file = None
+            LogFile._held -= 1

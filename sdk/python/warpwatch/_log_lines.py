@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import json
 import math
 import os
 import platform
 import re
+import sys
 from datetime import datetime, timezone
 from pathlib import Path
 
@@ -18,16 +20,26 @@ from ._surroundings import job_variables
 MAX_TEXT = 2000
 
 
-def log_dir(given: str | os.PathLike[str] | None) -> str:
-    folder = given or os.environ.get("WARPWATCH_DIR")
-    return os.path.abspath(folder or os.path.join(_state_dir(), "warpwatch", "runs"))
+def log_dir(given: str | os.PathLike[str] | None) -> str | None:
+    """None if none is given, and the user has no home."""
+    if folder := given or os.environ.get("WARPWATCH_DIR"):
+        return os.path.abspath(folder)
+    state = _state_dir()
+    return os.path.join(state, "warpwatch", "runs") if os.path.isabs(state) else None
 
 
 def _state_dir() -> str:
-    if os.name == "nt":
+    if sys.platform == "win32":
         return os.environ.get("LOCALAPPDATA") or os.path.expanduser(r"~\AppData\Local")
+    import pwd
+
     state = os.environ.get("XDG_STATE_HOME", "")
-    return state if os.path.isabs(state) else os.path.expanduser("~/.local/state")
+    if os.path.isabs(state):
+        return state
+    with contextlib.suppress(KeyError):
+        home = os.environ.get("HOME") or pwd.getpwuid(os.getuid()).pw_dir
+        return os.path.join(home, ".local", "state")
+    return ""
 
 
 def run_id(given: str | None) -> str:
@@ -68,7 +80,7 @@ def _spelt(value: object) -> object:
         return {key: _spelt(item) for key, item in value.items() if item is not None}
     if isinstance(value, str):
         return value[:MAX_TEXT]
-    if isinstance(value, int) and value >= 2**53:
+    if isinstance(value, int) and abs(value) >= 2**53:
         return str(value)  # as a JSON number it would lose digits in most parsers
     return None if isinstance(value, float) and not math.isfinite(value) else value
 

@@ -23,10 +23,10 @@ class Phases:
         self._waiting.append((self.latest + 1, name))
         self.latest += 1
 
-    def reach(self, number: float, t: float) -> list[str]:
+    def reach(self, number: float, t: float, is_last: bool) -> list[str]:
         """The names to log, now that all launches before phase `number` have ended."""
         names: list[str] = []
-        if self._logged >= UNTHROTTLED_PHASES and t - self._logged_at < 1:
+        if not is_last and self._logged >= UNTHROTTLED_PHASES and t - self._logged_at < 1:
             return names
         while self._waiting and self._waiting[0][0] <= number:
             self._logged += 1

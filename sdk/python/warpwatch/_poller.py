@@ -7,13 +7,13 @@ import time
 from collections.abc import Callable
 
 from ._device import Device, Reading
-from ._harmless import Doorbell, start_background_thread
+from ._harmless import Doorbell, start_background_thread, warn_once
 from ._log_lines import line
 from ._phases import Phases
 from ._protocol import SUSPENDED_SECONDS
 from ._reporter import Reporter
 from ._status import Status
-from ._types import Error, Result
+from ._types import Cancelled, Error, Result
 
 SETTLE_WAIT = 0.25
 SETTLE_POLL = 0.0002
@@ -37,9 +37,16 @@ class Poller:
         self.result: Result | None = None
         self.after_poll: Callable[[], None] | None = None
         self.cancelled = self.closed = self.unseen = False
+        self.cancel_was_requested = self.cancel_was_read = self.item_was_cut_short = False
+        self.enclosing: tuple[Poller, ...] = ()
+        """The runs that a request to cancel this one stops too."""
+        self.abandoned: Error | None = None
+        """The failure, unless all the work turns out to be done."""
+        self.awaited: Callable[[bool], bool] | None = None
+        """Puts the end off until it returns True. It is told when it can wait no longer."""
 
         self._started = time.monotonic()
-        self._initial = reporter.status.done or 0
+        self.initial = reporter.status.done or 0
         self._host_ticks = 0
         self._ticking = threading.RLock()
         self._said_cpu = False
@@ -48,12 +55,22 @@ class Poller:
         self._closer_may_go = threading.Event()
         self._ended = threading.Event()
 
-    def start(self, poll_seconds: float, cancel_check_seconds: float) -> None:
-        self.reporter.log.start(self.cancel, cancel_check_seconds)
+    def start(self, poll_seconds: float) -> None:
+        self.reporter.log.start(self._take_cancel_request)
         start_background_thread(lambda: self._serve(poll_seconds))
 
+    def line(self, kind: str, **fields: object) -> str:
+        return line(kind, t=round(self._age(), 3), **fields)
+
     def append(self, kind: str, **fields: object) -> None:
-        self.reporter.log.append(line(kind, t=round(self._age(), 3), **fields))
+        self.reporter.log.queue.append(kind, self.line(kind, **fields))
+
+    def note_unseen(self, cause: str) -> None:
+        message = f"progress on the GPU is not counted: {cause}."
+        warn_once("gpu", f"{message} The job goes on.")
+        if not self.unseen:
+            self.unseen = True
+            self.append("blind", message=message)
 
     def tick(self, amount: int) -> None:
         with self._ticking:
@@ -64,6 +81,13 @@ class Poller:
             self.cancelled = True
             self.append("cancel")
             self._bell.ring()
+
+    def note_exception(self, error: BaseException | None) -> None:
+        """One that ends the run's block or loop."""
+        if isinstance(error, (KeyboardInterrupt, GeneratorExit, Cancelled)):
+            self.cancel()
+        elif error is not None and not (isinstance(error, SystemExit) and not error.code):
+            self.fail(Error(type(error).__name__, str(error)))
 
     def fail(self, error: Error) -> None:
         """The first failure is the one that is kept."""
@@ -84,10 +108,20 @@ class Poller:
         if self._ended.wait(seconds):
             self.reporter.wait_until_closed()
 
-    def end_at_exit(self) -> None:
+    def note_exit(self) -> None:
         self._exiting_since = time.monotonic()
         self._bell.ring()
-        self.wait(SETTLE_WAIT * 2)
+
+    def _take_cancel_request(self) -> None:
+        if self.cancel_was_requested:
+            return
+        self.cancel_was_requested = True
+        for outer in self.enclosing:
+            outer.item_was_cut_short = True
+            outer.cancel()
+            if outer.after_poll:
+                outer.after_poll()
+        self.cancel()
 
     def _age(self) -> float:
         return time.monotonic() - self._started
@@ -118,11 +152,13 @@ class Poller:
             reading.busy or time.monotonic() - exiting_since > SETTLE_WAIT
         )
         last = reading.error is not None or reading.settled or out_of_time
+        if last and self.awaited and not self.awaited(exiting_since is not None):
+            return True
 
         if total != before.total:
-            self.append("total", total=total)
+            self.reporter.log.queue.set_total(self.line("total", total=total))
         phase = before.phase
-        for phase in self.phases.reach(reading.phase, t):
+        for phase in self.phases.reach(reading.phase, t, last):
             self.append("phase", name=phase)
         if self.maps_blocks:
             self.reporter.blocks(t, reading.done, list(self.devices.values()), last)
@@ -142,18 +178,28 @@ class Poller:
 
     def _read(self, closing: bool) -> Reading:
         # The phase is taken before the devices are asked, so that it covers no later launch.
-        whole = Reading(self._initial + self._host_ticks, False, closing, None, self.phases.latest)
-        if whole.done > self._initial and not (self._said_cpu or self.devices or self.unseen):
+        whole = Reading(self.initial + self._host_ticks, False, closing, None, self.phases.latest)
+        if whole.done > self.initial and not (self._said_cpu or self.devices or self.unseen):
             self._said_cpu = True
             self.append("device", backend="cpu")
         for device in list(self.devices.values()):
-            one = device.poll(self.cancelled, closing)
+            one = self._poll_device(device, closing)
             whole.done += one.done
             whole.busy |= one.busy
             whole.settled &= one.settled
             whole.error = whole.error or one.error
             whole.phase = min(whole.phase, one.phase)
         return whole
+
+    def _poll_device(self, device: Device, closing: bool) -> Reading:
+        try:
+            return device.poll(self.cancelled, closing)
+        except Exception as error:
+            # A fault of ours must not end the run while its kernels go on.
+            self.note_unseen(repr(error))
+            if not closing or self._exiting_since is not None:
+                return Reading(0, True, False)
+            return Reading(0, False, True, device.synchronize())
 
     def _verdict(self, reading: Reading) -> Result:
         complete = self.total is not None and reading.done >= self.total
@@ -162,4 +208,6 @@ class Poller:
             return Result("cancelled", reading.done)
         if not error and (reading.busy or not (self.closed or complete)):
             error = EXITED
+        if not error and not complete:
+            error = self.abandoned
         return Result("failed" if error else "done", reading.done, error)

@@ -124,3 +124,19 @@ ANY_THREAD = """{
     }"""
 """Whether $1 is set in any of the block's first $2 threads. The barrier names their number, since
 warps that Triton has specialised never reach it."""
+
+_GRID = """
+    mov.u64 count, %gridid;
+    add.u64 count, count, 1;"""
+
+STOP_GRID = _routine(f"""{_GRID}
+    setp.eq.u64 skip, argument, 0;
+    @skip st.volatile.global.u64 [base+{layout.GRID_VERDICT}], argument;
+    @!skip atom.global.cas.b64 latest, [base+{layout.GRID_VERDICT}], 0, count;""")
+"""Gives this grid the verdict to stop, unless another has it. With 0, takes it back."""
+
+GRID_STOPS = _routine(f"""{_GRID}
+    ld.volatile.global.u64 latest, [base+{layout.GRID_VERDICT}];
+    setp.eq.u64 skip, latest, count;
+    selp.b32 answer, 1, 0, skip;""")
+"""Whether this grid has that verdict."""

@@ -8,15 +8,15 @@ from collections.abc import Iterable
 from ._bar import Bar
 from ._block_lines import BlockLines
 from ._device import Device
-from ._log_file import LogFile
 from ._log_lines import line, sample_line
+from ._run_log import RunLog
 from ._status import Status
 from ._throttle import SampleThrottle
 from ._types import Result
 
 
 class Reporter:
-    def __init__(self, log: LogFile, first: Status, bar: Bar | None, poll_seconds: float) -> None:
+    def __init__(self, log: RunLog, first: Status, bar: Bar | None, poll_seconds: float) -> None:
         self.log = log
         self.status = first
         self.bar = bar
@@ -28,11 +28,11 @@ class Reporter:
             return
         marks = next(filter(None, (device.blocks() for device in devices)), None)
         if marks and (text := self._block_lines.line(*marks, t, done)):
-            self.log.append(text)
+            self.log.queue.append("blocks", text)
 
     def progress(self, done: int, now: Status) -> None:
         if self._throttle.is_due(now.t, done):
-            self.log.append(sample_line(now.t, done))
+            self.log.queue.append("sample", sample_line(now.t, done))
         self._show(now)
 
     def end(self, result: Result, now: Status) -> None:

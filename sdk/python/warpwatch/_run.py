@@ -10,17 +10,18 @@ from collections.abc import Callable
 from types import TracebackType
 from typing import Any, TypeVar, cast
 
-from . import _frameworks, _views
+from . import _frameworks, _nesting, _views
 from ._bar import Bar
 from ._context import current_context
 from ._device import Device
 from ._driver import CudaError, synchronize
 from ._exit_hook import end_at_exit
-from ._harmless import as_count, never_raising, warn_internal, warn_once
-from ._log_file import LogFile
+from ._harmless import as_count, as_result, never_raising, warn_internal
+from ._leaving import close_dropped_run
 from ._log_lines import log_dir, run_id, start_line
 from ._poller import Poller
 from ._reporter import Reporter
+from ._run_log import RunLog
 from ._status import Status
 from ._surroundings import announce_to_exec, switched_on
 from ._types import Error, Result
@@ -73,6 +74,7 @@ class Run:
     ) -> None:
         self.id = ""
         self._process_id: int | None = None
+        self._unfollowed = False
         if switched_on("WARPWATCH_DISABLE", False):
             return
         with never_raising():
@@ -80,8 +82,8 @@ class Run:
             initial = as_count(initial, "initial") or 0
             first = Status(str(name), str(unit), total, initial)
             self.id = run_id(id)
-            log = LogFile(log_dir(dir), self.id)
-            log.append(start_line(first.name, total, first.unit, initial))
+            start = start_line(first.name, total, first.unit, initial)
+            log = RunLog(log_dir(dir), self.id, start, self._CANCEL_CHECK_SECONDS)
             announce_to_exec()
             drawn = None
             with never_raising():
@@ -91,13 +93,15 @@ class Run:
                     drawn = Bar(first)
             maps_blocks = switched_on("WARPWATCH_BLOCK_MAP", block_map)
             self._poller = Poller(Reporter(log, first, drawn, self._POLL_SECONDS), maps_blocks)
-            self._poller.start(self._POLL_SECONDS, self._CANCEL_CHECK_SECONDS)
+            self._poller.start(self._POLL_SECONDS)
             end_at_exit(self._poller)
             # A run that is dropped closes. One that is still held at exit has been cut short.
-            weakref.finalize(self, self._poller.close).atexit = False  # type: ignore[misc]
+            weakref.finalize(self, close_dropped_run, self._poller).atexit = False  # type: ignore[misc]
             self._process_id = os.getpid()
 
     def __enter__(self) -> Run:
+        if self._process_id:
+            _nesting.enter(self._poller, False)
         return self
 
     @_guarded()
@@ -107,7 +111,7 @@ class Run:
         error: BaseException | None,
         traceback: TracebackType | None,
     ) -> None:
-        self._note_exception(error)
+        self._poller.note_exception(error)
         self.close()
 
     def launch(self, kernel: Any, grid: Any, /, *arguments: Any, **keywords: Any) -> Any:
@@ -151,11 +155,16 @@ class Run:
         Returns False if the stream is being captured, so that nothing was queued.
         """
         count = as_count(count, "count") or 0
-        device = self._device()
-        if device is None:
-            self._poller.tick(count)
-            return True
-        return device.launched(_frameworks.stream_handle(stream), self._poller.phases.latest, count)
+        try:
+            if device := self._device():
+                handle = _frameworks.stream_handle(stream)
+                return device.launched(handle, self._poller.phases.latest, count)
+        except Exception:
+            self._unfollowed = True
+            raise
+        self._unfollowed |= self._poller.closed or self._poller.result is not None
+        self._poller.tick(count)
+        return True
 
     @_guarded()
     def tick(self, amount: int = 1) -> None:
@@ -165,7 +174,10 @@ class Run:
 
     @property
     def cancelled(self) -> bool:
-        return self._process_id is not None and self._poller.cancelled
+        if self._process_id is None or not self._poller.cancelled:
+            return False
+        self._poller.cancel_was_read = True
+        return True
 
     @_guarded()
     def cancel(self) -> None:
@@ -190,14 +202,15 @@ class Run:
 
     @_guarded()
     def report(self, name: str, value: float | str) -> None:
-        """Records a named result, to be shown with the run."""
-        shown = value if isinstance(value, str) else float(value)
-        self._poller.append("result", name=str(name), value=shown)
+        """Records a named result, to be shown with the run. Of its values, the latest is kept."""
+        line = self._poller.line("result", name=str(name), value=as_result(value))
+        self._poller.reporter.log.queue.report(str(name), line)
 
     @_guarded()
     def note(self, message: str) -> None:
         """Leaves a remark for whoever watches the run."""
-        self._poller.append("note", message=str(message))
+        line = self._poller.line("note", message=str(message))
+        self._poller.reporter.log.queue.note(str(message), line)
 
     @_guarded()
     def close(self) -> None:
@@ -206,16 +219,28 @@ class Run:
         self._poller.wait_unless_busy()
 
     def wait(self) -> Result:
-        """Ends the run: waits for its own launches, and for no others."""
-        if self._process_id is None:
-            synchronize()  # programs read their results after this, disabled or not
-        return self._wait()
+        """Ends the run: waits for its own launches.
 
-    @_guarded(otherwise=Result())
-    def _wait(self) -> Result:
+        Only if it could not follow one does it wait for the device's others too.
+        """
+        error = synchronize() if self._has_unfollowed_launch() else None
+        result: Result | None = self._wait(error)
+        if result is None:
+            # Programs read their results after this, whatever became of us.
+            result, error = Result(), synchronize()
+        return Result("failed", result.done, error) if error else result
+
+    @_guarded(otherwise=False)
+    def _has_unfollowed_launch(self) -> bool:
+        return self._unfollowed or any(one.unfollowed for one in self._poller.devices.values())
+
+    @_guarded()
+    def _wait(self, error: Error | None) -> Result | None:
+        if error:
+            self._poller.fail(error)
         self._stop_taking_launches()
         self._poller.wait()
-        return self._poller.result or Result()
+        return self._poller.result
 
     def __repr__(self) -> str:
         return f"<Run {self._poller.reporter.status.text() if self._process_id else 'disabled'}>"
@@ -224,12 +249,6 @@ class Run:
     def _repr_html_(self) -> str | None:
         status = self._poller.reporter.status
         return _views.as_html(status, status.text())
-
-    def _note_exception(self, error: BaseException | None) -> None:
-        if isinstance(error, (KeyboardInterrupt, GeneratorExit)):
-            self._poller.cancel()
-        elif error is not None and not (isinstance(error, SystemExit) and not error.code):
-            self._poller.fail(Error(type(error).__name__, str(error)))
 
     def _stop_taking_launches(self) -> None:
         if any(device.untold for device in self._poller.devices.values()):
@@ -247,9 +266,5 @@ class Run:
         return poller.devices[context.id]
 
     def _note_unseen(self, cause: str) -> int:
-        message = f"progress on the GPU is not counted: {cause}."
-        warn_once("gpu", f"{message} The job goes on.")
-        if not self._poller.unseen:
-            self._poller.unseen = True
-            self._poller.append("blind", message=message)
+        self._poller.note_unseen(cause)
         return 0

@@ -6,12 +6,19 @@ import contextlib
 import os
 from pathlib import Path
 
+from ._harmless import warn_once
 from ._protocol import JOB_VARIABLES
 
 
 def switched_on(variable: str, otherwise: bool) -> bool:
-    value = os.environ.get(variable, "")
-    return value != "0" if value else otherwise
+    word = os.environ.get(variable, "").strip().lower()
+    if word in ("1", "true", "yes", "on"):
+        return True
+    if word in ("0", "false", "no", "off"):
+        return False
+    if word:
+        warn_once("setting", f"{variable} is ignored. Set it to 1 or 0.")
+    return otherwise
 
 
 def job_variables() -> dict[str, str]:

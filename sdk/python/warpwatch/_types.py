@@ -21,3 +21,10 @@ class Result:
     outcome: Outcome = "done"
     done: int = 0
     error: Error | None = None
+
+
+class Cancelled(SystemExit):
+    """A loop was cancelled, and the program came round to start it again. The exit code is 130."""
+
+    def __init__(self) -> None:
+        super().__init__(130)

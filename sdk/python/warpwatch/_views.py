@@ -8,6 +8,7 @@ import sys
 import threading
 from typing import Protocol
 
+from . import _stderr
 from ._status import Status
 
 # There is one last line on a terminal. Runs that start beside its owner print plain lines.
@@ -35,16 +36,6 @@ def _in_notebook() -> bool:
 
 def _on_terminal() -> bool:
     return sys.stderr is not None and sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
-
-
-def _write(text: str) -> None:
-    try:
-        descriptor = sys.stderr.fileno()
-    except (AttributeError, OSError, ValueError):
-        print(text, end="", file=sys.stderr, flush=True)
-    else:
-        # Past the buffer's lock: a daemon thread that holds it at exit aborts the interpreter.
-        os.write(descriptor, text.encode(sys.stderr.encoding or "utf-8", "replace"))
 
 
 def as_html(now: Status, text: str) -> str:
@@ -78,7 +69,7 @@ class TerminalView:
     def draw(self, now: Status, text: str) -> None:
         bar = "" if now.percent is None else f"[{'#' * (now.percent // 10):.<10}] "
         # Wrapping is off while it is written, or a narrow terminal would scroll.
-        _write(f"\r\x1b[?7l{bar}{text}\x1b[K\x1b[?7h" + ("\n" if now.ended else ""))
+        _stderr.write(f"\r\x1b[?7l{bar}{text}\x1b[K\x1b[?7h" + ("\n" if now.ended else ""))
         if now.ended:
             _last_line.release()
 
@@ -98,4 +89,4 @@ class LinesView:
             or now.t - last.t >= min(max(last.t, 30), 3600)
         ):
             self._printed = now
-            _write(("\r\x1b[K" if _last_line.locked() else "") + text + "\n")
+            _stderr.write(("\r\x1b[K" if _last_line.locked() else "") + text + "\n")

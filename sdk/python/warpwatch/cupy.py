@@ -23,7 +23,8 @@ __all__ = ["HEADER"]
 def _header() -> str:
     routines = {
         name: json.dumps(getattr(_ptx, name).replace("%", "%%").replace("$", "%"))
-        for name in ("TICK", "TICK_BY_LEADER", "THREAD_CANCELLED", "MARK")
+        for name in dir(_ptx)
+        if name[0].isupper()
     }
     constants = {
         name: getattr(_layout, name)

@@ -22,7 +22,15 @@ from . import _ptx
 from ._layout import BLOCK_FINISHED, BLOCK_RUNNING, MAPPED
 from ._run import Run
 
-__all__ = ["cancelled", "finish_block", "start_block", "thread_cancelled", "tick", "tick_block"]
+__all__ = [
+    "cancelled",
+    "finish_block",
+    "grid_cancelled",
+    "start_block",
+    "thread_cancelled",
+    "tick",
+    "tick_block",
+]
 
 
 def _embed(routine: str) -> Any:
@@ -41,6 +49,8 @@ _tick = _embed(_ptx.TICK)
 _tick_by_leader = _embed(_ptx.TICK_BY_LEADER)
 _thread_cancelled = _embed(_ptx.THREAD_CANCELLED)
 _mark = _embed(_ptx.MARK)
+_stop_grid = _embed(_ptx.STOP_GRID)
+_grid_stops = _embed(_ptx.GRID_STOPS)
 
 
 @cuda.jit(device=True)
@@ -78,11 +88,31 @@ def thread_cancelled(progress: int) -> bool:
 
 @cuda.jit(device=True)
 def cancelled(progress: int) -> bool:
-    """Whether to stop: a barrier, with one answer for the whole block. If not, starts it."""
+    """Whether to stop: a barrier, with one answer for the whole block. If not, starts it.
+
+    Never return on it where blocks wait for each other: use `grid_cancelled` there.
+    """
     if cuda.syncthreads_or(_thread_cancelled(progress, 0)):
         return True
     start_block(progress)
     return False
+
+
+@cuda.jit(device=True)
+def grid_cancelled(progress: int, grid: Any) -> bool:
+    """Whether to stop, with one answer for a cooperative grid. It can replace a `grid.sync()`."""
+    x, y, z = cuda.grid(3)
+    leads = x + y + z == 0
+    if leads and _thread_cancelled(progress, 0):
+        _stop_grid(progress, 1)
+    grid.sync()
+    stop = _grid_stops(progress, 0) != 0
+    grid.sync()
+    if stop and leads:
+        _stop_grid(progress, 0)
+    if not stop:
+        start_block(progress)
+    return bool(stop)
 
 
 def _launch(

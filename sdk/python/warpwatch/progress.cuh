@@ -32,11 +32,26 @@ struct Progress {
     return answer;
   }
 
+  // Never return on it where blocks wait for each other: use grid_cancelled there.
   __device__ bool cancelled() const {
     if (__syncthreads_or(thread_cancelled())) return true;
     start_block();
     return false;
   }
+
+  template <class Grid>
+  __device__ bool grid_cancelled(const Grid& grid) const {
+    const bool leads = grid.thread_rank() == 0;
+    if (leads && thread_cancelled()) stop_grid(1);
+    grid.sync();
+    WARPWATCH_CALL(WARPWATCH_GRID_STOPS, 0);
+    grid.sync();
+    if (answer && leads) stop_grid(0);
+    if (!answer) start_block();
+    return answer;
+  }
+
+  __device__ void stop_grid(unsigned stops) const { WARPWATCH_CALL(WARPWATCH_STOP_GRID, stops); }
 };
 
 class Ticker {

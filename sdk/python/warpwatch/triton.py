@@ -56,7 +56,10 @@ def start(progress: tl.tensor) -> None:
 
 @triton.jit
 def cancelled(progress: tl.tensor) -> tl.tensor:
-    """Whether to stop, with one answer for the whole program. If not, starts it."""
+    """Whether to stop, with one answer for the whole program. If not, starts it.
+
+    Never return on it where programs wait for each other: they get different answers.
+    """
     mine = _call(_THREAD_CANCELLED, progress, 0)
     stop = _call(_ANY_THREAD, mine, tl.extra.cuda.num_threads()) != 0
     _call(_MARK, tl.where(stop, 0, tl.cast(progress, tl.int64)), _RUNNING)
