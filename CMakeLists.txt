@@ -39,6 +39,8 @@ endif()
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   set(ADDON_DIR ${PROJECT_BINARY_DIR}/Release)
   add_subdirectory(native/inject)
+  add_executable(start native/start/start.cpp)
+  set_target_properties(start PROPERTIES OUTPUT_NAME warpwatch-start RUNTIME_OUTPUT_DIRECTORY ${ADDON_DIR})
 endif()
 
 if(WARPWATCH_CHECKS)

@@ -7,6 +7,7 @@
 #include "parent_watch.hpp"
 #include "probes.hpp"
 #include "support/failure.hpp"
+#include "terminal.hpp"
 #include "workloads.hpp"
 
 namespace {
@@ -62,6 +63,8 @@ Napi::Object init(Napi::Env env, Napi::Object exports) {
   add("runLane", lab::run_lane);
   add("exitWithParent", [](Info info) { return exit_with_parent(info[0].ToNumber()), Facts(); });
   add("exitNow", [](Info info) { return std::_Exit(info[0].ToNumber()), Facts(); });
+  add("readTerminal",
+      [](Info info) { return Facts().flag("taken", is_terminal_taken(info[0].ToNumber())); });
   add("findDevices", [](Info) { return find_devices(); });
   add("readSensors", [](Info) { return read_sensors(); });
   add("probeGraphics",

@@ -106,7 +106,9 @@ void Poller::poll_queue(Context& context, Queue& queue, Round& round) {
   if (error == kDeinitialized) return;
   if (error && !std::exchange(context.poisoned, true)) {
     // Every event now gives the error, so the kernel is known only if it was alone.
+    std::unique_lock<std::mutex> lock(contexts_.mutex);
     const bool alone = context.queues.size() == 1 && launches.size() == 1;
+    lock.unlock();
     ledger_.note_failure("kernel", error, alone ? launches[0]->function->kernel->name : "");
   }
   const auto ended = unfinished;

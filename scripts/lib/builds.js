@@ -12,8 +12,13 @@ import { join } from 'node:path';
 import { stampPlatform } from './platform.js';
 import { announce, CACHE, OUT, ROOT, runLine, tool, which } from './shell.js';
 
-/** The second is built on Linux only, and the third only with nvcc too. */
-const NATIVE_FILES = ['warpwatch.node', 'warpwatch-inject.so', 'block-exit.fatbin'];
+/** All but the first are built on Linux only, and the last only with nvcc too. */
+const NATIVE_FILES = [
+  'warpwatch.node',
+  'warpwatch-inject.so',
+  'warpwatch-start',
+  'block-exit.fatbin',
+];
 
 /**
  * Configures and builds with cmake-js, and returns the folder of what it built.

@@ -3,6 +3,7 @@ import { plainText } from '../core/log/text.ts';
 import type { Snapshot } from '../core/snapshot/snapshot.ts';
 import { isLive } from '../core/verdict/state.ts';
 import { formatFailure, formatRunning } from '../core/words/activity.ts';
+import { isTerminalTaken } from '../exec/system-calls.ts';
 import type { CommandListener } from '../exec/watched-command.ts';
 import { activityLines, statusText } from './terminal/activity-text.ts';
 import { Milestones } from './terminal/milestones.ts';
@@ -21,12 +22,14 @@ const MAX_SAID = 50;
 /** Tells of a command between the lines of its own output, which it never draws over. */
 export class ExecView implements CommandListener {
   readonly marksTerminal: boolean;
-  readonly #terminal: WriteStream;
+  readonly #terminal: WriteStream & { fd: number };
   readonly #stream: SharedStream;
   readonly #quiet: boolean;
   readonly #status: StatusLine | null;
   readonly #milestones = new Milestones();
   readonly #said = new Set<string>();
+  /** What waits for the program to give the terminal back. */
+  #held: string[] = [];
 
   constructor(terminal: WriteStream & { fd: number }, quiet: boolean) {
     this.#terminal = terminal;
@@ -40,6 +43,8 @@ export class ExecView implements CommandListener {
 
   update(command: Snapshot, kernels: Snapshot[]): void {
     const { activity } = command;
+    if (this.#isTaken()) this.#status?.letGo();
+    else this.#flush();
     if (this.#quiet || !activity) return;
     for (const kernel of kernels) {
       const isNews = this.#milestones.reached(kernel);
@@ -54,7 +59,14 @@ export class ExecView implements CommandListener {
       }
       return;
     }
-    this.#status?.show((width) => statusText(command, kernels, width));
+    // Until it uses CUDA it may be any program, such as a pager that is about to start.
+    if (
+      this.#status &&
+      activity.verdict !== 'no-cuda' &&
+      isTerminalTaken(this.#terminal.fd) === false
+    ) {
+      this.#status.show((width) => statusText(command, kernels, width));
+    }
     const elapsed = command.elapsedSeconds ?? 0;
     if (!this.#status && this.#milestones.reached(command) && elapsed > 1)
       this.#say(plainLine(command));
@@ -70,6 +82,8 @@ export class ExecView implements CommandListener {
   }
 
   close(): Promise<void> {
+    // A pager after a pipe outlives the program, and our last words would be written over its page.
+    if (!this.#isTaken()) this.#flush();
     return this.#stream.drained();
   }
 
@@ -80,6 +94,15 @@ export class ExecView implements CommandListener {
   }
 
   #say(message: string): void {
-    this.#stream.write(`warpwatch: ${plainText(message, 4000)}\n`);
+    this.#held = [...this.#held, `warpwatch: ${plainText(message, 4000)}\n`].slice(-MAX_SAID);
+    if (!this.#isTaken()) this.#flush();
+  }
+
+  #isTaken(): boolean {
+    return this.#terminal.isTTY && !!isTerminalTaken(this.#terminal.fd);
+  }
+
+  #flush(): void {
+    for (const line of this.#held.splice(0)) this.#stream.write(line);
   }
 }

@@ -1,9 +1,8 @@
 /** Ending as the program did. */
 import { readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { constants } from 'node:os';
-import { NATIVE_PATHS } from '../system/shipped-paths.ts';
 import type { Exit } from './program.ts';
+import { systemCalls } from './system-calls.ts';
 
 const DUMP_CORE = /^SIG(QUIT|ILL|TRAP|ABRT|BUS|FPE|SEGV|XCPU|XFSZ|SYS)$/;
 
@@ -14,16 +13,9 @@ export function endAs({ code, signal }: Exit): never {
     process.kill(process.pid, signal);
   }
   const status = signal ? 128 + constants.signals[signal] : code;
-  try {
-    // process.exit() would wait for a write that hangs, on NFS or in a full pipe.
-    if (process.getActiveResourcesInfo().some((kind) => kind.startsWith('FSReq'))) {
-      (
-        createRequire(import.meta.url)(NATIVE_PATHS.addon) as { exitNow(status: number): void }
-      ).exitNow(status);
-    }
-  } catch {
-    // With no addon there is only the ordinary way.
-  }
+  // process.exit() would wait for a write that hangs, on NFS or in a full pipe.
+  if (process.getActiveResourcesInfo().some((kind) => kind.startsWith('FSReq')))
+    systemCalls()?.exitNow(status);
   process.exit(status);
 }
 

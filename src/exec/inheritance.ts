@@ -3,8 +3,13 @@ import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { isatty } from 'node:tty';
 import { statFields } from '../system/writer-process.ts';
 
-/** For `spawn`. Beyond the first three are such things as `<(…)` and MPI's PMI_FD. */
-export function inheritedDescriptors(): (number | 'ignore')[] {
+/**
+ * For `spawn`. Beyond the first three are such things as `<(…)` and MPI's PMI_FD. They are taken as
+ * this file loads: the first use of a standard stream has Node open files that look just the same.
+ */
+export const INHERITED_DESCRIPTORS = inheritedDescriptors();
+
+function inheritedDescriptors(): (number | 'ignore')[] {
   if (process.platform !== 'linux') return [0, 1, 2];
   const open = readdirSync('/proc/self/fd').flatMap((name) => {
     try {

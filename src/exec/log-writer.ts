@@ -1,75 +1,87 @@
-import { access, mkdir, open, opendir, type FileHandle } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { NewLine } from '../core/log/schema.ts';
-import { runFiles, type RunFiles } from '../system/run-files.ts';
 import { causeOf } from '../system/user-error.ts';
+import { LogFile } from './log-file.ts';
+import { LogQueue } from './log-queue.ts';
 
 const CLOSE_WAIT_MS = 2000;
-const MAX_UNWRITTEN_BYTES = 4 << 20;
+const RETRY_MS = 500;
 
 export interface LogTarget {
-  dir: string;
+  /** Null if there is no folder to write in. */
+  dir: string | null;
   id: string;
   warn(message: string): void;
 }
 
-/** Writes a run's log. A disk that is full or hangs costs the log, and nothing else. */
+// Node has four threads for files. Logs take turns, so that a disk that hangs holds only one.
+let disk: Promise<unknown> = Promise.resolve();
+const inTurn = <T>(action: () => Promise<T>): Promise<T> =>
+  (disk = disk.then(action, action)) as Promise<T>;
+
+/** Writes a run's log. A disk that is full or hangs costs some of its history, and nothing else. */
 export class LogWriter {
+  static readonly #unfinished = new Set<LogWriter>();
+
   readonly #target: LogTarget;
-  readonly #files: RunFiles;
-  #file: FileHandle | null = null;
-  #unwritten = '';
-  #writing: Promise<void> = Promise.resolve();
-  #failed = false;
+  readonly #file: LogFile | null;
+  readonly #queue = new LogQueue();
+  #isPlanned = false;
+  #isClosed = false;
 
   constructor(target: LogTarget) {
     this.#target = target;
-    this.#files = runFiles(target.dir, target.id);
+    this.#file = target.dir === null ? null : new LogFile(target.dir, target.id);
+  }
+
+  /** Before the process exits: one more try for each log whose end is not written yet. */
+  static async finishAll(): Promise<void> {
+    const all = [...LogWriter.#unfinished];
+    const tried = Promise.all(all.map((writer) => inTurn(() => writer.#write())));
+    const hangs = await Promise.race([
+      tried.then(() => false),
+      sleep(CLOSE_WAIT_MS, true, { ref: false }),
+    ]);
+    if (hangs && all[0]) all[0].#warn('the disk does not answer');
   }
 
   append(lines: NewLine[]): void {
-    if (lines.length === 0) return;
-    const texts = lines.map((line) =>
-      JSON.stringify(line, (_, value: unknown) => value ?? undefined),
-    );
-    if (this.#failed || this.#unwritten.length > MAX_UNWRITTEN_BYTES) return;
-    if (this.#unwritten === '') this.#writing = this.#writing.then(() => this.#write());
-    this.#unwritten += `${texts.join('\n')}\n`;
+    if (!this.#file || lines.length === 0) return;
+    for (const line of lines) this.#queue.append(line);
+    this.#isClosed ||= lines.some(({ type }) => type === 'end');
+    if (this.#isClosed) LogWriter.#unfinished.add(this);
+    this.#plan();
   }
 
-  async isCancelRequested(): Promise<boolean> {
+  isCancelRequested(): Promise<boolean> {
+    return inTurn(async () => (await this.#file?.isCancelRequested()) ?? false);
+  }
+
+  #plan(): void {
+    if (this.#isPlanned) return;
+    this.#isPlanned = true;
+    void inTurn(() => ((this.#isPlanned = false), this.#write()));
+  }
+
+  async #write(): Promise<void> {
+    if (!this.#file || (this.#isClosed && !LogWriter.#unfinished.has(this))) return;
     try {
-      await (await opendir(this.#target.dir)).close(); // NFS remembers missing names until then
-      await access(this.#files.cancel);
-      return true;
-    } catch {
-      return false;
+      await this.#file.write(this.#queue);
+      if (!this.#isClosed || !this.#queue.isEmpty) return;
+      await this.#file.write(this.#queue); // the file may have gone during that write
+      await this.#file.close();
+      LogWriter.#unfinished.delete(this);
+    } catch (error) {
+      this.#warn(causeOf(error));
+      if (this.#isPlanned) return;
+      this.#isPlanned = true;
+      setTimeout(() => ((this.#isPlanned = false), this.#plan()), RETRY_MS).unref();
     }
-  }
-
-  async close(): Promise<void> {
-    const closed = this.#writing.then(() => this.#file?.close()).catch(() => undefined);
-    const hangs = await Promise.race([closed, sleep(CLOSE_WAIT_MS, true, { ref: false })]);
-    if (hangs) this.#warn('the disk does not answer');
   }
 
   #warn(cause: string): void {
     this.#target.warn(
       `Cannot write a run log in ${this.#target.dir}: ${cause}. The job goes on. Choose another folder with --dir or WARPWATCH_DIR.`,
     );
-  }
-
-  async #write(): Promise<void> {
-    const text = this.#unwritten;
-    this.#unwritten = '';
-    try {
-      if (this.#failed) return;
-      if (!this.#file) await mkdir(this.#target.dir, { recursive: true, mode: 0o700 });
-      this.#file ??= await open(this.#files.log, 'a');
-      await this.#file.appendFile(text);
-    } catch (error) {
-      this.#failed = true;
-      this.#warn(causeOf(error));
-    }
   }
 }

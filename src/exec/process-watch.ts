@@ -84,15 +84,6 @@ export class ProcessWatch implements Sighting {
     }
   }
 
-  /** For when the command has ended. `mark` is in the environment of its processes alone. */
-  async lookForSurvivors(mark: string): Promise<void> {
-    for (const pid of (await readdir('/proc')).filter((name) => /^\d+$/.test(name))) {
-      if (!(await read(`/proc/${pid}/environ`)).includes(mark)) continue;
-      this.mayBeUnseen ??= 'it left processes running, which are no longer followed';
-      return;
-    }
-  }
-
   #lookAtName(name: string): void {
     if (!SENDS_ELSEWHERE.test(name)) return;
     this.mayBeUnseen ??= `${name} starts work where Warpwatch cannot look. Put "warpwatch exec" after it, not before`;

@@ -1,10 +1,9 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { constants } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { causeOf, codeOf } from '../system/user-error.ts';
 import { statFields } from '../system/writer-process.ts';
 import { isUnderNohup } from './inheritance.ts';
-import { withDescendants } from './process-watch.ts';
+import { whyNotStarted } from './not-started.ts';
 import { Sentinel } from './sentinel.ts';
 
 const POSIX_SIGNALS = 'HUP INT QUIT TERM USR1 USR2 ALRM XCPU VTALRM PWR IO URG'
@@ -28,8 +27,8 @@ export interface ProgramOptions {
 export class Program {
   readonly exit: Promise<Exit>;
   readonly sentinel: Sentinel | null;
-  /** It was asked to end. */
-  interrupted = false;
+  /** How many signals have asked it to end. */
+  interruptions = 0;
   #child: ChildProcess | null = null;
 
   constructor(command: string[], options: ProgramOptions) {
@@ -46,18 +45,6 @@ export class Program {
     return this.#child?.pid;
   }
 
-  /** As Ctrl+C would: to the program, and to all that it started. */
-  async interrupt(): Promise<void> {
-    this.interrupted = true;
-    for (const pid of this.pid ? await withDescendants(this.pid) : []) {
-      try {
-        process.kill(pid, 'SIGINT');
-      } catch {
-        // It has ended, or belongs to another user.
-      }
-    }
-  }
-
   async #run(command: string[], { env, descriptors }: ProgramOptions): Promise<Exit> {
     await this.sentinel?.ready;
     const [file = '', ...args] = isUnderNohup() ? ['nohup', '--', ...command] : command;
@@ -69,21 +56,12 @@ export class Program {
         child.on('exit', (code, signal) => resolve(signal ? { signal } : { code: code ?? 1 }));
       });
     } catch (error) {
-      // The shell's own codes.
-      return codeOf(error) === 'ENOENT' || file === ''
-        ? {
-            code: 127,
-            problem: `${file}: command not found. Check its spelling; a program in this folder needs ./ before it.`,
-          }
-        : {
-            code: 126,
-            problem: `${file}: cannot be run: ${causeOf(error)}. Check that it is a program, and "chmod +x" it.`,
-          };
+      return whyNotStarted(file, error);
     }
   }
 
   async #passOn(signal: NodeJS.Signals): Promise<void> {
-    this.interrupted ||= signal === 'SIGINT' || signal === 'SIGTERM';
+    if (signal === 'SIGINT' || signal === 'SIGTERM') this.interruptions++;
     if (!this.sentinel) return;
     const wentToGroup =
       (await this.sentinel.alsoGot(signal)) ||

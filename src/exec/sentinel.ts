@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
+import { SENTINEL_NAME } from '../system/process-tree.ts';
 
 /**
  * It reports each signal, answers each question once it has, and does what it was last told to if
@@ -34,7 +35,7 @@ export class Sentinel {
   /** `temporaryDir` is removed if we are killed. */
   constructor(signals: NodeJS.Signals[], temporaryDir: string) {
     const names = signals.map((signal) => signal.slice('SIG'.length)).join(' ');
-    const shell = spawn('/bin/sh', ['-c', SCRIPT, 'warpwatch-sentinel', names, temporaryDir], {
+    const shell = spawn('/bin/sh', ['-c', SCRIPT, SENTINEL_NAME, names, temporaryDir], {
       stdio: ['pipe', 'pipe', process.stderr.isTTY ? 'inherit' : 'ignore'],
     });
     const { stdin, stdout } = shell;

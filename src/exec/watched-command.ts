@@ -1,18 +1,24 @@
 import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { NewLine } from '../core/log/schema.ts';
-import { failuresOf } from '../core/run/activity.ts';
+import { messageOf } from '../core/log/text.ts';
 import type { Snapshot } from '../core/snapshot/snapshot.ts';
 import { newRunId } from '../system/new-run.ts';
+import { markOf, TREE_VARIABLE, treeOf, type Process } from '../system/process-tree.ts';
 import { resolveRunDir } from '../system/run-files.ts';
 import { NATIVE_PATHS } from '../system/shipped-paths.ts';
-import { inheritedDescriptors } from './inheritance.ts';
+import { ownIdentity } from '../system/writer-process.ts';
+import { Cancelling } from './cancelling.ts';
+import { lastLines, outcomeOf, type Ending } from './ending.ts';
+import { INHERITED_DESCRIPTORS } from './inheritance.ts';
 import { prepareInjection, type BlockCounting, type InjectionListener } from './injection.ts';
 import { KernelRuns } from './kernel-runs.ts';
 import { LogSchedule } from './log-schedule.ts';
+import { LogWriter } from './log-writer.ts';
 import { jobVariables, OwnRun, type StartFields } from './own-run.ts';
 import { ProcessWatch } from './process-watch.ts';
 import { Program, type Exit } from './program.ts';
+import { withRawBytes } from './raw-bytes.ts';
 import { ReportSum } from './report-sum.ts';
 
 const TICK_MS = 100;
@@ -39,24 +45,23 @@ export interface CommandListener {
 export class WatchedCommand {
   readonly #options: CommandOptions;
   readonly #listener: CommandListener;
-  // Taken before we open anything of our own.
-  readonly #descriptors = inheritedDescriptors();
   readonly #beganAt = performance.now();
   readonly #reports = new ReportSum();
   readonly #schedule = new LogSchedule();
   readonly #watch = new ProcessWatch();
   readonly #pids = new Map<object, number>();
-  readonly #closing = new Set<Promise<void>>();
-  readonly #dir: string;
+  readonly #identity: Process = { pid: process.pid, birth: ownIdentity().pidBirth ?? '' };
+  readonly #dir: string | null;
   readonly #run: OwnRun;
   readonly #kernels: KernelRuns;
   #endedKernels: Snapshot[] = [];
   #program: Program | null = null;
+  #cancelling: Cancelling | null = null;
   #ended = false;
 
   constructor(options: CommandOptions, listener: CommandListener) {
     const { command, id = newRunId() } = options;
-    const dir = (this.#dir = resolveRunDir(options.dir));
+    const dir = (this.#dir = folderOf(options, listener));
     const { warn } = listener;
     const name = options.name ?? [basename(command[0] ?? ''), ...command.slice(1)].join(' ');
     this.#options = options;
@@ -72,11 +77,7 @@ export class WatchedCommand {
     );
     this.#kernels = new KernelRuns(
       (start) => this.#openKernelRun(start),
-      (run) => {
-        this.#endedKernels.push(run.snapshot());
-        const closing = run.log.close().finally(() => this.#closing.delete(closing));
-        this.#closing.add(closing);
-      },
+      (run) => this.#endedKernels.push(run.snapshot()),
     );
   }
 
@@ -85,16 +86,17 @@ export class WatchedCommand {
     const injection = await prepareInjection(blocks, this.#injectionListener());
     const looksIn = typeof injection !== 'string';
     if (!looksIn) this.#watch.unseen = injection;
-    const env = {
-      ...process.env,
+    const added = {
       ...(looksIn && injection.env),
-      ...(dir && { WARPWATCH_DIR: this.#dir }),
+      ...(dir && this.#dir && { WARPWATCH_DIR: this.#dir }),
+      [TREE_VARIABLE]: (process.env[TREE_VARIABLE] ?? '') + markOf(this.#identity),
       WARPWATCH_PARENT: this.#run.id,
       // It was meant for us, where the app's own Node runs this.
       ...(process.versions.electron && { ELECTRON_RUN_AS_NODE: undefined }),
     };
     const temporaryDir = looksIn ? injection.dir : '';
-    const program = new Program(command, { env, descriptors: this.#descriptors, temporaryDir });
+    const { command: words, env } = withRawBytes(command, added, this.#listener.warn);
+    const program = new Program(words, { env, descriptors: INHERITED_DESCRIPTORS, temporaryDir });
     this.#program = program;
     if (this.#listener.marksTerminal) program.sentinel?.resetTerminalIfWeAreKilled();
 
@@ -105,20 +107,28 @@ export class WatchedCommand {
     if (looksIn) void this.#lookAtProcesses(program);
 
     const exit = await program.exit;
-    const t = this.#now();
     this.#ended = true;
+    // A force stop is quicker than our look for it.
+    if (exit.signal === 'SIGKILL')
+      await Promise.race([this.#cancelIfAsked(program), sleep(CANCEL_LOOK_MS)]);
+    const interruptions = program.interruptions;
+    await this.#cancelling?.seeOut(
+      (message) => (this.#run.append([{ type: 'note', message }]), this.#listener.warn(message)),
+      () => program.interruptions > interruptions,
+    );
+    const t = this.#now();
     clearInterval(ticking);
     program.sentinel?.dismiss();
     if (looksIn) await injection.close();
-    if (looksIn && !this.#reports.totals()?.launched) {
-      // Reading a process that is stuck in a driver can hang.
-      await Promise.race([
-        this.#watch.lookForSurvivors(`=${injection.dir}\0`),
-        sleep(LONGEST_LOOK_GAP_MS),
-      ]);
+    if (looksIn && !this.#reports.totals()?.launched && (await treeOf(this.#identity)).length > 0) {
+      this.#watch.mayBeUnseen ??= 'it left processes running, which are no longer followed';
     }
-    await this.#end(t, exit, program.interrupted);
+    await this.#end(t, exit);
     return exit;
+  }
+
+  get #askedBy(): Ending['askedBy'] {
+    return this.#cancelling ? 'request' : this.#program?.interruptions ? 'signal' : null;
   }
 
   /** For a fault of our own: the program goes on, and we go on waiting for it. */
@@ -154,7 +164,7 @@ export class WatchedCommand {
       gone: (process) => {
         const pid = this.#pids.get(process) ?? 0;
         this.#reports.drop(process);
-        this.#kernels.abandon(this.#program?.interrupted ? 'cancelled' : 'failed', pid);
+        this.#kernels.abandon(this.#askedBy ? 'cancelled' : 'failed', pid);
         this.#pids.delete(process);
         tellSentinel();
       },
@@ -186,14 +196,20 @@ export class WatchedCommand {
     });
   }
 
-  // A kernel cannot be stopped apart from its program.
   async #lookForCancel(program: Program): Promise<void> {
-    for (; !this.#ended; await sleep(CANCEL_LOOK_MS)) {
-      for (const run of [this.#run, ...this.#kernels.runs()]) {
-        if (!program.pid || !(await run.log.isCancelRequested()) || this.#ended) continue;
-        this.#run.append([{ type: 'cancel', t: this.#now() }]);
-        return program.interrupt();
-      }
+    while (!this.#ended && !this.#cancelling) {
+      await this.#cancelIfAsked(program);
+      await sleep(CANCEL_LOOK_MS);
+    }
+  }
+
+  // A kernel cannot be stopped apart from its program.
+  async #cancelIfAsked({ pid }: Program): Promise<void> {
+    for (const { log } of [this.#run, ...this.#kernels.runs()]) {
+      if (!pid || !(await log.isCancelRequested()) || this.#cancelling) continue;
+      this.#cancelling = new Cancelling(this.#identity);
+      this.#run.append([{ type: 'cancel', t: this.#now() }]);
+      if (!this.#ended) await this.#cancelling.interrupt(pid);
     }
   }
 
@@ -205,41 +221,24 @@ export class WatchedCommand {
     }
   }
 
-  async #end(t: number, exit: Exit, interrupted: boolean): Promise<void> {
+  async #end(t: number, exit: Exit): Promise<void> {
     if (this.#pids.size > 0) {
       this.#watch.unseen ??=
         'processes that use CUDA were left running, and are no longer followed';
     }
-    this.#kernels.abandon(interrupted ? 'cancelled' : 'failed');
-    const wasAsked =
-      interrupted && (exit.code !== 0 || this.#run.snapshot().state === 'cancelling');
-    const outcome = wasAsked ? 'cancelled' : exit.code === 0 ? 'done' : 'failed';
-    const fault = failuresOf(this.#reports.table().failures, outcome).find(
-      ({ status }) => status === 'fatal',
-    );
-    const how = exit.signal
-      ? `It was ended by ${exit.signal}.`
-      : `It exited with code ${exit.code}.`;
-    const error = {
-      code: fault?.code,
-      name: fault?.name ?? exit.signal ?? (exit.problem ? 'NotStarted' : `Exit code ${exit.code}`),
-      message: exit.problem ?? (fault || exit.signal ? how : ''),
-    };
-    this.#record(t, [
-      {
-        type: 'result',
-        ...(exit.signal
-          ? { name: 'signal', value: exit.signal }
-          : { name: 'exit code', value: exit.code }),
-      },
-      {
-        type: 'end',
-        t,
-        done: this.#reports.totals()?.finished ?? 0,
-        outcome,
-        ...(outcome === 'failed' && { error }),
-      },
-    ]);
-    await Promise.all([this.#run.log.close(), ...this.#closing]);
+    const ending = { t, exit, askedBy: this.#askedBy };
+    this.#kernels.abandon(outcomeOf(ending) === 'cancelled' ? 'cancelled' : 'failed');
+    const [done, { failures }] = [this.#reports.totals()?.finished ?? 0, this.#reports.table()];
+    this.#record(t, lastLines({ ...ending, done, failures }));
+    await LogWriter.finishAll();
+  }
+}
+
+function folderOf({ dir }: CommandOptions, listener: CommandListener): string | null {
+  try {
+    return resolveRunDir(dir);
+  } catch (error) {
+    listener.warn(`${messageOf(error)} The job goes on, with no log.`);
+    return null;
   }
 }

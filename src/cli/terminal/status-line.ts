@@ -40,6 +40,12 @@ export class StatusLine {
     [this.#row, this.#text] = [rows, text];
   }
 
+  /** For a program that has drawn over the row: the whole screen scrolls again, and nothing is erased. */
+  letGo(): void {
+    if (this.#row !== null) this.#stream.write(`${SAVE}${SCROLL_ALL}${RESTORE}`);
+    this.#row = null;
+  }
+
   remove(): void {
     if (this.#row !== null)
       this.#stream.write(`${SAVE}${SCROLL_ALL}\x1b[${this.#row};1H${CLEAR_LINE}${RESTORE}`);

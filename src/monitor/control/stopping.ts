@@ -1,7 +1,16 @@
 /** Asking a run to stop, and making it. */
+import { spawnSync } from 'node:child_process';
 import { readFile, writeFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { causeOf, UserError } from '../../system/user-error.ts';
+import {
+  describeProcesses,
+  freeze,
+  isAlive,
+  signal,
+  treeOf,
+  type Process,
+} from '../../system/process-tree.ts';
+import { causeOf, codeOf, UserError } from '../../system/user-error.ts';
 import { writerStatus } from '../../system/writer-process.ts';
 import type { FollowedRun } from '../follow/followed-run.ts';
 import { endAbandonedLog, type Ending } from './abandoned-log.ts';
@@ -9,7 +18,7 @@ import { tryEach } from './try-each.ts';
 
 export const FORCE_STOPPED: Ending = {
   outcome: 'cancelled',
-  note: 'It was force-stopped: its process was killed.',
+  note: 'It was force-stopped: its process was killed, with all that it had started.',
 };
 
 /** In the cancel file, this tells the process's parent that the kill was meant, not a crash. */
@@ -45,7 +54,7 @@ export async function wasForceStopped(run: FollowedRun): Promise<boolean> {
   return request.startsWith(FORCE_MARK);
 }
 
-/** Kills a writer that is not our child, once it is proven to be that very process. */
+/** Kills a writer that is not our child, once it is proven to be that very process, and all that it started. */
 export async function killWriter(run: FollowedRun): Promise<void> {
   const { start } = run.tracker;
   const status = start && !run.mirror ? writerStatus(start, run.files) : 'unknown';
@@ -54,24 +63,48 @@ export async function killWriter(run: FollowedRun): Promise<void> {
       `The process of run ${run.id} cannot be found from here${start?.host ? ` (it started on ${start.host})` : ''}. Stop it where it runs.`,
     );
   }
-  if (status === 'gone') throw new UserError(`The process of run ${run.id} has already gone.`);
-  await requestCancel(run, { force: true });
-  try {
-    process.kill(start.pid, 'SIGKILL');
-  } catch (error) {
-    throw new UserError(`Cannot kill process ${start.pid}: ${causeOf(error)}. Ask its owner.`);
+  const writer = { pid: start.pid, birth: start.pidBirth ?? '' };
+  const tree = await treeOf(writer);
+  if (status === 'gone' && tree.length === 0) {
+    throw new UserError(`The process of run ${run.id} has already gone.`);
   }
-  for (
-    const began = performance.now();
-    writerStatus(start, run.files) !== 'gone';
-    await sleep(20)
-  ) {
-    if (performance.now() - began > DEATH_WAIT_MS) {
-      throw new UserError(
-        `Process ${start.pid} was killed, but the driver still holds it. Look for Xid messages in dmesg.`,
-      );
-    }
+  await requestCancel(run, { force: true });
+
+  const others = freeze(tree).filter(({ pid }) => pid !== writer.pid);
+  const outOfReach = others.filter((one) => !signal(one, 'SIGKILL') && isAlive(one));
+  // The wrapper goes on watching what is left, so that the run can still be stopped.
+  if (outOfReach.length > 0 && run.snapshot().activity && signal(writer, 'SIGCONT')) {
+    throw new UserError(leftOver(outOfReach));
+  }
+  if (status !== 'gone') kill(writer.pid);
+  const isGone = (): boolean => writerStatus(start, run.files) === 'gone';
+  const killed = others.filter((one) => !outOfReach.includes(one));
+  for (const began = performance.now(); !isGone() || killed.some(isAlive); await sleep(20)) {
+    if (performance.now() - began < DEATH_WAIT_MS) continue;
+    throw new UserError(
+      `${describeProcesses([writer, ...killed].filter(isAlive)) || `Process ${writer.pid}`} was killed, but a driver still holds it. Look for Xid messages in dmesg.`,
+    );
   }
   await sleep(PARENT_WAIT_MS); // a monitor that started it ends the log itself
-  await endAbandonedLog(run, FORCE_STOPPED);
+  const note = outOfReach.length > 0 ? leftOver(outOfReach) : FORCE_STOPPED.note;
+  await endAbandonedLog(run, { ...FORCE_STOPPED, note });
+  if (outOfReach.length > 0) throw new UserError(note);
+}
+
+const leftOver = (left: Process[]): string =>
+  `It was force-stopped, but these belong to another user and are still running: ${describeProcesses(left)}. Kill them as that user.`;
+
+function kill(pid: number): void {
+  const wholeTree = ['/T', '/F', '/PID', String(pid)];
+  if (
+    process.platform === 'win32' &&
+    spawnSync('taskkill', wholeTree, { windowsHide: true }).status === 0
+  )
+    return;
+  try {
+    process.kill(pid, 'SIGKILL');
+  } catch (error) {
+    if (codeOf(error) === 'ESRCH') return;
+    throw new UserError(`Cannot kill process ${pid}: ${causeOf(error)}. Ask its owner.`);
+  }
 }

@@ -1,0 +1,44 @@
+/** How a command's end is recorded. */
+import { constants } from 'node:os';
+import type { FailedCall } from '../core/log/activity-schema.ts';
+import type { NewLine, Outcome } from '../core/log/schema.ts';
+import { failuresOf } from '../core/run/activity.ts';
+import type { Exit } from './program.ts';
+
+const STOPPING_SIGNALS: NodeJS.Signals[] = ['SIGINT', 'SIGTERM', 'SIGKILL'];
+
+export interface Ending {
+  t: number;
+  done: number;
+  exit: Exit;
+  /** By a cancel request, by a signal that we passed on, or not at all. */
+  askedBy: 'request' | 'signal' | null;
+  failures: FailedCall[];
+}
+
+/** A program may handle a Ctrl+C and go on, so what it died of must be the request itself. */
+export function outcomeOf({ exit, askedBy }: Pick<Ending, 'exit' | 'askedBy'>): Outcome {
+  const stopped = STOPPING_SIGNALS.some(
+    (signal) => exit.signal === signal || exit.code === 128 + constants.signals[signal],
+  );
+  if ((askedBy && stopped) || (askedBy === 'request' && !exit.signal)) return 'cancelled';
+  return exit.code === 0 ? 'done' : 'failed';
+}
+
+export function lastLines(ending: Ending): NewLine[] {
+  const { t, done, exit, failures } = ending;
+  const outcome = outcomeOf(ending);
+  const fault = failuresOf(failures, outcome).find(({ status }) => status === 'fatal');
+  const how = exit.signal ? `It was ended by ${exit.signal}.` : `It exited with code ${exit.code}.`;
+  const error = {
+    code: fault?.code,
+    name: fault?.name ?? exit.signal ?? (exit.problem ? 'NotStarted' : `Exit code ${exit.code}`),
+    message: exit.problem ?? (fault || exit.signal ? how : ''),
+  };
+  return [
+    exit.signal
+      ? { type: 'result', name: 'signal', value: exit.signal }
+      : { type: 'result', name: 'exit code', value: exit.code },
+    { type: 'end', t, done, outcome, ...(outcome === 'failed' && { error }) },
+  ];
+}
