@@ -22,6 +22,7 @@ describeOnGpu('the examples, each of which checks its own result', () => {
     ['three_lines', 20_000],
     ['hot_loop', 500_000_000],
     ['graph_and_phases', 10_000],
+    ['cooperative_solver', 10_000],
   ])('%s.cu', async (name, size) => {
     expectWholeRun(await startProgram(checkProgram(name), [String(size)]).ended);
   });

@@ -4,8 +4,20 @@ import { pollLoopCases } from '../support/poll-loop-cases.ts';
 import { scenario, scenarioCommand, startProgram } from '../support/processes.ts';
 import { describeOnGpu, pythonLacks } from './gpu.ts';
 
+function cooperativeCase(kind) {
+  test('a cooperative solver is cancelled 50 times of 50, with all blocks at one sweep', async () => {
+    const runs = (await scenario(kind, 'cooperative_cancels')).runs();
+    expect(runs).toMatchObject(Array(50).fill({ state: 'cancelled' }));
+  });
+}
+
 function realDriverCases(kind) {
   pollLoopCases(kind);
+  cooperativeCase(kind);
+
+  test('`wait` waits on a card with no memory left for the counters', async () => {
+    expect((await scenario(kind, 'waits_with_no_memory')).stderr).toContain('is not counted');
+  });
 
   test('100,000 blocks that tick at once count 100,000', async () => {
     expect((await scenario(kind, 'hundred_thousand_blocks')).runs()).toMatchObject([
@@ -46,4 +58,8 @@ describeOnGpu('the C++ SDK on a real GPU', () => {
 
 describe.skipIf(pythonLacks('cupy'))('the Python SDK on a real GPU, with CuPy', () => {
   realDriverCases('python/gpu');
+});
+
+describe.skipIf(pythonLacks('numba'))('the Python SDK on a real GPU, with Numba', () => {
+  cooperativeCase('python/numba');
 });

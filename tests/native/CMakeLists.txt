@@ -7,6 +7,9 @@ target_include_directories(scripted_scenarios PRIVATE ${PROJECT_SOURCE_DIR}/nati
 target_compile_definitions(scripted_scenarios PRIVATE WARPWATCH_CUDA)
 
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  add_executable(awkward_scenarios awkward_scenarios.cpp)
+  add_library(faulty_disk MODULE faulty_disk.cpp)
+
   foreach(sanitizer thread address)
     foreach(kind host scripted)
       set(name ${sanitizer}_${kind}_scenarios)
@@ -48,7 +51,7 @@ if(HAVE_CUDA)
     target_include_directories(nvtx_recorder SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
   endif()
 
-  foreach(example three_lines hot_loop graph_and_phases)
+  foreach(example three_lines hot_loop graph_and_phases cooperative_solver)
     add_executable(${example}_disabled ${PROJECT_SOURCE_DIR}/examples/cpp/${example}.cu)
     target_compile_definitions(${example}_disabled PRIVATE WARPWATCH_DISABLE)
   endforeach()

@@ -1,4 +1,6 @@
 // The SDK on a real GPU.
+#include <cooperative_groups.h>
+
 #include "run_scenario.hpp"
 
 using namespace scenario;
@@ -244,3 +246,52 @@ void stuck_block(unsigned blocks) {
 }
 SCENARIO(stuck_block_of_64) { stuck_block(64); }
 SCENARIO(stuck_block_of_100000) { stuck_block(100'000); }
+
+__global__ void sweeps_until_cancelled(unsigned long long* block_sweeps, Progress progress) {
+  const auto grid = cooperative_groups::this_grid();
+  do {
+    if (threadIdx.x == 0) atomicAdd(block_sweeps, 1ull);
+    if (grid.thread_rank() == 0) progress.tick();
+  } while (!progress.grid_cancelled(grid));
+}
+
+SCENARIO(cooperative_cancels) {
+  int multiprocessors = 0, each = 0;
+  cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0);
+  cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, sweeps_until_cancelled, 256, 0);
+  const auto blocks = static_cast<unsigned>(multiprocessors * each);
+  for (int i = 0; i < 50; ++i) {
+    auto* block_sweeps = zeroed_on_device<unsigned long long>();
+    Run run("solver");
+    EXPECT(run.launch_cooperative(sweeps_until_cancelled, {blocks, 256}, block_sweeps) ==
+           cudaSuccess);
+    sleep_ms(i % 7);
+    run.cancel();
+    const warpwatch::Result result = run.wait();
+    EXPECT(result.outcome == Outcome::cancelled && read_back(block_sweeps) == result.done * blocks);
+  }
+}
+
+__global__ void stores_late(volatile int* target, Progress) {
+  spin_ms(300);
+  *target = 1;
+}
+
+SCENARIO(waits_with_no_memory) {
+  int* stored = nullptr;
+  EXPECT(cudaHostAlloc(&stored, sizeof(int), cudaHostAllocMapped) == cudaSuccess);
+  stores_late<<<1, 1>>>(stored, {});  // loads it, while there is room
+  cudaDeviceSynchronize();
+  *stored = 0;
+  void* all = nullptr;
+  for (std::size_t size = std::size_t{1} << 38; size >= 256;) {
+    if (cudaMalloc(&all, size)) size /= 2;
+  }
+  cudaGetLastError();
+  Run good("good", 1);
+  good.launch(stores_late, {1, 1}, stored);
+  EXPECT(good.wait().outcome == Outcome::done && *stored == 1);
+  Run bad("bad", 1);
+  bad.launch(stores_late, {1, 1}, static_cast<int*>(nullptr));
+  EXPECT(bad.wait().error->code == cudaErrorIllegalAddress);
+}

@@ -154,3 +154,66 @@ SCENARIO(many_phases) {
   for (int i = 0; i < 100'000; ++i) run.phase(std::to_string(i));
   EXPECT(logs(run, "\"99999\""));
 }
+
+SCENARIO(many_reports) {
+  Run run("reports");
+  for (int i = 0; i < 25'000; ++i) {
+    run.report("step", i);
+    run.report("loss at " + std::to_string(i), 1.0 / (i + 1));
+    run.phase("phase " + std::to_string(i));
+    run.note("note " + std::to_string(i));
+  }
+  run.report("accuracy", 0.1 + 0.2);
+  run.report("seed", 18'446'744'073'709'551'615ull);
+  run.report("debt", -9'007'199'254'740'993);
+}
+
+SCENARIO(a_day_of_reports) {
+  using namespace warpwatch::detail;
+  LogQueue queue(JsonLine("start"));
+  SampleThrottle throttle(0.02);
+  std::size_t bytes = queue.begin_file(0).size();
+  for (warpwatch::Count step = 1; step <= 86'400 * 50; ++step) {
+    const double t = static_cast<double>(step) / 50;
+    static const JsonLine kLoss = JsonLine("result").text("name", "loss").number("value", 1 / 3.0);
+    queue.report("loss", kLoss);
+    if (throttle.is_due(t, step))
+      queue.append("sample", JsonLine().seconds("t", t).count("done", step));
+    bytes += queue.take(t).size();
+  }
+  std::printf("%zu", bytes);
+}
+
+SCENARIO(three_hundred_items) {
+  warpwatch::Options options;
+  options.id = "fixed";
+  Run run("items", 300, options);
+  for (int i = 0; i < 300 && !run.cancelled(); ++i) run.tick(), sleep_ms(1);
+}
+
+SCENARIO(obeys_its_input) {
+  std::optional<Run> run(std::in_place, "obedient");
+  for (std::string verb, name; std::cin >> verb >> name; std::cout << '.' << std::flush) {
+    warpwatch::Count amount = 0;
+    std::cin >> amount;
+    if (verb == "tick") run->tick(amount);
+    if (verb == "report") run->report(name, amount);
+    if (verb == "phase") run->phase(name);
+    if (verb == "total") run->set_total(amount);
+    if (verb == "fail") run->fail(name);
+    if (verb == "end") run.reset();
+  }
+}
+
+#ifdef __linux__
+SCENARIO(many_short_runs) {
+  for (int i = 0; i < 1500; ++i) Run("short", 1).tick();
+  sleep_ms(200);
+  for (const char* list : {"/proc/self/task", "/proc/self/fd"}) {
+    std::cout << std::distance(std::filesystem::directory_iterator(list), {}) << std::endl;
+  }
+  std::cin.get();
+}
+#endif
+
+SCENARIO(reversed_name) { Run("é\xE2\x80\x8F\xE2\x80\xAEx", 1).tick(); }

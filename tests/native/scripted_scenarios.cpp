@@ -176,11 +176,9 @@ ScriptedStream slow_stream, quick_stream;
 SCENARIO(phases_follow_the_gpu) {
   Run run("phases", 2);
   run.phase("first");
-  launch(
-      run, [](Kernel kernel) { kernel.tick(1), wait_for_release(); }, &slow_stream);
+  launch(run, [](Kernel kernel) { kernel.tick(1), wait_for_release(); }, &slow_stream);
   run.phase("second");
-  launch(
-      run, [](Kernel kernel) { kernel.tick(1, 1); }, &quick_stream);
+  launch(run, [](Kernel kernel) { kernel.tick(1, 1); }, &quick_stream);
   EXPECT(logs_count(run, 2) && logs(run, "\"first\""));
   EXPECT(log_of(run).find("\"second\"") == std::string::npos);
   released = true;
@@ -191,8 +189,7 @@ SCENARIO(waits_for_its_own_alone) {
   scripted::launch(wait_for_release, &slow_stream);
   for (int i = 0; i < 3; ++i) {
     Run run("beside", 1);
-    launch(
-        run, [](Kernel kernel) { kernel.tick(1); }, &quick_stream);
+    launch(run, [](Kernel kernel) { kernel.tick(1); }, &quick_stream);
     EXPECT(run.wait().done == 1);
   }
 }
@@ -207,13 +204,20 @@ SCENARIO(out_of_memory) {
   }
 }
 
+void waits_for_a_fault() {
+  Run run("unfollowed", 10);
+  launch(run, [](Kernel) { sleep_ms(300), scripted::sticky_error = cudaErrorLaunchTimeout; });
+  const warpwatch::Result result = run.wait();
+  EXPECT(result.error && result.error->code == 702);
+}
+SCENARIO(waits_with_no_memory) { scripted::out_of_memory = true, waits_for_a_fault(); }
+SCENARIO(waits_when_it_cannot_follow) { scripted::out_of_events = true, waits_for_a_fault(); }
+
 SCENARIO(two_devices) {
   Run run("two devices", 30);
-  launch(
-      run, [](Kernel kernel) { kernel.tick(10); }, &slow_stream);
+  launch(run, [](Kernel kernel) { kernel.tick(10); }, &slow_stream);
   cudaSetDevice(1);
-  launch(
-      run, [](Kernel kernel) { kernel.tick(20); }, &quick_stream);
+  launch(run, [](Kernel kernel) { kernel.tick(20); }, &quick_stream);
   EXPECT(scripted::allocations == 4);
   run.wait();
 }
@@ -256,7 +260,7 @@ SCENARIO(disk_hangs_midway) {
   warpwatch::Options options;
   options.id = "fixed";
   Run run("held", 1, options);
-  for (int i = 0; i < 100; ++i) run.note(std::string(4000, 'x'));
+  for (int i = 0; i < 30; ++i) run.note(std::to_string(i) + std::string(4000, 'x'));
   sleep_ms(100);
   launch(run, [](Kernel kernel) { kernel.tick(1); });
   EXPECT(eventually([&] { return run.done() == 1; }));  // only the poll's query lets it start

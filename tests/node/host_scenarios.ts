@@ -1,17 +1,21 @@
 // The log writer of `exec`, in the scenarios that every writer shares with the SDKs.
+import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { toJsonCount } from '../../src/core/log/count.ts';
 import { SampleThrottle } from '../../src/core/log/throttle.ts';
+import { LogWriter } from '../../src/exec/log-writer.ts';
 import { OwnRun } from '../../src/exec/own-run.ts';
 import { newRunId } from '../../src/system/new-run.ts';
 import { resolveRunDir } from '../../src/system/run-files.ts';
 
-const warn = (message) => console.error(`warpwatch: ${message}`);
+const warned = new Set();
+const warn = (message) =>
+  warned.has(message) || (warned.add(message), console.error(`warpwatch: ${message}`));
 const open = (start, id = newRunId()) => new OwnRun({ dir: resolveRunDir(), id, warn }, start);
 
 async function end(run, done) {
   run.append([{ type: 'end', t: 2, done, outcome: 'done' }]);
-  await run.log.close();
+  await LogWriter.finishAll();
 }
 
 const scenarios = {
@@ -39,6 +43,28 @@ const scenarios = {
       { type: 'result', name: 'verdict', value: 'good' },
     ]);
     await end(run, 1000);
+  },
+
+  async three_hundred_items() {
+    const run = open({ name: 'items', total: 300 }, 'fixed');
+    await sleep(300);
+    await end(run, (await run.log.isCancelRequested()) ? 1 : 300);
+  },
+
+  async obeys_its_input() {
+    const run = open({ name: 'obedient' });
+    let [done, outcome] = [0, 'done'];
+    for await (const order of createInterface(process.stdin)) {
+      const [verb, name, amount] = order.split(' ');
+      if (verb === 'tick') run.append([{ t: 1, done: (done += Number(amount)) }]);
+      if (verb === 'report') run.append([{ type: 'result', name, value: Number(amount) }]);
+      if (verb === 'phase') run.append([{ type: 'phase', t: 1, name }]);
+      if (verb === 'total') run.append([{ type: 'total', total: Number(amount) }]);
+      if (verb === 'fail') outcome = 'failed';
+      if (verb === 'end') run.append([{ type: 'end', t: 2, done, outcome }]);
+      process.stdout.write('.');
+    }
+    await LogWriter.finishAll();
   },
 
   async sums_with_fixed_id() {

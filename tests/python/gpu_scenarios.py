@@ -171,4 +171,40 @@ def stuck_block_of_100000():
     stuck_block(100_000)
 
 
+def cooperative_cancels():
+    source = """#include <cooperative_groups.h>
+    extern "C" __global__ void sweeps(unsigned long long* block_sweeps,
+                                      warpwatch::Progress progress) {
+      const auto grid = cooperative_groups::this_grid();
+      do {
+        if (threadIdx.x == 0) atomicAdd(block_sweeps, 1ull);
+        if (grid.thread_rank() == 0) progress.tick();
+      } while (!progress.grid_cancelled(grid));
+    }"""
+    sweeps = cupy.RawKernel(HEADER + source, "sweeps", enable_cooperative_groups=True)
+    blocks = 2 * cupy.cuda.Device().attributes["MultiProcessorCount"]
+    for i in range(50):
+        block_sweeps = cupy.zeros(1, cupy.uint64)
+        run = Run("solver")
+        run.launch(sweeps, blocks, 256, block_sweeps)
+        time.sleep(i % 7 / 1000)
+        run.cancel()
+        result = run.wait()
+        assert (result.outcome, int(block_sweeps[0])) == ("cancelled", result.done * blocks)
+
+
+def waits_with_no_memory():
+    kernels["steps"]((1,), (1,), (cupy.uint64(0),) * 4)  # loads it, while there is room
+    size = 1 << 38
+    while size >= 256:
+        try:
+            cupy.cuda.runtime.malloc(size)
+        except cupy.cuda.runtime.CUDARuntimeError:
+            size //= 2
+    run = Run("good", 1)
+    steps(run, 1, 300)
+    assert run.wait().outcome == "done"
+    assert cupy.cuda.get_current_stream().done
+
+
 run_named(globals())

@@ -12,6 +12,8 @@ import warnings
 from scenario import eventually, log_of, logs, logs_count, run_named
 
 from warpwatch import Run, track
+from warpwatch._log_lines import line, sample_line
+from warpwatch._log_queue import LogQueue
 from warpwatch._throttle import SampleThrottle
 
 
@@ -176,6 +178,65 @@ def in_a_worker():
     process = multiprocessing.get_context("fork").Process(target=worker)
     process.start()
     process.join()
+
+
+def many_reports():
+    with Run("reports") as run:
+        for i in range(25_000):
+            run.report("step", i)
+            run.report(f"loss at {i}", 1 / (i + 1))
+            run.phase(f"phase {i}")
+            run.note(f"note {i}")
+        run.report("accuracy", 0.1 + 0.2)
+        run.report("seed", 2**64 - 1)
+        run.report("debt", -(2**53) - 1)
+
+
+def a_day_of_reports():
+    queue, throttle = LogQueue(line("start")), SampleThrottle(0.02)
+    size, loss = len(queue.begin_file(0)), line("result", t=86_399.999, name="loss", value=1 / 3)
+    for step in range(1, 86_400 * 50):
+        t = step / 50
+        queue.report("loss", loss)
+        if throttle.is_due(t, step):
+            queue.append("sample", sample_line(t, step))
+        size += len(queue.take(t))
+    print(size)
+
+
+def three_hundred_items():
+    for _ in track(range(300), "items", id="fixed"):
+        time.sleep(0.001)
+
+
+def obeys_its_input():
+    run = Run("obedient")
+    for verb, name, amount in map(str.split, sys.stdin):
+        method, *arguments = {
+            "tick": (run.tick, int(amount)),
+            "report": (run.report, name, int(amount)),
+            "phase": (run.phase, name),
+            "total": (run.set_total, int(amount)),
+            "fail": (run.fail, name),
+            "end": (run.close,),
+        }[verb]
+        method(*arguments)
+        print(end=".", flush=True)
+
+
+def many_short_runs():
+    for _ in range(1500):
+        with Run("short", 1) as run:
+            run.tick()
+    time.sleep(0.2)
+    for listing in ("/proc/self/task", "/proc/self/fd"):
+        print(len(os.listdir(listing)), flush=True)
+    sys.stdin.read()
+
+
+def reversed_name():
+    with Run("é\u200f\u202ex", 1) as run:
+        run.tick()
 
 
 run_named(globals())

@@ -45,6 +45,7 @@ class ScriptedDriver:
             stream.submitted = stream.launched
             while stream.finished < stream.launched:
                 time.sleep(0.001)
+        self._unsafe_call()
 
     def current_context(self):
         return 1

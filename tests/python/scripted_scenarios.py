@@ -187,6 +187,22 @@ def out_of_memory():
         assert run.progress() == run.progress() == 0
 
 
+def waits_for_a_fault():
+    run = Run("unfollowed", 10)
+    launch(run, lambda _: (time.sleep(0.3), setattr(driver, "sticky_error", 702)))
+    assert run.wait().error.code == 702
+
+
+def waits_with_no_memory():
+    driver.out_of_memory = True
+    waits_for_a_fault()
+
+
+def waits_when_it_cannot_follow():
+    driver.is_complete = None  # a fault of ours, in the poll thread
+    waits_for_a_fault()
+
+
 def keep_busy(launches, seconds_each):
     driver.watchdog = True
     run = Run("busy", launches)

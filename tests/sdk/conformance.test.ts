@@ -66,7 +66,7 @@ describe.each([
   });
 
   test.each([
-    ['is full', /No space/, (log) => symlinkSync('/dev/full', log)],
+    ['is full', /No space/i, (log) => symlinkSync('/dev/full', log)],
     ['is read-only', /./, null],
     ['hangs', /does not answer/, (log) => execFileSync('mkfifo', [log])],
   ])('when the disk %s, the job gets its result and one warning', async (_, cause, spoil) => {
@@ -146,10 +146,20 @@ describe.each([
     expect(await terminal.lines()).toEqual([expect.stringMatching(/^\[#{10}\] steps.*done, 100%/)]);
   });
 
-  test('WARPWATCH_BAR=0 silences the bar', async () => {
-    expect((await scenario(kind, 'hundred_steps', { env: { WARPWATCH_BAR: '0' } })).stderr).toBe(
+  test.each(['0', 'False', 'off\r'])('WARPWATCH_BAR=%j silences the bar', async (word) => {
+    expect((await scenario(kind, 'hundred_steps', { env: { WARPWATCH_BAR: word } })).stderr).toBe(
       '',
     );
+  });
+
+  test('a switch that is neither on nor off is named', async () => {
+    const { stderr } = await scenario(kind, 'returns_early', { env: { WARPWATCH_BAR: 'maybe' } });
+    expect(stderr).toBe('warpwatch: WARPWATCH_BAR is ignored. Set it to 1 or 0.\n');
+  });
+
+  test('direction marks in a name do not reach the terminal', async () => {
+    const { stderr } = await scenario(kind, 'reversed_name', { env: { WARPWATCH_BAR: 'yes' } });
+    expect(stderr).toMatch(/^é\?\?x: /);
   });
 
   test.skipIf(!hasNamespaces)('two containers’ PID 1 are two runs, and not ours', async () => {

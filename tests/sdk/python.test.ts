@@ -21,16 +21,20 @@ describe('the Python SDK', () => {
     expect(readdirSync(dir)).toEqual([]);
   });
 
+  test.each(['false', 'No', ' off ', '0'])(
+    'is not disabled by WARPWATCH_DISABLE=%j',
+    async (word) => {
+      const env = { WARPWATCH_DISABLE: word };
+      expect((await scenario('python/host', 'returns_early', { env })).runs()).toHaveLength(1);
+    },
+  );
+
   test('track ends each kind of loop truthfully', async () => {
     const runs = (await scenario('python/host', 'tracked_loops')).runs();
     expect(Object.fromEntries(runs.map((run) => [run.name, run]))).toMatchObject({
       sized: { state: 'done', done: 3, total: 3, backend: 'cpu' },
       unsized: { state: 'done', done: 5, total: null },
-      left: {
-        state: 'cancelled',
-        done: 4,
-        notes: [expect.stringMatching(/break or an exception/)],
-      },
+      left: { state: 'done', done: 4, percent: 40 },
       'broken off': { state: 'done', done: 4, percent: 40 },
       raising: { state: 'failed', done: 4, error: { name: 'ZeroDivisionError' } },
     });

@@ -1,15 +1,18 @@
 import { machine } from 'node:os';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { scenarioCommand, startProgram } from '../support/processes.ts';
+import { ROOT } from '../support/scratch.ts';
 
 /** All that end by themselves, and do not fork: ThreadSanitizer cannot follow a child's threads. */
 const SCENARIOS = {
   host: `many_threads heartbeats whole_story exception returns_early exits_inside several_runs
-    hundred_steps sums_with_fixed_id many_phases`,
+    hundred_steps sums_with_fixed_id many_phases many_reports`,
   scripted: `held_launch not_ready early_return full_count_is_not_the_end error_702 huge_counts
     unpublished_remainder quiet_count_is_recounted stores_out_of_order scope_closes_first
     exit_in_flight device_reset graph_replay blocked_in_copy phases_follow_the_gpu
-    waits_for_its_own_alone out_of_memory two_devices untold_launch`,
+    waits_for_its_own_alone out_of_memory two_devices untold_launch waits_with_no_memory
+    waits_when_it_cannot_follow`,
 };
 
 const cases = Object.entries(SCENARIOS).flatMap(([kind, names]) =>
@@ -20,7 +23,12 @@ describe.each(['thread', 'address'])('the C++ SDK under the %s sanitizer', (sani
   test.each(cases)('%s', async (name, kind) => {
     // Older sanitizers cannot start under a recent kernel's address randomisation.
     const args = [machine(), '-R', ...scenarioCommand(`${sanitizer}_${kind}`, name)];
-    const { code, stderr } = await startProgram('setarch', args).ended;
+    const env = {
+      TSAN_OPTIONS: `suppressions=${join(ROOT, 'tests', 'native', 'stand-in-races.txt')}`,
+      // The SDK never frees device memory, which for the stand-in is on the heap.
+      ASAN_OPTIONS: `detect_leaks=${Number(kind === 'host')}`,
+    };
+    const { code, stderr } = await startProgram('setarch', args, { env }).ended;
     expect(stderr).not.toContain('Sanitizer');
     expect(code).toBe(0);
   });

@@ -65,6 +65,13 @@ describe.each([
     expect(runs()[0]).toMatchObject({ state: 'done', done: null, percent: null });
   });
 
+  test.each([
+    ['with no memory to count in', 'waits_with_no_memory'],
+    ['when it cannot follow the launch', 'waits_when_it_cannot_follow'],
+  ])('`wait` waits, and sees the fault, %s', async (_, name) => {
+    expect(await runOf(name)).toMatchObject({ state: 'failed', error: { code: 702 } });
+  });
+
   test('under a watchdog, long launches get one warning, and short ones none', async () => {
     expect((await scenario(kind, 'long_launches')).stderr).toMatch(
       /^warpwatch: .*display watchdog.*\n$/,

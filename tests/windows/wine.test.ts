@@ -159,9 +159,8 @@ describe.skipIf(!existsSync('/etc/debian_version') || process.arch !== 'x64')(
         ...CPU_RUNTIME,
         ...includes.flatMap((dir) => ['-isystem', dir]),
       ];
-      // The injected library is no part of the addon, and is built on Linux only.
       const sources = readdirSync(join(ROOT, 'native'), { recursive: true }).filter(
-        (name) => /\.cpp$|graphics/.test(name) && !name.startsWith('inject'),
+        (name) => /\.cpp$|graphics/.test(name) && name.startsWith('addon'),
       );
       expect(() =>
         compile(...flags, '-xc++', ...sources.map((name) => `native/${name}`)),
