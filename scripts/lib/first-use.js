@@ -1,6 +1,7 @@
 // npm may run no install script, so an installed package builds what it lacks when it is first used.
 import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -21,9 +22,13 @@ const IS_BUILT = {
  */
 export async function buildIfMissing(part) {
   if (IS_BUILT[part]()) return true;
+  const failureFile = join(OUT, `failed-${part}`);
+  const lastFailure = () => (existsSync(failureFile) ? readFileSync(failureFile, 'utf8') : '');
+  const earlierFailure = lastFailure();
   try {
     // Several ranks may start at once.
     for (let waits = 0; !takeLock(); await sleep(200)) {
+      if (lastFailure() !== earlierFailure) return giveUp();
       if (waits++ === 0) console.error(`warpwatch: waiting for the build that holds ${LOCK}.`);
     }
   } catch (error) {
@@ -35,16 +40,28 @@ export async function buildIfMissing(part) {
   }
   try {
     if (IS_BUILT[part]()) return true;
+    if (lastFailure() !== earlierFailure) return giveUp();
     console.error(
       'warpwatch: this is its first use, so it builds itself. That can take a few minutes.',
     );
     spawnSync(process.execPath, [join(ROOT, 'scripts', 'build-part.js'), part], {
       stdio: ['ignore', 2, 2],
     });
-    return IS_BUILT[part]();
+    if (IS_BUILT[part]()) return true;
+    // Each failure has a text of its own, so that no two nodes' clocks are compared.
+    await writeFile(failureFile, crypto.randomUUID()).catch(() => undefined);
+    return false;
   } finally {
     rmSync(LOCK, { force: true });
   }
+}
+
+// It would fail the same way for each rank in turn. A command that starts later tries again.
+function giveUp() {
+  console.error(
+    'warpwatch: the build that it waited for has failed, and the command that ran it printed why. Run "warpwatch devices" to try again.',
+  );
+  return false;
 }
 
 function takeLock() {
