@@ -1,29 +1,50 @@
 /** Where a run's files are. The SDKs follow the same rules. */
-import { homedir } from 'node:os';
+import { homedir, userInfo } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
+import { UserError } from './user-error.ts';
 
 export const LOG_SUFFIX = '.jsonl';
 export const CANCEL_SUFFIX = '.cancel';
+export const TERM_SUFFIX = '.term';
 
 export function resolveRunDir(dir?: string): string {
   return resolve(dir || process.env.WARPWATCH_DIR || defaultRunDir());
 }
 
-export const defaultRunDir = (): string => join(stateDir(), 'warpwatch', 'runs');
+const defaultRunDir = (): string => join(stateDir(), 'warpwatch', 'runs');
+
+export function isDefaultRunDir(dir: string): boolean {
+  try {
+    return dir === defaultRunDir();
+  } catch {
+    return false;
+  }
+}
+
+/** `remedy` is what to do where there is none. */
+function homeDir(remedy = 'Set WARPWATCH_DIR to a folder for the run logs.'): string {
+  try {
+    const home = homedir() || userInfo().homedir;
+    if (home) return home;
+  } catch {
+    // In a container, the user often has no entry in /etc/passwd.
+  }
+  throw new UserError(`This user has no home folder, and HOME is not set. ${remedy}`);
+}
 
 function stateDir(): string {
   const { LOCALAPPDATA, XDG_STATE_HOME } = process.env;
-  if (process.platform === 'win32') return LOCALAPPDATA ?? join(homedir(), 'AppData', 'Local');
+  if (process.platform === 'win32') return LOCALAPPDATA ?? join(homeDir(), 'AppData', 'Local');
   if (XDG_STATE_HOME && isAbsolute(XDG_STATE_HOME)) return XDG_STATE_HOME;
-  return join(homedir(), '.local', 'state');
+  return join(homeDir(), '.local', 'state');
 }
 
 /** For what can be fetched or built again. */
 export function cacheDir(): string {
   const { XDG_CACHE_HOME } = process.env;
   if (process.platform === 'win32') return join(stateDir(), 'warpwatch', 'cache');
-  const isSet = XDG_CACHE_HOME && isAbsolute(XDG_CACHE_HOME);
-  return join(isSet ? XDG_CACHE_HOME : join(homedir(), '.cache'), 'warpwatch');
+  if (XDG_CACHE_HOME && isAbsolute(XDG_CACHE_HOME)) return join(XDG_CACHE_HOME, 'warpwatch');
+  return join(homeDir('Set XDG_CACHE_HOME to a folder for its cache.'), '.cache', 'warpwatch');
 }
 
 export interface RunFiles {
@@ -34,6 +55,8 @@ export interface RunFiles {
   output: string;
   /** On Windows only. */
   signOfLife: string;
+  /** Of a Python run: empty, until its process gets a SIGTERM. */
+  term: string;
 }
 
 export function runFiles(dir: string, id: string): RunFiles {
@@ -44,8 +67,10 @@ export function runFiles(dir: string, id: string): RunFiles {
     picture: `${stem}.png`,
     output: `${stem}.out`,
     signOfLife: `${stem}.alive`,
+    term: stem + TERM_SUFFIX,
   };
 }
 
 /** For a path that was typed where no shell reads it. */
-export const expandHome = (path: string): string => path.replace(/^~(?=$|[/\\])/, homedir);
+export const expandHome = (path: string): string =>
+  path.replace(/^~(?=$|[/\\])/, () => homeDir('Give the whole path, without ~.'));

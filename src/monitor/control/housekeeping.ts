@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { copyFile, mkdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { SURELY_OLD_SECONDS } from '../../core/verdict/silence.ts';
 import { isLive } from '../../core/verdict/state.ts';
-import { defaultRunDir, runFiles } from '../../system/run-files.ts';
+import { isDefaultRunDir, runFiles } from '../../system/run-files.ts';
 import { causeOf, UserError } from '../../system/user-error.ts';
 import type { FollowedRun } from '../follow/followed-run.ts';
 import { replayLog } from '../follow/replay.ts';
@@ -29,7 +29,7 @@ async function deleteRun(run: FollowedRun): Promise<void> {
 /** How long ended runs are kept. A folder that the user named is theirs to clean, unless they say. */
 export function keepDays(dir: string, chosen: number | null = null): number {
   const wanted = process.env.WARPWATCH_KEEP_DAYS?.trim() || chosen?.toString();
-  if (!wanted) return dir === defaultRunDir() ? DEFAULT_KEEP_DAYS : Infinity;
+  if (!wanted) return isDefaultRunDir(dir) ? DEFAULT_KEEP_DAYS : Infinity;
   if (/^\d+$/.test(wanted)) return Number(wanted) || Infinity;
   throw new UserError(
     `WARPWATCH_KEEP_DAYS is "${wanted}", so no run was removed. Give whole days, or 0 for ever.`,
