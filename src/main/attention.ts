@@ -29,7 +29,10 @@ export function drawAttention(
   }
 
   monitor.on('update', ({ runs, removed }) => {
-    for (const id of removed) live.delete(id);
+    for (const id of removed) {
+      live.delete(id);
+      warned.delete(id);
+    }
     for (const run of runs) {
       const notice = noticeOf(live.get(run.id), run);
       const isRepeat = notice?.isWarning && warned.has(run.id);
@@ -37,7 +40,7 @@ export function drawAttention(
         notify(notice, run.id);
       if (notice?.isWarning) warned.add(run.id);
       if (isLive(run.state) && !run.foldedInto) live.set(run.id, run);
-      else if (live.delete(run.id)) warned.delete(run.id);
+      else for (const ids of [live, warned]) ids.delete(run.id);
     }
     taskbarTimer ??= setTimeout(updateTaskbar, TASKBAR_GAP_MS);
   });

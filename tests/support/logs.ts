@@ -60,7 +60,7 @@ export const linesOf = (path) => parseLines(readFileSync(path, 'utf8'));
 /** Takes a log as lines, as text, or as pieces of bytes. */
 export function track(log) {
   const tracker = new RunTracker('id');
-  const reader = new LogReader((line) => tracker.take(line));
+  const reader = new LogReader((line, number) => tracker.take(line, number));
   if (log[0] instanceof Uint8Array) for (const piece of log) reader.push(piece);
   else reader.push(Buffer.from(typeof log === 'string' ? log : jsonLines(log)));
   return tracker;

@@ -46,6 +46,13 @@ describe('a run’s history', () => {
   });
 });
 
+test('a phase line that is repeated begins no phase, and hides no stall', () => {
+  const load = { type: 'phase', t: 0, name: 'load' };
+  const history = historyOf(load, steady(0, 5, 100), load, still(6, 20, 500), { ...load, t: 21 });
+  expect(history.phases().map(({ span }) => span[0])).toEqual([0, 21]);
+  expect(history.stalls).toEqual([[5, 20]]);
+});
+
 test('a repeated job is compared with its last whole run', () => {
   const run = (day, seconds, done = 100, name = 'job') =>
     snapshotOf([start({ name, total: 100, startedAt: `2026-01-0${day}` }), end(seconds, done)]);

@@ -108,3 +108,7 @@ describe('a stall', () => {
     });
   });
 });
+
+test('a log that was started again hours into its run still shows a stall', () => {
+  expect(after(steady(9000, 9010, 10, 5e5), still(9011, 9030, 500_100)).state).toBe('stalled');
+});

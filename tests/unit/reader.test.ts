@@ -58,7 +58,11 @@ describe('a log that was saved on Windows or edited', () => {
       bytes.subarray(i * 65_536, (i + 1) * 65_536),
     );
     for (const log of [[bytes], pieces])
-      expect(snapshotOf(log)).toEqual({ ...WHOLE, skippedLines: 1 });
+      expect(snapshotOf(log)).toEqual({
+        ...WHOLE,
+        skippedLines: 1,
+        warnings: [expect.stringMatching(/^Line 2 was skipped/)],
+      });
   });
 
   test('says that its count ran backwards, and makes no rate of it', () => {
@@ -144,7 +148,7 @@ describe('whatever a log holds', () => {
     const facts = (tracker) => ({ ...tracker.snapshot(UNOBSERVED), notes: null, rate: null });
     const holds = (lines, last) => {
       const skimmed = new RunTracker('id');
-      const reader = Object.assign(new LogReader((line) => skimmed.take(line)), { skims: true });
+      const reader = Object.assign(new LogReader(skimmed.take.bind(skimmed)), { skims: true });
       reader.push(Buffer.from(jsonLines([...lines, last])));
       expect(facts(skimmed)).toEqual(facts(track([...lines, last])));
     };

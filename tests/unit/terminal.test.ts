@@ -1,6 +1,7 @@
 import { beforeEach, expect, test, vi } from 'vitest';
 import { RunView } from '../../src/cli/run-view.ts';
-import { snapshotOf, start } from '../support/logs.ts';
+import { WatchLines } from '../../src/cli/terminal/watch-lines.ts';
+import { end, snapshotOf, start } from '../support/logs.ts';
 import { createTerminal } from '../support/terminal.ts';
 
 beforeEach(() => void vi.stubEnv('TERM', 'xterm'));
@@ -41,4 +42,17 @@ test('a pipe gets a few whole lines, with no carriage returns or escape codes', 
   const view = new RunView(pipe, pipe, false);
   for (let seconds = 1; seconds < 100; seconds++) view.show(at(seconds, '\x1b[2J\rjob'));
   expect(output).toMatch(/^([^\p{Cc}]+\n){10}$/u);
+});
+
+test.each(['begin', 'take'])('a piped watch keeps nothing of a removed run (%s)', (first) => {
+  let output = '';
+  const pipe = { write: (text) => (output += text) };
+  const view = new WatchLines(pipe, pipe, false);
+  const update = (runs, removed = []) => ({ runs, removed, problems: [], hosts: [] });
+  const ended = at(1, 'job', end(2, 20));
+  view[first](update([ended]));
+  view.take(update([], [ended.id]));
+  output = '';
+  view.take(update([ended]));
+  expect(output).toContain('job [id] done');
 });

@@ -8,7 +8,7 @@ import { jsonOption } from '../options.ts';
 import { addPlaceOptions, placesOf, type PlacesOptions } from '../place-options.ts';
 import { addRankOptions, folds, withoutFoldedRanks, type RankOptions } from '../rank-options.ts';
 import { runTable } from '../terminal/run-table.ts';
-import { remarkLines } from '../terminal/run-text.ts';
+import { remarkLines, warningLines } from '../terminal/run-text.ts';
 
 const EXPLAINED_RUNS = 5;
 
@@ -36,8 +36,18 @@ async function list(options: PlacesOptions & RankOptions, command: Command): Pro
   } else if (problems.length === 0) {
     console.error(`No runs in ${monitor.dir}. Start one with "warpwatch run photons".`);
   }
+  for (const line of flawLines(runs)) console.error(`warpwatch: ${line}`);
   for (const { path, message } of problems) console.error(`warpwatch: ${path}: ${message}`);
   if (problems.some(({ isPlace }) => isPlace)) process.exitCode = EXIT.failed;
+}
+
+function flawLines(runs: Snapshot[]): string[] {
+  const flawed = runs.filter(({ warnings }) => warnings.length > 0);
+  const lines = flawed.slice(0, EXPLAINED_RUNS).flatMap(warningLines);
+  const more = flawed.length - EXPLAINED_RUNS;
+  return more > 0
+    ? [...lines, `Older runs with such lines: ${more}. See "warnings" in --json.`]
+    : lines;
 }
 
 /** Of the latest few: the one that the user has come to look at is among them. */

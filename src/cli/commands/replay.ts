@@ -14,13 +14,15 @@ export function replayCommand(): Command {
 }
 
 async function replay(path: string, { json }: CommonOptions): Promise<void> {
-  const warn = (): void => console.error('The log’s last line is broken, and was skipped.');
+  const warn = (warning: string): void =>
+    console.error(`The log’s last line is broken. ${warning}`);
   let last: Snapshot | null = null;
   for await (last of replayLog(path, warn)) {
     const line = json ? JSON.stringify(last) : plainLine(last);
     if (!process.stdout.write(`${line}\n`)) await once(process.stdout, 'drain');
   }
   if (!last) return console.error('The log has no samples yet.');
+  for (const warning of last.warnings) console.error(warning);
   if (last.skippedLines > 0) console.error(`Broken lines skipped: ${last.skippedLines}.`);
   if (json) return;
   for (const line of [...resultLines(last), ...last.notes, ...errorLines(last)]) console.log(line);

@@ -20,10 +20,14 @@ export class Milestones {
     this.#last.set(run.id, run);
     return true;
   }
+
+  forget(id: string): void {
+    this.#last.delete(id);
+  }
 }
 
-function newsOf({ state, stuckBlocks, job }: Snapshot): string {
-  return [state, !stuckBlocks, job?.reason, !job?.overrunSeconds].join();
+function newsOf({ state, stuckBlocks, job, warnings }: Snapshot): string {
+  return [state, !stuckBlocks, job?.reason, !job?.overrunSeconds, warnings.length].join();
 }
 
 function tenth({ percent }: Snapshot): number {

@@ -47,6 +47,11 @@ export function errorLines({ error }: Snapshot): string[] {
   return [formatError(error), ...facts.map(([label, text]) => `${label}: ${text}`)];
 }
 
+/** What could not be read in a run's log. */
+export function warningLines({ id, warnings }: Snapshot): string[] {
+  return warnings.map((warning) => `${plainText(id, 200)}: ${warning}`);
+}
+
 /** What a table has no column for: stalls, stragglers, time limits and the scheduler's reasons. */
 export function remarkLines(runs: Snapshot[]): string[] {
   return runs.flatMap((run) => {

@@ -26,12 +26,16 @@ export class WatchLines {
   }
 
   take(update: RunsUpdate): void {
+    for (const id of update.removed) {
+      this.#past.delete(id);
+      this.#milestones.forget(id);
+    }
     for (const run of update.runs) {
       if (this.#past.get(run.id) === run.state) continue;
       this.#past.delete(run.id);
       if (this.#json) this.#out.write(`${JSON.stringify(run)}\n`);
       else if (this.#milestones.reached(run)) {
-        this.#out.write(`${[plainLine(run), ...errorLines(run)].join('\n  ')}\n`);
+        this.#out.write(`${[plainLine(run), ...errorLines(run), ...run.warnings].join('\n  ')}\n`);
       }
     }
     const problems = allProblems(update).map(

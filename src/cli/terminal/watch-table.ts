@@ -5,7 +5,7 @@ import { isLive } from '../../core/verdict/state.ts';
 import { truncate, wrap } from './cells.ts';
 import { LiveRegion } from './live-region.ts';
 import { runTable } from './run-table.ts';
-import { remarkLines } from './run-text.ts';
+import { remarkLines, warningLines } from './run-text.ts';
 import { paint, widthOf, type Screen, type Tone } from './screen.ts';
 
 const CLEAR_SCREEN = '\x1b[H\x1b[2J';
@@ -67,7 +67,8 @@ export class WatchTable {
     const all = [...this.#runs.values()].sort(newestFirst);
     const live = all.filter(({ state }) => isLive(state));
     const past = all.filter(({ state }) => !isLive(state)).slice(0, MAX_PAST_RUNS);
-    const remarks = remarkLines([...live, ...past.slice(0, 2)])
+    const recent = [...live, ...past.slice(0, 2)];
+    const remarks = [...remarkLines(recent), ...recent.flatMap(warningLines)]
       .slice(0, MAX_REMARKS)
       .map((text) => line('yellow', text));
     // Less the heading, the summary, and the line that the cursor rests on.

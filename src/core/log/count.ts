@@ -7,6 +7,16 @@ export function toJsonCount(count: bigint): JsonCount {
   return count <= Number.MAX_SAFE_INTEGER ? Number(count) : count.toString();
 }
 
+const MILLION = 1e6;
+
+/** Rounded down, but not where a sum of tenths has fallen a hair short. */
+export const wholePartOf = (value: number): number =>
+  Number.isInteger(value) ? value : Math.floor(value + 0.5 / MILLION);
+
+/** For comparing counts that may have fractions. */
+export const inMillionths = (whole: bigint, fraction: number): bigint =>
+  whole * BigInt(MILLION) + BigInt(Math.round(fraction * MILLION));
+
 /** Rounded down, and 100 only once the run has ended with all its work done. */
 export function percentOf(done: bigint, total: bigint | null, ended: boolean): number | null {
   if (total === null) return null;

@@ -1,9 +1,15 @@
+import { TOO_LONG } from './flaws.ts';
 import { MAX_LINE_BYTES, parseLine, type ParsedLine } from './schema.ts';
 
-// Up to a thousand whole samples and block maps, each followed by another sample or map.
+// Whole samples and block maps, each followed by another sample or map. They are passed over in
+// fixed numbers, so that lines are counted without being looked at twice.
 const SAMPLE = String.raw`\{"t":\d+(?:\.\d+)?,"done":\d+\}\n`;
 const BLOCKS = String.raw`\{"type":"blocks",[^\n]*\}\n`;
-const SUPERSEDED = new RegExp(`(?:${BLOCKS}|${SAMPLE}(?=\\{"t":|\\{"type":"blocks")){1,1000}`, 'y');
+const SUPERSEDED = [64, 8, 1].map((lines) => ({
+  lines,
+  pattern: new RegExp(`(?:${BLOCKS}|${SAMPLE}(?=\\{"t":|\\{"type":"blocks")){${lines}}`, 'y'),
+}));
+const OVERLONG: ParsedLine = { type: 'broken', flaw: TOO_LONG };
 const NEWLINE = 10;
 
 // Each piece is cut at a newline, so no decoder has to remember half a character.
@@ -14,11 +20,12 @@ export class LogReader {
   /** Passes over what only the run's course needs: for a log that is known to have its last count. */
   skims = false;
 
-  readonly #onLine: (line: ParsedLine) => void;
+  readonly #onLine: (line: ParsedLine, lineNumber: number) => void;
+  #lineNumber = 1;
   #partial: Uint8Array[] = [];
   #partialBytes = 0;
 
-  constructor(onLine: (line: ParsedLine) => void) {
+  constructor(onLine: (line: ParsedLine, lineNumber: number) => void) {
     this.#onLine = onLine;
   }
 
@@ -31,7 +38,7 @@ export class LogReader {
     const first = whole > 0 && this.inMidLine ? bytes.indexOf(NEWLINE) + 1 : 0;
     if (first > 0) {
       this.#extend(bytes.subarray(0, first));
-      this.#onLine(this.#parsePartial());
+      this.#onLine(this.#parsePartial(), this.#lineNumber++);
       [this.#partial, this.#partialBytes] = [[], 0];
     }
     if (whole > first) this.#takeLines(decoder.decode(bytes.subarray(first, whole)));
@@ -41,15 +48,24 @@ export class LogReader {
 
   #takeLines(text: string): void {
     for (let at = 0; at < text.length;) {
-      SUPERSEDED.lastIndex = at;
-      if (this.skims && SUPERSEDED.test(text)) {
-        at = SUPERSEDED.lastIndex;
-        continue;
-      }
+      if (this.skims) at = this.#skim(text, at);
+      if (at === text.length) return;
       const end = text.indexOf('\n', at);
-      this.#onLine(end - at > MAX_LINE_BYTES ? { type: 'broken' } : parseLine(text.slice(at, end)));
+      const line = end - at > MAX_LINE_BYTES ? OVERLONG : parseLine(text.slice(at, end));
+      this.#onLine(line, this.#lineNumber++);
       at = end + 1;
     }
+  }
+
+  /** Returns where the next line that matters begins. */
+  #skim(text: string, from: number): number {
+    let at = from;
+    for (const { lines, pattern } of SUPERSEDED) {
+      for (pattern.lastIndex = at; pattern.test(text); at = pattern.lastIndex) {
+        this.#lineNumber += lines;
+      }
+    }
+    return at;
   }
 
   #extend(bytes: Uint8Array): void {
@@ -59,7 +75,7 @@ export class LogReader {
   }
 
   #parsePartial(): ParsedLine {
-    if (this.#partialBytes > MAX_LINE_BYTES) return { type: 'broken' };
+    if (this.#partialBytes > MAX_LINE_BYTES) return OVERLONG;
     const line = new Uint8Array(this.#partialBytes);
     this.#partial.reduce((at, piece) => (line.set(piece, at), at + piece.length), 0);
     return parseLine(decoder.decode(line));
@@ -69,9 +85,9 @@ export class LogReader {
   #takeUnterminatedEnd(): void {
     const lastByte = this.#partial.at(-1)?.findLast((byte) => byte > 32);
     const line = lastByte === '}'.charCodeAt(0) ? this.#parsePartial() : null;
-    if (line?.type !== 'end') return;
+    if (!line || (line.type === 'broken' ? line.meant : line.type) !== 'end') return;
     [this.#partial, this.#partialBytes] = [[], 0];
-    this.#onLine(line);
+    this.#onLine(line, this.#lineNumber);
   }
 }
 

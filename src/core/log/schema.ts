@@ -1,7 +1,10 @@
 /** Run log format 1. docs/log-format.md is its manual. */
 import { z } from 'zod';
 import { activityLine, kernelsLine } from './activity-schema.ts';
+import { wholePartOf } from './count.ts';
 import { count, grid, instant, label, message, optional, seconds, wholeNumber } from './fields.ts';
+import { fieldFlaw, syntaxFlaw } from './flaws.ts';
+import { parseObject } from './json-line.ts';
 
 export const MAX_LINE_BYTES = 1 << 20;
 
@@ -10,6 +13,23 @@ const runError = z.object({
   name: label.catch('Failed'),
   message: message.catch(''),
 });
+
+const errorInWords = message.transform((words) => ({ code: null, name: 'Failed', message: words }));
+
+const OUTCOMES = ['done', 'cancelled', 'failed'] as const;
+const outcome = z.union([
+  z.enum(OUTCOMES),
+  z
+    .string()
+    .transform((word) => word.toLowerCase().replace('canceled', 'cancelled'))
+    .pipe(z.enum(OUTCOMES)),
+]);
+
+/** Such as true, or a list. */
+const asText = z
+  .unknown()
+  .refine((value) => value !== undefined)
+  .transform((value) => JSON.stringify(value));
 
 const lineSchemas = {
   start: z.object({
@@ -25,14 +45,14 @@ const lineSchemas = {
     pidBirth: optional(label),
     backend: optional(label),
     parent: optional(label),
-    env: optional(z.record(z.string(), optional(label))),
+    env: optional(z.record(z.string(), optional(z.union([label, z.int().transform(String)])))),
   }),
   sample: z.object({ t: seconds, done: count }),
   end: z.object({
     t: optional(seconds),
     done: optional(count),
-    outcome: z.enum(['done', 'cancelled', 'failed']),
-    error: optional(runError),
+    outcome,
+    error: optional(z.union([runError, errorInWords])),
   }),
   device: z.object({ backend: label, name: optional(label), uuid: optional(label) }),
   total: z.object({ total: count }),
@@ -52,13 +72,21 @@ const lineSchemas = {
   pause: z.object({ t: seconds, seconds }),
   note: z.object({ message }),
   blind: z.object({ message }),
-  result: z.object({ name: label, value: z.union([z.number(), message]).nullable() }),
+  result: z.object({
+    name: label,
+    value: z.union([z.number(), message, z.null(), asText.pipe(message)]),
+  }),
 };
 
 type LineType = keyof typeof lineSchemas;
 export type Line<T extends LineType = LineType> = {
   [K in T]: { type: K } & z.output<(typeof lineSchemas)[K]>;
-}[T];
+}[T] & {
+  /** What was rounded off its `done`, or else off its `total`. */
+  fraction?: number;
+  /** What is wrong with the optional fields that were left out. */
+  flaws?: string[];
+};
 /** A line as a writer gives it. A sample has no `type`. */
 export type NewLine = {
   [K in LineType]: (K extends 'sample' ? { type?: undefined } : { type: K; t?: number }) &
@@ -67,13 +95,18 @@ export type NewLine = {
 export type Outcome = Line<'end'>['outcome'];
 export type RunError = z.output<typeof runError>;
 
-/** `ignored` is a blank line or a type that this version does not know; `broken` is counted. */
-export type ParsedLine = Line | { type: 'ignored' } | { type: 'broken' };
+export interface BrokenLine {
+  type: 'broken';
+  flaw: string;
+  /** The type that it was meant to have, if it is JSON. */
+  meant?: string;
+}
+
+/** `ignored` is a blank line or a type that this version does not know. */
+export type ParsedLine = Line | { type: 'ignored' } | BrokenLine;
 
 // Nearly every line is a sample in just this spelling, and this is ten times faster than a schema.
 const PLAIN_SAMPLE = /^\{"t":(\d{1,12}(?:\.\d+)?),"done":(\d{1,15})\}$/;
-// JSON.parse would round a count past 2^53 that its writer left unquoted.
-const LONG_COUNT = /("(?:done|total|initial)"\s*:\s*)(\d{16,})(?=\s*[,}])/g;
 
 export function parseLine(line: string): ParsedLine {
   const [, t, done] = PLAIN_SAMPLE.exec(line) ?? [];
@@ -81,23 +114,25 @@ export function parseLine(line: string): ParsedLine {
 
   const trimmed = line.trim(); // takes a byte-order mark and a carriage return too
   if (trimmed === '') return { type: 'ignored' };
-  const fields = parseObject(trimmed.replace(LONG_COUNT, '$1"$2"'));
-  return fields ? lineOf(fields) : { type: 'broken' };
+  const fields = parseObject(trimmed);
+  return fields ? lineOf(fields) : { type: 'broken', flaw: syntaxFlaw(line) };
 }
 
 /** Checks a line's fields, and fills in those that it leaves out. */
-export function lineOf(fields: { type?: unknown }): ParsedLine {
+export function lineOf(fields: Record<string, unknown>): ParsedLine {
   const type = fields.type ?? 'sample';
   if (typeof type !== 'string' || !Object.hasOwn(lineSchemas, type)) return { type: 'ignored' };
-  const parsed = lineSchemas[type as LineType].safeParse(fields);
-  return parsed.success ? ({ type, ...parsed.data } as Line) : { type: 'broken' };
-}
-
-function parseObject(json: string): Record<string, unknown> | null {
-  if (!json.startsWith('{')) return null;
-  try {
-    return JSON.parse(json) as Record<string, unknown>;
-  } catch {
-    return null;
+  const { data, error } = lineSchemas[type as LineType].safeParse(fields);
+  if (!data) {
+    const field = String(error.issues[0]?.path[0]);
+    return { type: 'broken', flaw: fieldFlaw(field, fields[field]), meant: type };
   }
+  const line = { type, ...data } as Line;
+  for (const [field, value] of Object.entries(data)) {
+    const given = fields[field];
+    if (value === null && given != null) (line.flaws ??= []).push(fieldFlaw(field, given));
+    const isRounded = typeof value === 'bigint' && typeof given === 'number' && given % 1 > 0;
+    if (isRounded && field !== 'initial') line.fraction = Math.max(0, given - wholePartOf(given));
+  }
+  return line;
 }

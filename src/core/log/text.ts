@@ -1,11 +1,12 @@
-// Control codes drive terminals, and direction overrides reorder the text around them.
-const UNPRINTABLE = /[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+// Control codes drive terminals, direction marks reorder the text around them, and the rest reshape
+// or hide it. Joiners are left, since emoji and several scripts need them.
+const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}\u206a-\u206f\ufff9-\ufffb]/gu;
 
 /** Makes text from a log or a file name safe to print, on one line and of bounded length. */
 export function plainText(value: string, maxLength: number): string {
   const cut = value.length > maxLength ? `${value.slice(0, maxLength - 1)}…` : value;
   return cut
-    .replace(/[\t\r\n]+/g, ' ')
+    .replace(/[\t\r\n\u2028\u2029]+/g, ' ')
     .replace(UNPRINTABLE, '\ufffd')
     .replace(/\p{Surrogate}/gu, '');
 }
@@ -17,8 +18,10 @@ export function messageOf(error: unknown): string {
 // eslint-disable-next-line no-control-regex
 const STYLE_CODE = /\x1b\[[\d;?]*[A-Za-z]/g;
 
+export const withoutColours = (text: string): string => text.replace(STYLE_CODE, '');
+
 /** A program's output as a terminal would leave it: without colours, and with each bar's last state. */
 export function terminalText(output: string): string {
-  const lines = output.replace(STYLE_CODE, '').trimEnd().split(/\r*\n/);
+  const lines = withoutColours(output).trimEnd().split(/\r*\n/);
   return lines.map((line) => plainText(line.slice(line.lastIndexOf('\r') + 1), 2000)).join('\n');
 }

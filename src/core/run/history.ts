@@ -26,10 +26,12 @@ export class History {
     if (tracker.end) return;
     const stillSince = tracker.stalled ? tracker.motion?.changedAt : undefined;
     tracker.take(line);
-    if (line.type === 'phase' && this.#phases.length <= MAX_PHASES) this.#phases.push(line);
+    if (!tracker.start) return;
+    const beginsPhase = line.type === 'phase' && line === tracker.phase;
+    if (beginsPhase && this.#phases.length <= MAX_PHASES) this.#phases.push(line);
     if (line.type === 'activity') this.#timeline.take(line);
     if (line.type !== 'sample' && line.type !== 'end') return;
-    this.#record(tracker.t, Number(tracker.done));
+    this.#record(tracker.t, Number(tracker.done) + tracker.doneFraction);
     const from = stillSince ?? (tracker.stalled ? tracker.motion?.changedAt : undefined);
     if (from === undefined) return;
     if (this.stalls.at(-1)?.[0] === from) this.stalls.pop();

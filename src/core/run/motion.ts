@@ -14,6 +14,7 @@ export class Motion {
   #estimator = new Estimator();
   #t = 0;
   #done: bigint;
+  #fraction = 0;
   #awakeT = 0;
   #awakeDone = 0;
   #paused = false;
@@ -31,19 +32,23 @@ export class Motion {
     this.#rhythm.forget(this.#awakeT);
   }
 
-  sample(t: number, done: bigint): void {
-    const gain = done === this.#done ? 0 : Number(done - this.#done);
+  sample(t: number, done: bigint, fraction = 0): void {
+    const gain =
+      (done === this.#done ? 0 : Number(done - this.#done)) + (fraction - this.#fraction);
     const asleep = this.#paused || (gain === 0 && t - this.#t > LOST_AFTER_SECONDS);
     if (!asleep) this.#awakeT += t - this.#t;
     if (gain !== 0) {
       this.changedAt = t;
-      this.#rhythm.change(this.#awakeT);
+      // A log that was started again in mid-run tells nothing of the waits before its first sample.
+      if (this.#t === 0 && t > LOST_AFTER_SECONDS) this.#rhythm.forget(this.#awakeT);
+      else this.#rhythm.change(this.#awakeT);
     }
     if (gain < 0) this.#estimator = new Estimator();
     if (!asleep) this.#awakeDone += gain;
     this.#estimator.add(this.#awakeT, this.#awakeDone);
     this.#t = t;
     this.#done = done;
+    this.#fraction = fraction;
     this.#paused = false;
   }
 
@@ -51,8 +56,9 @@ export class Motion {
     return this.#rhythm.isStalled(this.#awakeT, total !== null && this.#done >= total);
   }
 
-  estimate(total: bigint | null): Estimate {
-    const goal = total === null ? null : this.#awakeDone + Number(total - this.#done);
+  /** `left` is the work that remains. */
+  estimate(left: number | null): Estimate {
+    const goal = left === null ? null : this.#awakeDone + left;
     return this.#estimator.estimate(this.#awakeT, goal);
   }
 }

@@ -1,19 +1,23 @@
 import { NO_ESTIMATE, type Estimate } from '../estimate/eta.ts';
 import { hintFor } from '../gpu/cuda-errors.ts';
 import { jobOf, rankOf, type JobStatus } from '../jobs/job.ts';
-import { percentOf, toJsonCount } from '../log/count.ts';
+import { inMillionths, percentOf, toJsonCount } from '../log/count.ts';
 import { LOG_FORMAT } from '../log/protocol.ts';
-import type { Line, ParsedLine } from '../log/schema.ts';
+import type { BrokenLine, Line, ParsedLine } from '../log/schema.ts';
+import { plainText } from '../log/text.ts';
 import { unfinishedBlocks } from '../snapshot/blocks.ts';
 import { idIn, type Snapshot } from '../snapshot/snapshot.ts';
 import { isLive, type RunState } from '../verdict/state.ts';
 import { formatCount } from '../words/format.ts';
 import { activityOf } from './activity.ts';
+import { FirstAndLatest, RecentValues } from './kept.ts';
 import { Motion } from './motion.ts';
 
 /** What a log cannot say of itself. */
 export interface Observation {
   lost: boolean;
+  /** It is lost, and its writer left word of a SIGTERM. */
+  terminated?: boolean;
   cancelRequested: boolean;
   canForceStop: boolean;
   /** The link to the log's machine is down. */
@@ -25,9 +29,15 @@ export interface Observation {
 /** For a log that is read as a recording. */
 export const UNOBSERVED: Observation = { lost: false, cancelRequested: false, canForceStop: false };
 
-const MAX_NOTES = 8;
-const MAX_RESULTS = 64;
+const FIRST_NOTES = 32;
+const FIRST_WARNINGS = 3;
+const MAX_RESULTS = 256;
+const TERMINATED = { code: null, name: 'SIGTERM', message: 'It was ended by SIGTERM.' };
 const RAN_BACKWARDS = 'The count ran backwards in this log. The latest one is shown.';
+
+/** Whether two start lines are those of one run. */
+export const isSameStart = (a: Line<'start'>, b: Line<'start'>): boolean =>
+  a.startedAt === b.startedAt && a.pid === b.pid && a.name === b.name;
 
 /** Folds a log's lines into the run's present state. */
 export class RunTracker {
@@ -36,16 +46,21 @@ export class RunTracker {
   end: Line<'end'> | null = null;
   /** Why this file is not a run that we can show. */
   problem: string | null = null;
+  /** It begins in mid-run, as a truncated log does until its writer starts it again. */
+  headless = false;
   t = 0;
   done = 0n;
+  /** What was rounded off `done`. */
+  doneFraction = 0;
   total: bigint | null = null;
   /** Ticks are being missed, so the count is unknown. */
   unseen = false;
   blocks: Line<'blocks'> | null = null;
+  phase: Line<'phase'> | null = null;
   /** Dropped at the end: ten thousand ended runs stay in memory. */
   motion: Motion | null = null;
 
-  #phase: string | null = null;
+  #totalFraction = 0;
   #device: Line<'device'> | null = null;
   #activity: Line<'activity'> | null = null;
   #kernels: Line<'kernels'> | null = null;
@@ -53,21 +68,32 @@ export class RunTracker {
   #sampled = false;
   #ranBackwards = false;
   #skippedLines = 0;
-  readonly #notes = new Set<string>();
-  readonly #results = new Map<string, number | string | null>();
+  // Made when they are first needed, as most logs have none.
+  #notes: FirstAndLatest | null = null;
+  #warnings: FirstAndLatest | null = null;
+  #results: RecentValues<number | string | null> | null = null;
 
   constructor(id: string) {
     this.id = id;
   }
 
-  take(line: ParsedLine): void {
-    if (this.problem || this.end || line.type === 'ignored') return;
-    if (!this.start) return this.#takeFirst(line);
+  /** Nothing more will come of this log. */
+  get settled(): boolean {
+    return this.end !== null || (this.problem !== null && !this.headless);
+  }
+
+  take(line: ParsedLine, lineNumber = 0): void {
+    if (this.settled || line.type === 'ignored') return;
+    if (line.type !== 'broken' && line.flaws) {
+      for (const flaw of line.flaws)
+        this.#warn(`A field of line ${lineNumber} was left out: ${flaw}.`);
+    }
+    if (!this.start) return this.#takeFirst(line, lineNumber);
     switch (line.type) {
       case 'sample':
-        return this.#advance(line.t, line.done);
+        return this.#advance(line.t, line.done, line.fraction);
       case 'end':
-        if (line.done !== null) this.#advance(line.t ?? this.t, line.done);
+        if (line.done !== null) this.#advance(line.t ?? this.t, line.done, line.fraction);
         this.t = Math.max(this.t, line.t ?? 0);
         this.end = line;
         this.motion = null;
@@ -76,10 +102,11 @@ export class RunTracker {
         this.#device = line;
         return;
       case 'total':
-        this.total = line.total;
-        return;
+        return this.#setTotal(line);
       case 'phase':
-        this.#phase = line.name;
+        // After trouble with the disk, a writer repeats its latest lines.
+        if (line.t === this.phase?.t && line.name === this.phase.name) return;
+        this.phase = line;
         return this.motion?.beginPhase();
       case 'blocks':
         this.blocks = line;
@@ -101,15 +128,14 @@ export class RunTracker {
       case 'note':
         return this.#note(line.message);
       case 'result':
-        if (this.#results.size < MAX_RESULTS || this.#results.has(line.name)) {
-          this.#results.set(line.name, line.value);
-        }
-        return;
+        return (this.#results ??= new RecentValues(MAX_RESULTS)).set(line.name, line.value);
       case 'pause':
         return this.motion?.pause();
       case 'start':
+        if (isSameStart(line, this.start)) return;
+        return this.#skip(lineNumber, 'it is a second start line, and each run needs its own file');
       case 'broken':
-        this.#skippedLines++;
+        return this.#skip(lineNumber, line.flaw);
     }
   }
 
@@ -127,9 +153,10 @@ export class RunTracker {
     const estimate = counted ? this.#estimate(state) : NO_ESTIMATE;
     const { env = null, host = null, startedAt = null } = start ?? {};
     const schedule = seen.schedule ?? null;
+    const error = end ? end.error : state === 'failed' ? TERMINATED : null;
     return {
       id: this.id,
-      name: start?.name ?? this.id,
+      name: start?.name ?? plainText(this.id, 200),
       state,
       backend: this.#device?.backend ?? start?.backend ?? null,
       device: this.#device?.name ?? null,
@@ -138,25 +165,26 @@ export class RunTracker {
       pid: start?.pid ?? null,
       startedAt,
       unit: start?.unit ?? null,
-      phase: this.#phase,
+      phase: this.phase?.name ?? null,
       done: counted ? toJsonCount(this.done) : null,
       total: total === null ? null : toJsonCount(total),
-      percent: counted ? percentOf(this.done, total, end !== null) : null,
+      percent: counted ? this.#percent() : null,
       elapsedSeconds: began || this.t > 0 ? this.t : null,
       ...estimate,
       stillSeconds:
-        counted && motion && state !== 'disconnected'
+        counted && motion && state !== 'disconnected' && state !== 'failed'
           ? Math.round((this.t - motion.changedAt) * 1000) / 1000
           : null,
       stuckBlocks: blocks?.done === this.done && this.stalled ? unfinishedBlocks(blocks) : null,
-      error: end?.error ? { ...end.error, hint: hintFor(end.error) } : null,
-      results: Object.fromEntries(this.#results),
+      error: error && { ...error, hint: hintFor(error) },
+      results: Object.fromEntries(this.#results?.values ?? []),
       notes: [
-        ...this.#notes,
+        ...(this.#notes?.all() ?? []),
         ...(this.#ranBackwards ? [RAN_BACKWARDS] : []),
         ...(counted ? this.#countNotes(total) : []),
       ],
       skippedLines: this.#skippedLines,
+      warnings: this.#warnings?.all() ?? [],
       canForceStop: !end && seen.canForceStop,
       parent: start?.parent ? idIn(seen.place ?? null, start.parent) : null,
       activity:
@@ -174,34 +202,60 @@ export class RunTracker {
     };
   }
 
-  #takeFirst(line: ParsedLine): void {
+  #takeFirst(line: Line | BrokenLine, lineNumber: number): void {
     if (line.type !== 'start') {
-      this.problem = 'It is not a Warpwatch run log: it does not begin with a start line.';
-    } else if (line.format > LOG_FORMAT) {
+      const saysWhy = line.type === 'broken' && (line.meant ?? 'start') === 'start';
+      this.problem ??= saysWhy
+        ? `It is not a Warpwatch run log, or line ${lineNumber} is broken: ${line.flaw}.`
+        : `It is not a Warpwatch run log: it does not begin with a start line (line ${lineNumber}).`;
+      this.headless ||= line.type !== 'broken';
+      return;
+    }
+    [this.problem, this.headless] = [null, false];
+    if (line.format > LOG_FORMAT) {
       this.problem = `It is in log format ${line.format}, and this version reads format ${LOG_FORMAT}. Update Warpwatch to open it.`;
     } else {
       this.start = line;
-      this.total = line.total;
+      this.#setTotal(line);
       this.done = line.initial ?? 0n;
       this.motion = new Motion(this.done);
     }
   }
 
-  #advance(t: number, done: bigint): void {
+  #setTotal({ total, fraction = 0 }: Line<'start' | 'total'>): void {
+    [this.total, this.#totalFraction] = [total, fraction];
+  }
+
+  #advance(t: number, done: bigint, fraction = 0): void {
     this.t = Math.max(this.t, t);
     this.#ranBackwards ||= done < this.done;
     this.done = done;
+    this.doneFraction = fraction;
     this.#sampled = true;
-    this.motion?.sample(this.t, done);
+    this.motion?.sample(this.t, done, fraction);
   }
 
   #note(message: string): void {
-    if (this.#notes.size < MAX_NOTES) this.#notes.add(message);
+    (this.#notes ??= new FirstAndLatest(FIRST_NOTES)).add(message);
+  }
+
+  #warn(message: string): void {
+    (this.#warnings ??= new FirstAndLatest(FIRST_WARNINGS)).add(message);
+  }
+
+  #skip(lineNumber: number, flaw: string): void {
+    this.#skippedLines++;
+    this.#warn(`Line ${lineNumber} was skipped: ${flaw}.`);
+  }
+
+  #percent(): number | null {
+    const total = this.total === null ? null : inMillionths(this.total, this.#totalFraction);
+    return percentOf(inMillionths(this.done, this.doneFraction), total, this.end !== null);
   }
 
   #state(seen: Observation): RunState {
     if (this.end) return this.end.outcome;
-    if (seen.lost) return 'lost';
+    if (seen.lost) return seen.terminated ? 'failed' : 'lost';
     if (seen.disconnected) return 'disconnected';
     if (seen.cancelRequested || this.#cancelSeen) return 'cancelling';
     if (!this.start) return 'queued';
@@ -209,8 +263,12 @@ export class RunTracker {
   }
 
   #estimate(state: RunState): Estimate {
-    if (state === 'running') return this.motion?.estimate(this.total) ?? NO_ESTIMATE;
-    const gained = Number(this.done - (this.start?.initial ?? 0n));
+    if (state === 'running') {
+      const fractions = this.#totalFraction - this.doneFraction;
+      const left = this.total === null ? null : Number(this.total - this.done) + fractions;
+      return this.motion?.estimate(left) ?? NO_ESTIMATE;
+    }
+    const gained = Number(this.done - (this.start?.initial ?? 0n)) + this.doneFraction;
     const known = this.end && this.t > 0 && !this.#ranBackwards;
     return { ...NO_ESTIMATE, rate: known ? gained / this.t : null };
   }

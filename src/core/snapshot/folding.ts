@@ -167,6 +167,7 @@ function rowOf(id: string, group: Group): Snapshot {
         ? [`Only ${group.length} of its ${count} ranks report, and the figures are theirs.`]
         : [],
     skippedLines: 0,
+    warnings: [],
     canForceStop: false,
     parent: null,
     activity: null,

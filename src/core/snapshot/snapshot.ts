@@ -35,6 +35,8 @@ export interface Snapshot {
   results: Record<string, number | string | null>;
   notes: string[];
   skippedLines: number;
+  /** What could not be read in its log, by line: the first few, and the latest. */
+  warnings: string[];
   /** Whether this machine can kill the run's process. */
   canForceStop: boolean;
   /** The id of the command's run that this one began under. */
@@ -60,7 +62,10 @@ export interface Ranks {
 /** How much of the bar to fill, from 0 to 1. */
 export function fractionOf({ done, total, percent }: Snapshot): number | null {
   if (percent === null) return null;
-  return percent === 100 ? 1 : Math.min(1, Number(done) / Number(total));
+  if (percent === 100) return 1;
+  // The percentage also knows the fractions that were rounded off the counts.
+  const share = Number(done) / Number(total) || 0;
+  return Math.min((percent + 1) / 100, Math.max(percent / 100, share));
 }
 
 export function newestFirst(a: Snapshot, b: Snapshot): number {

@@ -72,7 +72,12 @@ export function formatBytes(bytes: number | null): string {
   return `${gibibytes.toFixed(gibibytes < 10 ? 1 : 0)} GiB`;
 }
 
+/** JSON carries an integer past 2^53 as a string. */
+const isLongInteger = (text: string): boolean =>
+  /^-?[1-9]\d+$/.test(text) && !Number.isSafeInteger(Number(text));
+
 export function formatResult(value: number | string | null): string {
+  if (typeof value === 'string' && isLongInteger(value)) return grouped.format(BigInt(value));
   if (typeof value !== 'number') return value ?? UNKNOWN;
   if (Number.isInteger(value)) return grouped.format(value);
   return Math.abs(value) < 1e-3 ? value.toExponential(1) : String(Number(value.toPrecision(6)));

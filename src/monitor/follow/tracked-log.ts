@@ -66,6 +66,6 @@ export class TrackedLog {
   }
 
   #newReader(): LogReader {
-    return new LogReader((line) => this.tracker.take(line));
+    return new LogReader((line, lineNumber) => this.tracker.take(line, lineNumber));
   }
 }

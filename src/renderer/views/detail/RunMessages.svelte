@@ -48,9 +48,9 @@
     <p>Save a checkpoint in time, or ask an administrator to raise the job’s limit.</p>
   </Banner>
 {/if}
-{#if run.notes.length > 0 || run.skippedLines > 0}
+{#if run.notes.length > 0 || run.warnings.length > 0}
   <Banner>
-    {#each run.notes as note, index (index)}<p>{note}</p>{/each}
+    {#each [...run.notes, ...run.warnings] as note, index (index)}<p>{note}</p>{/each}
     {#if run.skippedLines > 0}<p>Broken lines skipped in the log: {run.skippedLines}.</p>{/if}
   </Banner>
 {/if}
