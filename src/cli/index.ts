@@ -1,70 +1,8 @@
-import { Command, CommanderError } from 'commander';
-import manifest from '../../package.json' with { type: 'json' };
-import { plainText } from '../core/log/text.ts';
-import { codeOf, UserError } from '../system/user-error.ts';
-import { appCommand } from './commands/app.ts';
-import { cancelCommand } from './commands/cancel.ts';
-import { deleteCommand } from './commands/delete.ts';
-import { devicesCommand } from './commands/devices.ts';
-import { doctorCommand } from './commands/doctor.ts';
-import { execCommand } from './commands/exec.ts';
-import { explainCommand } from './commands/explain.ts';
-import { exportCommand } from './commands/export.ts';
-import { labCommand } from './commands/lab.ts';
-import { listCommand } from './commands/list.ts';
-import { metricsCommand } from './commands/metrics.ts';
-import { pruneCommand } from './commands/prune.ts';
-import { replayCommand } from './commands/replay.ts';
-import { runCommand } from './commands/run.ts';
-import { sdkCommand } from './commands/sdk.ts';
-import { waitCommand } from './commands/wait.ts';
-import { watchCommand } from './commands/watch.ts';
-import { EXIT } from './exit-codes.ts';
+/** The script's entry. A folder's helper starts from it too, and need not load the commands. */
+import { HELPER_FLAG } from '../monitor/places/helper/calls.ts';
 
-const program = new Command('warpwatch')
-  .description('Live progress from inside running CUDA kernels.')
-  .version(manifest.version)
-  .addHelpText('after', '\nExit codes: 0 done, 1 failed, 2 wrong usage, 3 stalled, 130 cancelled.')
-  .showHelpAfterError('Add --help for the usage.')
-  .enablePositionalOptions()
-  .exitOverride();
-
-const commands = [
-  runCommand,
-  execCommand,
-  listCommand,
-  watchCommand,
-  waitCommand,
-  cancelCommand,
-  replayCommand,
-  exportCommand,
-  deleteCommand,
-  pruneCommand,
-  devicesCommand,
-  metricsCommand,
-  labCommand,
-  doctorCommand,
-  explainCommand,
-  sdkCommand,
-  appCommand,
-];
-for (const command of commands) program.addCommand(command().copyInheritedSettings(program));
-
-// A reader such as `head` has had enough.
-process.stdout.on('error', (error) => {
-  if (codeOf(error) !== 'EPIPE') throw error;
-  process.exit();
-});
-
-try {
-  await program.parseAsync(process.argv, { from: 'node' });
-} catch (error) {
-  if (error instanceof CommanderError) {
-    process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.usage;
-  } else {
-    console.error(
-      error instanceof UserError ? `warpwatch: ${plainText(error.message, 4000)}` : error,
-    );
-    process.exitCode = EXIT.failed;
-  }
+if (process.argv[2] === HELPER_FLAG && process.send) {
+  (await import('../monitor/places/helper/serve.ts')).serveMonitor();
+} else {
+  await import('./program.ts');
 }

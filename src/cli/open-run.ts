@@ -1,35 +1,53 @@
 import { allProblems } from '../core/contracts/runs-update.ts';
 import { FOLDED_PREFIX } from '../core/snapshot/folding.ts';
+import { attemptIdOf, lookUp, mayMatch } from '../core/snapshot/lookup.ts';
 import { Monitor } from '../monitor/monitor.ts';
 import { UserError } from '../system/user-error.ts';
 import type { Where } from './place-options.ts';
 
-/** A monitor that has read the one run, or the job of ranks, which `idOrPrefix` names. */
+const MAX_EXAMPLES = 5;
+
+/**
+ * A monitor that has read the one run, or the job of ranks, which `idOrPrefix` names. Of several
+ * attempts it takes the latest, unless it must be `exact`.
+ */
 export async function openRun(
   idOrPrefix: string,
   where: Where,
+  { exact = false } = {},
 ): Promise<{ monitor: Monitor; id: string }> {
   const wanted = idOrPrefix.trim();
   if (wanted === '') throw new UserError('The id is empty. "warpwatch list" shows the ids.');
   const fold = wanted.startsWith(FOLDED_PREFIX);
-  const only = (stem: string): boolean =>
-    fold || stem.startsWith(wanted) || wanted.startsWith(`${stem}@`);
-  const monitor = new Monitor({ ...where, only, fold });
+  const monitor = new Monitor({ ...where, only: (stem) => fold || mayMatch(wanted, stem), fold });
   await monitor.read();
   const present = monitor.present();
-  const ids = present.runs.map(({ id }) => id).filter((id) => id.startsWith(wanted));
-  const exact = ids.includes(wanted) ? [wanted] : ids.filter((id) => id.startsWith(`${wanted}@`));
-  const [id, ...others] = exact.length > 0 ? exact : ids;
-  if (id !== undefined && others.length === 0) return { monitor, id };
+  const problems = allProblems(present);
+  const matches = lookUp(wanted, present.runs);
+  const [attempts = []] = matches;
+  const [latest] = attempts;
+  if (latest && matches.length === 1 && !(exact && attempts.length > 1)) {
+    // What was meant may be among what could not be read.
+    for (const { path, message, isPlace } of problems) {
+      if (isPlace || !fold) console.error(`warpwatch: ${path}: ${message}`);
+    }
+    return { monitor, id: latest.id };
+  }
 
-  const [problem] = allProblems(present);
   await monitor.close();
-  if (ids.length > 1) {
-    const examples = ids.slice(0, 5).join(', ');
+  if (matches.length > 1) {
+    const ids = matches.flat().map(({ id }) => id);
+    const examples = ids.slice(0, MAX_EXAMPLES).join(', ');
     throw new UserError(
       `${ids.length} runs begin with ${wanted} (${examples}). Give more of the id.`,
     );
   }
+  if (latest) {
+    throw new UserError(
+      `${wanted} was started ${attempts.length} times. Name one attempt, of these from the latest back: ${attempts.map(attemptIdOf).join(', ')}.`,
+    );
+  }
+  const [problem] = problems;
   if (problem) throw new UserError(`${problem.path}: ${problem.message}`);
   const places = [monitor.dir, ...where.folders, ...where.hosts.map(({ name }) => name)].join(', ');
   const advice =

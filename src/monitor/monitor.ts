@@ -14,6 +14,7 @@ import { resolveRunDir } from '../system/run-files.ts';
 import { spawnNode, type Spawn } from '../system/runner-process.ts';
 import { startDetached } from './control/detached-command.ts';
 import { copyLogIn, deleteRuns, expiredRuns } from './control/housekeeping.ts';
+import { JobCancels } from './control/job-cancels.ts';
 import { cancelRuns, killWriter } from './control/stopping.ts';
 import { tryEach } from './control/try-each.ts';
 import { Workloads } from './control/workloads.ts';
@@ -24,6 +25,7 @@ import { readOutput } from './follow/output.ts';
 import { readPicture } from './follow/picture.ts';
 import { Places } from './places/places.ts';
 import { RunIndex } from './run-index.ts';
+import { StoredRowIds } from './stored-row-ids.ts';
 import { UpdateTimer } from './update-timer.ts';
 
 export interface MonitorOptions extends Partial<PlacesSpec> {
@@ -44,11 +46,15 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
   readonly #spawn: Spawn;
   readonly #places: Places;
   readonly #index: RunIndex;
+  readonly #rowIds: StoredRowIds | null;
+  readonly #jobCancels: JobCancels;
   readonly #workloads: Workloads;
   readonly #machine: () => Promise<Machine>;
   readonly #histories = new Histories();
+  #reads = 0;
   readonly #updates = new UpdateTimer(
-    () => this.#index.fold(),
+    // A job is named when it is first folded, which is best done with all of its ranks in hand.
+    () => this.#reads === 0 && this.#index.fold(),
     () => this.#emitUpdate(),
   );
 
@@ -64,7 +70,9 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
       troubled: (): void => this.#updates.schedule(),
     };
     this.#places = new Places(this.dir, listener, options.hostSensors ?? false);
-    this.#index = new RunIndex(this.#places, options.fold ?? false);
+    this.#rowIds = options.fold ? new StoredRowIds(this.dir) : null;
+    this.#index = new RunIndex(this.#places, this.#rowIds);
+    this.#jobCancels = new JobCancels(this.#index);
     this.#workloads = new Workloads(this.#places.own, spawn);
     this.#machine = machineProbe(spawn);
     this.#places.set({ folders, hosts });
@@ -72,7 +80,8 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
 
   /** Reads every log once. */
   async read(): Promise<void> {
-    await this.#places.read();
+    this.#reads++;
+    await this.#places.read().finally(() => this.#reads--);
     this.#updates.flush();
   }
 
@@ -126,12 +135,12 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
     otherId: string | null = null,
   ): Promise<Detail> {
     const other = this.#places.find(otherId ?? '');
-    const history = await this.#histories.of(this.#index.run(id).files.log);
-    return history.detail(zoom, other ? await this.#histories.of(other.files.log) : null);
+    const history = await this.#histories.of(this.#index.run(id));
+    return history.detail(zoom, other ? await this.#histories.of(other) : null);
   }
 
   export(id: string, format: ExportFormat): AsyncIterable<string> {
-    return exportLog(this.#index.run(id).files.log, format);
+    return exportLog(this.#index.run(id), format);
   }
 
   /** Adds a copy of a log from elsewhere, and returns its id. */
@@ -143,7 +152,7 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
 
   /** Refuses a run that is live. */
   async delete(id: string): Promise<void> {
-    await deleteRuns(this.#someRunsOf(id), (one) => this.#places.remove(one));
+    await deleteRuns(await this.#reachAll(id), (one) => this.#places.remove(one));
   }
 
   /** Deletes the user's ended runs that are older than `days`, and returns how many. */
@@ -154,8 +163,8 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
   }
 
   /** The PNG that a run left as its result, if any. */
-  picture(id: string): Promise<Uint8Array | null> {
-    const { mirror, files } = this.#index.run(id);
+  async picture(id: string): Promise<Uint8Array | null> {
+    const { mirror, files } = await this.#reach(id);
     return mirror ? mirror.picture() : readPicture(files.picture);
   }
 
@@ -194,8 +203,8 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
   }
 
   /** The end of what a command that `exec` started has printed. */
-  output(id: string): Promise<string | null> {
-    return readOutput(this.#index.run(id).files.output);
+  async output(id: string): Promise<string | null> {
+    return readOutput((await this.#reach(id)).files.output);
   }
 
   /** The runs that end when this monitor closes. */
@@ -205,12 +214,14 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
 
   /** Asks a run, or all of a job's ranks, to stop. One that has ended is left alone. */
   async cancel(id: string): Promise<void> {
-    await cancelRuns(this.#someRunsOf(id));
+    const runs = await this.#reachAll(id);
+    const job = this.#index.job(id);
+    await (job ? this.#jobCancels.cancel(job) : cancelRuns(runs));
   }
 
   /** Kills a run's process, which is the only way to stop a kernel that ignores a cancel. */
   async forceStop(id: string): Promise<void> {
-    const run = this.#index.run(id);
+    const run = await this.#reach(id);
     if (!run.settled && !(await this.#workloads.kill(id))) await killWriter(run);
   }
 
@@ -219,15 +230,27 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
     await this.#workloads.close();
     await this.#places.close();
     this.#updates.flush();
+    this.#updates.scheduleAt(Infinity);
+    await this.#rowIds?.save();
   }
 
-  /** Throws if there are none. */
-  #someRunsOf(id: string): FollowedRun[] {
+  /** Throws unless there is such a run, and its folder answers. */
+  async #reach(id: string): Promise<FollowedRun> {
+    const run = this.#index.run(id);
+    await run.confirmReachable();
+    return run;
+  }
+
+  /** The same for a run or a job, whose ranks are all in one place. */
+  async #reachAll(id: string): Promise<FollowedRun[]> {
     const runs = this.#index.runsOf(id);
-    return runs.length > 0 ? runs : [this.#index.run(id)];
+    await this.#reach(runs[0]?.id ?? id);
+    return runs;
   }
 
   #emitUpdate(): void {
+    this.#jobCancels.catchUp();
+    this.#updates.scheduleAt(this.#index.dueAt);
     if (this.listenerCount('update') === 0) return this.#index.dropNews();
     this.emit('update', {
       ...this.#index.takeNews(),

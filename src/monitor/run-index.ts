@@ -1,35 +1,55 @@
 import type { Problem } from '../core/contracts/runs-update.ts';
+import { launchIsUnique } from '../core/jobs/job.ts';
 import { plainText } from '../core/log/text.ts';
-import { Folding, type Change } from '../core/snapshot/folding.ts';
+import { Folding, type Change, type FoldedJob, type RowIds } from '../core/snapshot/folding.ts';
+import type { Member, RankFacts } from '../core/snapshot/launches.ts';
 import { newestFirst, type Snapshot } from '../core/snapshot/snapshot.ts';
 import { UserError } from '../system/user-error.ts';
 import type { FollowedRun } from './follow/followed-run.ts';
 import type { Places } from './places/places.ts';
 
+const pathOf = (run: FollowedRun): string => plainText(run.mirror ? run.id : run.files.log, 500);
+
+function rankFactsOf({ tracker: { start }, heardAt }: FollowedRun): RankFacts {
+  const { host, pid, pidScope, pidBirth, env = null } = start ?? {};
+  const process = pid ? [host, pid, pidScope, pidBirth].join() : null;
+  return { process, launchIsUnique: launchIsUnique(env), heardAt };
+}
+
 /** The runs that can be shown, by id, with a row for each job of ranks if it folds them. */
 export class RunIndex {
   readonly #places: Places;
   readonly #folding: Folding | null;
-  readonly #unreadable = new Set<FollowedRun>();
+  readonly #unreadable = new Map<string, FollowedRun>();
   /** The ranks and their rows, as the folding last gave them. */
   readonly #folded = new Map<string, Snapshot>();
   readonly #toFold = { runs: new Set<FollowedRun>(), removed: new Set<string>() };
   readonly #news = { runs: new Set<string>(), removed: new Set<string>() };
 
-  constructor(places: Places, folds: boolean) {
+  /** Without `rowIds` it does not fold. */
+  constructor(places: Places, rowIds: RowIds | null) {
     this.#places = places;
-    this.#folding = folds ? new Folding() : null;
+    this.#folding = rowIds && new Folding(({ id }) => rankFactsOf(this.run(id)), rowIds);
+  }
+
+  /** When a job's row next changes with no change to any log, by the wall clock. */
+  get dueAt(): number {
+    return this.#folding?.dueAt ?? Infinity;
   }
 
   changed(run: FollowedRun): void {
     if (run.problem) {
-      this.#unreadable.add(run);
-      this.removed(run.id);
-    } else if (this.#isFolded(run)) this.#toFold.runs.add(run);
+      if (!this.#unreadable.has(run.id)) this.removed(run.id);
+      this.#unreadable.set(run.id, run);
+      return;
+    }
+    this.#unreadable.delete(run.id);
+    if (this.#isFolded(run)) this.#toFold.runs.add(run);
     else this.#news.runs.add(run.id);
   }
 
   removed(id: string): void {
+    this.#unreadable.delete(id);
     this.#toFold.removed.add(id);
   }
 
@@ -42,8 +62,14 @@ export class RunIndex {
 
   snapshot(id: string): Snapshot {
     const run = this.#places.find(id);
-    if (!run) this.fold();
-    return run?.snapshot() ?? this.#folded.get(id) ?? this.run(id).snapshot();
+    if (run?.problem) throw new UserError(`${pathOf(run)}: ${run.problem}`);
+    return run?.snapshot() ?? this.job(id)?.row ?? this.run(id).snapshot();
+  }
+
+  job(id: string): FoldedJob | undefined {
+    if (this.#places.find(id)) return undefined;
+    this.fold();
+    return this.#folding?.job(id);
   }
 
   /** Throws, with advice, unless `id` is that of one run. */
@@ -60,20 +86,20 @@ export class RunIndex {
   /** The run itself, or the ranks that are folded into it. */
   runsOf(id: string): FollowedRun[] {
     const run = this.#places.find(id);
-    if (run) return [run];
-    this.fold();
-    const ranks = [...this.#folded.values()].filter(({ foldedInto }) => foldedInto === id);
-    return ranks.flatMap((rank) => this.#places.find(rank.id) ?? []);
+    return run ? [run] : this.runsAmong(this.job(id)?.members ?? []);
+  }
+
+  runsAmong(members: Member[]): FollowedRun[] {
+    return members.flatMap(({ run, isRemoved }) =>
+      isRemoved ? [] : (this.#places.find(run.id) ?? []),
+    );
   }
 
   /** Files that look like logs and cannot be shown. */
   problems(): Problem[] {
-    return [...this.#unreadable].flatMap((run) => {
-      const path = plainText(run.mirror ? run.id : run.files.log, 500);
-      if (run.problem && this.#isPresent(run)) return { path, message: run.problem };
-      this.#unreadable.delete(run);
-      return [];
-    });
+    return [...this.#unreadable.values()].flatMap((run) =>
+      run.problem ? { path: pathOf(run), message: run.problem } : [],
+    );
   }
 
   /** Brings the jobs' rows up to date. Every question about them does so first. */
@@ -84,7 +110,7 @@ export class RunIndex {
     };
     this.#toFold.runs.clear();
     this.#toFold.removed.clear();
-    const { runs, removed } = this.#folding?.apply(change) ?? change;
+    const { runs, removed } = this.#folding?.apply(change, Date.now()) ?? change;
     for (const id of removed) {
       this.#folded.delete(id);
       this.#news.removed.add(id);

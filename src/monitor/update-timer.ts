@@ -1,4 +1,5 @@
 const [SHORTEST_GAP_MS, LONGEST_GAP_MS] = [8, 1000];
+const LONGEST_ALARM_MS = 60_000;
 /** Folding thousands of ranks is slow, and must leave time for reading them. */
 const REST_AFTER_FOLDING = 9;
 
@@ -8,6 +9,7 @@ export class UpdateTimer {
   readonly #send: () => void;
   #nextAt = -Infinity;
   #timer: NodeJS.Timeout | null = null;
+  #alarm: NodeJS.Timeout | undefined;
 
   constructor(fold: () => void, send: () => void) {
     this.#fold = fold;
@@ -16,6 +18,14 @@ export class UpdateTimer {
 
   schedule(): void {
     this.#timer ??= setTimeout(() => this.flush(), Math.max(0, this.#nextAt - performance.now()));
+  }
+
+  /** Has an update follow at that time by the wall clock, in place of any asked for like this before. */
+  scheduleAt(time: number): void {
+    clearTimeout(this.#alarm);
+    if (time === Infinity) return;
+    const wait = Math.min(LONGEST_ALARM_MS, Math.max(0, time - Date.now()));
+    this.#alarm = setTimeout(() => this.schedule(), wait).unref();
   }
 
   /** Sends the update that is waiting, if one is. */

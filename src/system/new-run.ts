@@ -7,6 +7,9 @@ export function newRunId(): string {
   return randomBytes(6).toString('hex');
 }
 
+/** Whether it is one of those, which never come twice. */
+export const isRandomId = (id: string): boolean => /^[0-9a-f]{12}$/.test(id);
+
 // An empty log is a queued run: other monitors see it, and can cancel it, from the first moment.
 export async function createEmptyLog(dir: string, id: string): Promise<void> {
   try {

@@ -1,5 +1,5 @@
 // Logs as scripts in other languages write them.
-import { writeFileSync } from 'node:fs';
+import { utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { appendLog, end, freshDir, jsonLines, start, steady } from '../support/logs.ts';
@@ -159,4 +159,12 @@ test('no mark that reorders or breaks a line passes through a name, or a file’
   const { stdout } = await cli(['list'], { dir });
   expect(stdout).toMatch(/queued[^]*👩‍🔬|👩‍🔬[^]*queued/);
   expect([...marks].filter((mark) => stdout.includes(mark))).toEqual([]);
+});
+
+test('a log whose lines end in a bare CR is named as unreadable', async () => {
+  const dir = freshDir();
+  const path = appendLog(dir, 'a');
+  writeFileSync(path, jsonLines([start(), end(1, 1)]).replaceAll('\n', '\r'));
+  utimesSync(path, 0, 0);
+  expect((await cli(['list'], { dir })).stderr).toContain('line 1 does not end in a newline');
 });

@@ -68,4 +68,11 @@ export function track(log) {
 
 export const snapshotOf = (log, seen = {}) => track(log).snapshot({ ...UNOBSERVED, ...seen });
 
-export const withRanksFolded = (runs) => new Folding().apply({ runs, removed: [] }).runs;
+/** Takes changes to runs. Its clock stands at 0 unless it is given a time. */
+export function newFolding() {
+  const factsOf = ({ pid, job }) => ({ process: pid, launchIsUnique: !!job, heardAt: 0 });
+  const folding = new Folding(factsOf, { get: () => undefined, set: () => undefined });
+  return (runs, removed = [], now = 0) => folding.apply({ runs, removed }, now);
+}
+
+export const withRanksFolded = (runs) => newFolding()(runs).runs;

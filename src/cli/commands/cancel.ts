@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
+import type { Snapshot } from '../../core/snapshot/snapshot.ts';
 import { isLive } from '../../core/verdict/state.ts';
 import { followRun } from '../follow-run.ts';
 import { openRun } from '../open-run.ts';
@@ -8,6 +9,8 @@ import { addPlaceOptions, placesOf, type PlacesOptions } from '../place-options.
 import { plainLine } from '../terminal/run-text.ts';
 
 const ANSWER_WAIT_MS = 2000;
+/** A rank that reports late is asked only while this command lasts. */
+const LATE_RANKS_WAIT_MS = 10_000;
 
 export function cancelCommand(): Command {
   const command = new Command('cancel')
@@ -26,15 +29,22 @@ async function cancel(
 ): Promise<void> {
   const { monitor, id } = await openRun(name, placesOf(options, command));
   try {
-    const wasLive = isLive(monitor.snapshot(id).state);
-    const stopped = followRun(monitor, id, ({ state }) => !isLive(state));
+    const before = monitor.snapshot(id);
+    const wasLive = isLive(before.state);
+    const lacksRanks = ({ ranks }: Snapshot): boolean =>
+      wasLive && !!before.ranks?.awaited && !!ranks && ranks.reporting < ranks.count;
+    const stopped = followRun(monitor, id, (run) => !isLive(run.state) && !lacksRanks(run));
     await (options.force ? monitor.forceStop(id) : monitor.cancel(id));
     if (wasLive) {
       await monitor.follow();
-      await Promise.race([stopped, sleep(ANSWER_WAIT_MS, null, { ref: false })]);
+      const patience = lacksRanks(before) ? LATE_RANKS_WAIT_MS : ANSWER_WAIT_MS;
+      await Promise.race([stopped, sleep(patience, null, { ref: false })]);
     }
     const run = monitor.snapshot(id);
     console.log(options.json ? JSON.stringify(run) : plainLine(run));
+    if (lacksRanks(run)) {
+      console.error('Some ranks have not reported, and were not asked. If they do, cancel again.');
+    }
     if (run.state === 'cancelling') {
       const remedy = run.canForceStop ? 'add --force to kill its process' : 'stop it where it runs';
       console.error(`It has not stopped yet. If it never does, ${remedy}.`);

@@ -14,7 +14,7 @@ export function deleteCommand(): Command {
 async function deleteRun(name: string, { dir }: CommonOptions): Promise<void> {
   // The id of a run in a further folder ends in that folder's path.
   const folders = /@(\/.*)$/s.exec(name)?.slice(1) ?? [];
-  const { monitor, id } = await openRun(name, { dir, folders, hosts: [] });
+  const { monitor, id } = await openRun(name, { dir, folders, hosts: [] }, { exact: true });
   const run = monitor.snapshot(id);
   await monitor.delete(id).finally(() => monitor.close());
   console.log(`Deleted ${plainLine(run)}`);

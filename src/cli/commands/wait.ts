@@ -1,13 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
+import { allProblems } from '../../core/contracts/runs-update.ts';
+import { LAST_CALL_MS } from '../../core/snapshot/absent-ranks.ts';
+import { LATEST_JOIN_MS } from '../../core/snapshot/launches.ts';
 import type { Snapshot } from '../../core/snapshot/snapshot.ts';
 import { hasEnded } from '../../core/verdict/state.ts';
+import type { Monitor } from '../../monitor/monitor.ts';
 import { UserError } from '../../system/user-error.ts';
 import { exitCodeOf } from '../exit-codes.ts';
 import { openRun } from '../open-run.ts';
 import { idArgument, jsonOption, type CommonOptions } from '../options.ts';
 import { addPlaceOptions, placesOf, type PlacesOptions } from '../place-options.ts';
-import { errorLines, plainLine } from '../terminal/run-text.ts';
+import { errorLines, plainLine, warningLines } from '../terminal/run-text.ts';
 
 const LOOK_MS = 50;
 /** A writer that was only held up gets this long to come back. */
@@ -34,8 +38,10 @@ async function wait(
 ): Promise<void> {
   const { monitor, id } = await openRun(name, placesOf(options, command));
   let heardAt = performance.now();
-  const isOver = ({ state, canForceStop }: Snapshot): boolean => {
-    if (state !== 'lost' || canForceStop) heardAt = performance.now();
+  let said = delaysOf(monitor, null); // opening the run has said these
+  const isOver = (run: Snapshot): boolean => {
+    const { state } = run;
+    if (state !== 'lost' || isOnlySuspended(monitor, run)) heardAt = performance.now();
     if (performance.now() - heardAt > LOST_CONFIRMED_MS) return true;
     return hasEnded(state) || (state === 'stalled' && !!options.stall);
   };
@@ -43,15 +49,42 @@ async function wait(
     await monitor.follow();
     let run = monitor.snapshot(id);
     for (; !isOver(run); run = monitor.snapshot(id)) {
+      const delays = delaysOf(monitor, run);
+      for (const delay of delays) if (!said.includes(delay)) console.error(`warpwatch: ${delay}`);
+      said = delays;
       await sleep(LOOK_MS);
       if (!monitor.has(id)) {
         throw new UserError(`The log of run ${id} was removed before the run had ended.`);
       }
     }
     console.log(options.json ? JSON.stringify(run) : plainLine(run));
-    for (const line of errorLines(run)) console.error(line);
+    const caveats = run.ranks ? run.notes : [];
+    for (const line of [...errorLines(run), ...caveats, ...warningLines(run)]) console.error(line);
     process.exitCode = exitCodeOf(run.state);
   } finally {
     await monitor.close();
   }
+}
+
+/** Of a lost run, or of all the lost ranks of a job. */
+function isOnlySuspended(monitor: Monitor, run: Snapshot): boolean {
+  if (!run.ranks) return run.canForceStop;
+  const lost = monitor
+    .snapshots()
+    .filter((one) => one.foldedInto === run.id && one.state === 'lost');
+  return lost.length > 0 && lost.every(({ canForceStop }) => canForceStop);
+}
+
+/** What keeps it waiting, other than the work itself. */
+function delaysOf(monitor: Monitor, run: Snapshot | null): string[] {
+  const places = allProblems({ problems: monitor.problems(), hosts: monitor.hosts() })
+    .filter(({ isPlace }) => isPlace)
+    .map(({ path, message }) => `${path}: ${message}`);
+  if (!run?.ranks?.awaited || run.ranks.straggler) return places;
+  const { reporting, count } = run.ranks;
+  const patience = `${LATEST_JOIN_MS / 60_000} minutes from the job’s start, and at least ${LAST_CALL_MS / 1000} s more from now`;
+  return [
+    ...places,
+    `${reporting} of the job’s ${count} ranks have ended, and the others have not reported. They get ${patience}. If they never open a run, wait for a rank by its own id.`,
+  ];
 }

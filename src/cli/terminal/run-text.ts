@@ -57,7 +57,7 @@ export function remarkLines(runs: Snapshot[]): string[] {
   return runs.flatMap((run) => {
     const { state, stuckBlocks, job, ranks } = run;
     const stall = state === 'stalled' || stuckBlocks ? [formatStall(run)] : [];
-    const isNews = job?.reason || job?.overrunSeconds || ranks?.straggler;
+    const isNews = job?.reason || job?.overrunSeconds || ranks?.straggler || ranks?.awaited;
     const remarks = [...stall, ...(isNews ? remarksOn(run) : [])];
     return remarks.length > 0 ? `${run.name}: ${remarks.join('; ')}` : [];
   });

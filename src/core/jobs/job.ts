@@ -58,17 +58,31 @@ const whole = (text?: string | null): number | null =>
 
 export const jobIdOf = (env: JobVariables | null): string | null => digits(env?.SLURM_JOB_ID);
 
-export function rankOf(env: JobVariables | null, host: string | null): Rank | null {
+function innermostRank(
+  env: JobVariables | null,
+): { index: number; count: number; identity: readonly string[] } | null {
   for (const [indexName, countName, identity] of env ? RANK_VARIABLES : []) {
     const [index, count] = [whole(env?.[indexName]), whole(env?.[countName])];
-    if (index === null || count === null || index >= count || count < 2) continue;
-    const names = ['SLURM_CLUSTER_NAME', 'SLURM_JOB_ID', 'SLURM_RESTART_COUNT', ...identity];
-    const values = names.map((name) => env?.[name] ?? '');
-    // Every machine has a localhost of its own.
-    const launch = values.map((value) => (/^(localhost|127\.0\.0\.1)$/.test(value) ? host : value));
-    return { index, count, launch: launch.join('/') };
+    if (index !== null && count !== null && index < count && count > 1)
+      return { index, count, identity };
   }
   return null;
+}
+
+export function rankOf(env: JobVariables | null, host: string | null): Rank | null {
+  const rank = innermostRank(env);
+  if (!rank) return null;
+  const names = ['SLURM_CLUSTER_NAME', 'SLURM_JOB_ID', 'SLURM_RESTART_COUNT', ...rank.identity];
+  const values = names.map((name) => env?.[name] ?? '');
+  // Every machine has a localhost of its own.
+  const launch = values.map((value) => (/^(localhost|127\.0\.0\.1)$/.test(value) ? host : value));
+  return { index: rank.index, count: rank.count, launch: launch.join('/') };
+}
+
+/** srun numbers its steps. torchrun's address comes again, and so may Open MPI's short job number. */
+export function launchIsUnique(env: JobVariables | null): boolean {
+  const isStep = innermostRank(env)?.identity.includes('SLURM_STEP_ID') ?? false;
+  return isStep && !!jobIdOf(env) && !!env?.SLURM_STEP_ID;
 }
 
 interface Standing {

@@ -1,178 +1,213 @@
 /** Folds the ranks of one job into one row. */
-import { NO_ESTIMATE } from '../estimate/eta.ts';
-import { percentOf, toJsonCount, type JsonCount } from '../log/count.ts';
-import { hasEnded, isLive, type RunState } from '../verdict/state.ts';
-import type { Ranks, Snapshot } from './snapshot.ts';
+import { hasEnded, isLive } from '../verdict/state.ts';
+import { absenceOf, NONE_ABSENT, type Absence } from './absent-ranks.ts';
+import { rowOf } from './job-row.ts';
+import {
+  epochsOf,
+  launchesOf,
+  oldestFirst,
+  type Member,
+  type RankFacts,
+  type Some,
+} from './launches.ts';
+import type { Snapshot } from './snapshot.ts';
 
 export interface Change {
   runs: Snapshot[];
   removed: string[];
 }
 
+/** The id of each rank's row, kept from one reading to the next. */
+export interface RowIds {
+  get(run: Snapshot): string | undefined;
+  set(run: Snapshot, rowId: string | undefined): void;
+}
+
+export interface FoldedJob {
+  row: Snapshot;
+  members: Some<Member>;
+  /** The runs of all its epochs. */
+  launch: Member[];
+}
+
+/** The runs of one name whose ranks may have been started together. */
+interface Cohort {
+  key: string;
+  members: Map<string, Member>;
+  /** By each row's id, what else it depends on besides its ranks' snapshots. */
+  outlooks: Map<string, string>;
+}
+
 export const FOLDED_PREFIX = 'job-';
-/** Outside a scheduler, a job that starts tomorrow looks like today's. */
-const LATEST_JOIN_MS = 600_000;
-const WORST_FIRST: RunState[] = [
-  'failed',
-  'lost',
-  'stalled',
-  'disconnected',
-  'cancelling',
-  'running',
-  'queued',
-  'cancelled',
-  'done',
-];
 
 const keyOf = ({ rank, name, place }: Snapshot): string | null =>
   rank && JSON.stringify([rank.launch, rank.count, name, place]);
 
-/** Follows changes to runs, and adds those to their jobs' rows. A rank comes back marked with its row. */
+/**
+ * Follows changes to runs, and adds those to their jobs' rows. A rank comes back marked with its row.
+ * A row is named after the first rank that was seen in it, and keeps that id.
+ */
 export class Folding {
-  /** The runs of one name whose ranks were started together. */
-  readonly #cohorts = new Map<string, { ranks: Map<string, Snapshot>; rowIds: string[] }>();
-  readonly #keys = new Map<string, string>();
+  readonly #factsOf: (run: Snapshot) => RankFacts;
+  readonly #rowIds: RowIds;
+  readonly #cohorts = new Map<string, Cohort>();
+  readonly #cohortOf = new Map<string, Cohort>();
+  readonly #jobs = new Map<string, FoldedJob>();
+  readonly #dueAt = new Map<Cohort, number>();
 
-  apply(change: Change): Change {
-    const touched = new Set<string>();
-    const changed = new Set(change.runs.map(({ id }) => id));
-    const runs = change.runs.filter(({ rank }) => !rank);
-    const removed = [...change.removed];
-    for (const id of change.removed) {
-      const key = this.#keys.get(id);
-      if (!key) continue;
-      this.#keys.delete(id);
-      this.#cohorts.get(key)?.ranks.delete(id);
-      touched.add(key);
-    }
+  constructor(factsOf: (run: Snapshot) => RankFacts, rowIds: RowIds) {
+    this.#factsOf = factsOf;
+    this.#rowIds = rowIds;
+  }
+
+  /** When a row next changes with no change to any run. */
+  get dueAt(): number {
+    return [...this.#dueAt.values()].reduce((first, at) => Math.min(first, at), Infinity);
+  }
+
+  /** By its id, or by `job-` and the id of any of its ranks. */
+  job(id: string): FoldedJob | undefined {
+    if (!id.startsWith(FOLDED_PREFIX)) return undefined;
+    const rankId = id.slice(FOLDED_PREFIX.length);
+    const rowId = this.#cohortOf.get(rankId)?.members.get(rankId)?.rowId;
+    return this.#jobs.get(id) ?? this.#jobs.get(rowId ?? '');
+  }
+
+  /** `now` is in milliseconds, by the same clock as the ranks' `heardAt`. */
+  apply(change: Change, now: number): Change {
+    const result: Change = { runs: [], removed: [...change.removed] };
+    const touched = new Set([...this.#dueAt].flatMap(([cohort, at]) => (at <= now ? cohort : [])));
+    const changed = new Set(change.removed);
+    for (const id of change.removed) this.#remove(id, touched);
     for (const run of change.runs) {
-      const key = keyOf(run);
-      if (!key) continue;
-      const cohort = this.#cohorts.get(key) ?? { ranks: new Map<string, Snapshot>(), rowIds: [] };
-      this.#cohorts.set(key, cohort);
-      this.#keys.set(run.id, key);
-      cohort.ranks.set(run.id, run);
-      touched.add(key);
+      changed.add(run.id);
+      if (!this.#put(run, touched)) result.runs.push(run);
     }
-    for (const key of touched) {
-      const cohort = this.#cohorts.get(key);
-      if (!cohort) continue;
-      const rowIds: string[] = [];
-      for (const group of groupsOf([...cohort.ranks.values()])) {
-        const foldedInto = group.length > 1 ? FOLDED_PREFIX + group[0].id : null;
-        const news = group
-          .filter((run) => changed.has(run.id) || run.foldedInto !== foldedInto)
-          .map((run) => ({ ...run, foldedInto }));
-        for (const run of news) cohort.ranks.set(run.id, run);
-        runs.push(...news);
-        if (!foldedInto) continue;
-        rowIds.push(foldedInto);
-        if (news.length > 0 || change.removed.length > 0) runs.push(rowOf(foldedInto, group));
+    for (const cohort of touched) this.#refold(cohort, changed, now, result);
+    return result;
+  }
+
+  // The row of a live job goes on counting the rank, or it could be done without it.
+  #remove(id: string, touched: Set<Cohort>): void {
+    const cohort = this.#cohortOf.get(id);
+    const member = cohort?.members.get(id);
+    if (!cohort || !member) return;
+    touched.add(cohort);
+    const row = this.#jobs.get(member.rowId ?? '')?.row;
+    if (!row || !isLive(row.state)) return this.#forget(cohort, id);
+    member.isRemoved = true;
+    if (!hasEnded(member.run.state)) member.run = { ...member.run, state: 'lost', rate: null };
+  }
+
+  #forget(cohort: Cohort, id: string): void {
+    cohort.members.delete(id);
+    this.#cohortOf.delete(id);
+  }
+
+  /** Returns whether it is a rank. */
+  #put(run: Snapshot, touched: Set<Cohort>): boolean {
+    const [key, former] = [keyOf(run), this.#cohortOf.get(run.id)];
+    const before = former?.members.get(run.id);
+    const isKnown = former?.key === key && before?.run.startedAt === run.startedAt;
+    if (former && !isKnown) {
+      this.#forget(former, run.id);
+      touched.add(former);
+    }
+    if (!key) return false;
+    const cohort = this.#cohorts.get(key) ?? { key, members: new Map(), outlooks: new Map() };
+    this.#cohorts.set(key, cohort);
+    this.#cohortOf.set(run.id, cohort);
+    cohort.members.set(run.id, {
+      ...this.#factsOf(run),
+      run,
+      index: run.rank?.index ?? 0,
+      began: Date.parse(run.startedAt ?? '') || 0,
+      rowId: isKnown ? before.rowId : this.#rowIds.get(run),
+      isRemoved: false,
+    });
+    touched.add(cohort);
+    return true;
+  }
+
+  #refold(cohort: Cohort, changed: Set<string>, now: number, result: Change): void {
+    const former = cohort.outlooks;
+    cohort.outlooks = new Map();
+    this.#dueAt.delete(cohort);
+    const isFree = (id: string): boolean =>
+      !cohort.outlooks.has(id) && (former.has(id) || !this.#jobs.has(id));
+
+    for (const { members, launch, absence } of epochsIn(cohort, now)) {
+      if (members.every(({ isRemoved }) => isRemoved)) {
+        for (const { run } of members) this.#forget(cohort, run.id);
+        continue;
       }
-      removed.push(...cohort.rowIds.filter((id) => !rowIds.includes(id)));
-      cohort.rowIds = rowIds;
-      if (cohort.ranks.size === 0) this.#cohorts.delete(key);
+      const id = nameOf(members, cohort, isFree);
+      const news = members.filter(({ run, rowId }) => changed.has(run.id) || rowId !== id);
+      for (const member of news) {
+        if (member.rowId !== id) this.#rowIds.set(member.run, id);
+        member.rowId = id;
+        member.run = { ...member.run, foldedInto: id ?? null };
+        if (!member.isRemoved) result.runs.push(member.run);
+      }
+      if (!id) continue;
+      const outlook = `${members.length} ${absence.awaited} ${absence.behind.map(({ state }) => state)}`;
+      cohort.outlooks.set(id, outlook);
+      let row = this.#jobs.get(id)?.row;
+      if (!row || news.length > 0 || outlook !== former.get(id)) {
+        result.runs.push(
+          (row = rowOf(id, members.map(({ run }) => run) as Some<Snapshot>, absence)),
+        );
+      }
+      this.#jobs.set(id, { row, members, launch });
+      if (absence.until < (this.#dueAt.get(cohort) ?? Infinity))
+        this.#dueAt.set(cohort, absence.until);
     }
-    return { runs, removed };
+
+    for (const id of former.keys()) {
+      if (cohort.outlooks.has(id)) continue;
+      this.#jobs.delete(id);
+      result.removed.push(id);
+    }
+    if (cohort.members.size === 0) this.#cohorts.delete(cohort.key);
   }
 }
 
-type Group = [Snapshot, ...Snapshot[]];
-
-function oldestFirst(a: Snapshot, b: Snapshot): number {
-  if (a.startedAt === b.startedAt) return a.id < b.id ? -1 : 1;
-  return String(a.startedAt) < String(b.startedAt) ? -1 : 1;
-}
-
-/** A program may open a run of the same name again and again: each rank's nth go together. */
-function groupsOf(runs: Snapshot[]): Group[] {
-  const groups: { members: Group; taken: Set<number | undefined>; began: number }[] = [];
-  for (const run of runs.sort(oldestFirst)) {
-    const [index, began] = [run.rank?.index, Date.parse(run.startedAt ?? '') || 0];
-    const group = groups.find(
-      (one) => !one.taken.has(index) && (run.job || began - one.began < LATEST_JOIN_MS),
-    );
-    group?.members.push(run);
-    group?.taken.add(index);
-    if (!group) groups.push({ members: [run], taken: new Set([index]), began });
+function* epochsIn(
+  cohort: Cohort,
+  now: number,
+): Iterable<{ members: Some<Member>; launch: Member[]; absence: Absence }> {
+  const launches = launchesOf([...cohort.members.values()].sort(oldestFirst));
+  for (const launch of launches) {
+    const epochs = epochsOf(launch);
+    const latest = new Map<number, Member>();
+    for (const members of epochs) {
+      for (const member of members) latest.set(member.index, member);
+      const count = members[0].run.rank?.count ?? 0;
+      const isLast = launch === launches.at(-1) && members === epochs.at(-1);
+      const { heardAt, run } = launch[0] ?? members[0];
+      const launchedAt = isLast ? heardAt - (run.elapsedSeconds ?? 0) * 1000 : null;
+      const absence =
+        members.length < count
+          ? absenceOf(members, count, { latest: [...latest.values()], launchedAt, now })
+          : NONE_ABSENT;
+      yield { members, launch, absence };
+    }
   }
-  return groups.map(({ members }) => members);
 }
 
-/** In trouble, else due last, else least far along. */
-export function slowestFirst(a: Snapshot, b: Snapshot): number {
-  const share = ({ done, total }: Snapshot): number => Number(done) / (Number(total) || 1);
-  return (
-    WORST_FIRST.indexOf(a.state) - WORST_FIRST.indexOf(b.state) ||
-    (b.etaSeconds ?? Infinity) - (a.etaSeconds ?? Infinity) ||
-    (isLive(a.state) ? share(a) - share(b) : 0) ||
-    (a.rank?.index ?? 0) - (b.rank?.index ?? 0)
-  );
-}
-
-function sumOf(counts: (JsonCount | null)[]): bigint | null {
-  return counts.includes(null)
-    ? null
-    : counts.reduce((sum: bigint, one) => sum + BigInt(one ?? 0), 0n);
-}
-
-function rowOf(id: string, group: Group): Snapshot {
-  const [first] = group;
-  const ordered = group.toSorted(slowestFirst);
-  const [slowest = first] = ordered;
-  // While any rank is live the job can be cancelled, whatever has become of the others.
-  const { state } = ordered.find((run) => isLive(run.state)) ?? slowest;
-  const [done, total] = [sumOf(group.map((run) => run.done)), sumOf(group.map((run) => run.total))];
-  const shared = <K extends keyof Snapshot>(key: K): Snapshot[K] | null =>
-    group.every((run) => run[key] === first[key]) ? first[key] : null;
-  const rates = (isLive(state) ? group.filter((run) => isLive(run.state)) : group).map(
-    ({ rate }) => rate,
-  );
-  const count = first.rank?.count ?? group.length;
-  const holdsUp = slowest.state !== 'done' && slowest.state !== 'cancelled';
-  const ranks: Ranks = {
-    count,
-    reporting: group.length,
-    straggler: holdsUp
-      ? { rank: slowest.rank?.index ?? 0, id: slowest.id, host: slowest.host, state: slowest.state }
-      : null,
+/** A rank that has never had company has no row. */
+function nameOf(
+  members: Some<Member>,
+  cohort: Cohort,
+  isFree: (id: string) => boolean,
+): string | undefined {
+  // A rank that was first taken for one of the launch before must not carry off that row's id.
+  const fits = (id: string): boolean => {
+    const namesake = cohort.members.get(id.slice(FOLDED_PREFIX.length));
+    return isFree(id) && (!namesake || members.includes(namesake));
   };
-  const elapsed = group.flatMap(({ elapsedSeconds }) => elapsedSeconds ?? []);
-  return {
-    ...slowest,
-    ...(slowest.state === 'running' ? {} : NO_ESTIMATE),
-    id,
-    state,
-    startedAt: first.startedAt,
-    backend: shared('backend'),
-    device: shared('device'),
-    deviceUuid: shared('deviceUuid'),
-    host: shared('host'),
-    pid: null,
-    done: done === null ? null : toJsonCount(done),
-    total: total === null ? null : toJsonCount(total),
-    percent:
-      done === null
-        ? null
-        : percentOf(
-            done,
-            total,
-            group.every((run) => hasEnded(run.state)),
-          ),
-    elapsedSeconds: elapsed.length > 0 ? Math.max(...elapsed) : null,
-    rate: rates.includes(null) ? null : rates.reduce((sum: number, rate) => sum + (rate ?? 0), 0),
-    results: {},
-    notes:
-      group.length < count
-        ? [`Only ${group.length} of its ${count} ranks report, and the figures are theirs.`]
-        : [],
-    skippedLines: 0,
-    warnings: [],
-    canForceStop: false,
-    parent: null,
-    activity: null,
-    rank: null,
-    foldedInto: null,
-    ranks,
-  };
+  const kept = members.find(({ rowId }) => rowId !== undefined && fits(rowId))?.rowId;
+  if (kept || members.length < 2) return kept;
+  const ids = members.map(({ run }) => FOLDED_PREFIX + run.id);
+  return ids.find(isFree) ?? `${FOLDED_PREFIX}${members[0].began}-${members[0].run.id}`;
 }

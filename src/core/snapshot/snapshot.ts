@@ -55,6 +55,8 @@ export interface Snapshot {
 export interface Ranks {
   count: number;
   reporting: number;
+  /** Of the others, how many may still come. The job is not done before they have. */
+  awaited: number;
   /** The one that holds the others up, if any does. */
   straggler: { rank: number; id: string; host: string | null; state: RunState } | null;
 }

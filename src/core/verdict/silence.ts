@@ -5,7 +5,7 @@ export const LOST_AFTER_SECONDS = 10;
 const LONGEST_WITNESSED_GAP = 3;
 
 /** A file's age is by another machine's clock, so an old-looking log is given this long to grow. */
-const HEARING_SECONDS = 2.5;
+export const HEARING_SECONDS = 2.5;
 /** No clock is taken to be wrong by more. */
 export const SURELY_OLD_SECONDS = 86_400;
 

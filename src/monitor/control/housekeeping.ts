@@ -1,6 +1,7 @@
 /** Adding logs to the folder, and removing them. */
 import { createHash } from 'node:crypto';
 import { copyFile, mkdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
+import { extname } from 'node:path';
 import { SURELY_OLD_SECONDS } from '../../core/verdict/silence.ts';
 import { isLive } from '../../core/verdict/state.ts';
 import { isDefaultRunDir, runFiles } from '../../system/run-files.ts';
@@ -36,7 +37,7 @@ export function keepDays(dir: string, chosen: number | null = null): number {
   );
 }
 
-/** The user's own runs that have an end line and are older than `days`. A lost one may come back. */
+/** The user's own runs that have ended and are older than `days`. A lost one may come back. */
 export async function expiredRuns(
   runs: Iterable<FollowedRun>,
   days: number,
@@ -44,7 +45,7 @@ export async function expiredRuns(
   const before = Date.now() - days * DAY_MS;
   const expired: FollowedRun[] = [];
   for (const run of [...runs].filter(
-    ({ tracker, log }) => tracker.end && log.modifiedAt < before,
+    ({ tracker, wasTerminated, log }) => (tracker.end || wasTerminated) && log.modifiedAt < before,
   )) {
     const stats = await stat(run.files.log).catch(() => null);
     // Asked again: a log that we followed to its end has changed since we opened it.
@@ -68,10 +69,12 @@ export async function copyLogIn(path: string, dir: string): Promise<string> {
   try {
     const bytes = await readFile(path);
     const id = `opened-${createHash('sha256').update(bytes).digest('hex').slice(0, 8)}`;
-    const { log, picture } = runFiles(dir, id);
+    const { log, picture, term } = runFiles(dir, id);
     if (await stat(log).catch(() => null)) return id;
     await mkdir(dir, { recursive: true, mode: 0o700 });
-    await copyFile(path.replace(/(\.jsonl)?$/, '.png'), picture).catch(() => undefined);
+    for (const copy of [picture, term]) {
+      await copyFile(path.replace(/(\.jsonl)?$/, extname(copy)), copy).catch(() => undefined);
+    }
     await writeFile(`${log}.new`, bytes);
     // A copy has no writer, and must not look as if one had just been heard from.
     const silentSince = new Date(Date.now() - 1000 * (SURELY_OLD_SECONDS + 1));

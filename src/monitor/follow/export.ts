@@ -1,5 +1,6 @@
 /** A run's samples, for a spreadsheet or a script. */
 import type { Snapshot } from '../../core/snapshot/snapshot.ts';
+import type { FollowedRun } from './followed-run.ts';
 import { replayLog } from './replay.ts';
 
 export const EXPORT_FORMATS = ['csv', 'json'] as const;
@@ -16,8 +17,10 @@ const COLUMNS = [
   'phase',
 ] as const;
 
-export const exportLog = (path: string, format: ExportFormat): AsyncIterable<string> =>
-  format === 'csv' ? asCsv(path) : asJson(path);
+export async function* exportLog(run: FollowedRun, format: ExportFormat): AsyncGenerator<string> {
+  await run.confirmReachable();
+  yield* (format === 'csv' ? asCsv : asJson)(run.files.log);
+}
 
 async function* asCsv(path: string): AsyncGenerator<string> {
   yield `${COLUMNS.join(',')}\r\n`;

@@ -1,7 +1,11 @@
+import { dirname } from 'node:path';
 import type { JobStatus } from '../../core/jobs/job.ts';
-import type { RunTracker } from '../../core/run/tracker.ts';
+import { NO_NEWLINE } from '../../core/log/flaws.ts';
+import { isSameStart, type RunTracker } from '../../core/run/tracker.ts';
 import type { Snapshot } from '../../core/snapshot/snapshot.ts';
 import type { RunFiles } from '../../system/run-files.ts';
+import { directDisk } from './direct-disk.ts';
+import type { Disk } from './disk.ts';
 import { Liveness } from './liveness.ts';
 import type { Mirror } from './mirror.ts';
 import { TrackedLog } from './tracked-log.ts';
@@ -10,6 +14,7 @@ export interface RunOrigin {
   id: string;
   files: RunFiles;
   place: string | null;
+  disk?: Disk;
   mirror?: Mirror;
 }
 
@@ -20,6 +25,7 @@ export class FollowedRun {
   readonly id: string;
   readonly files: RunFiles;
   readonly place: string | null;
+  readonly disk: Disk;
   readonly mirror: Mirror | null;
   readonly log: TrackedLog;
   /** Set while we are the parent of the run's process: what to show until the log says more. */
@@ -31,16 +37,20 @@ export class FollowedRun {
   #orphaned = false;
   #jobStatus: (() => JobStatus) | null = null;
   #shownOutlook = '';
+  #grewAt: number | null = null;
+  #reopens = false;
   #reading: Promise<void> = Promise.resolve();
   #nextRead: Promise<void> | null = null;
 
-  constructor({ id, files, place, mirror }: RunOrigin, onChange: (run: FollowedRun) => void) {
+  constructor(origin: RunOrigin, onChange: (run: FollowedRun) => void) {
+    const { id, files, place, disk = directDisk, mirror } = origin;
     this.id = id;
     this.files = files;
     this.place = place;
+    this.disk = disk;
     this.mirror = mirror ?? null;
-    this.log = new TrackedLog(id, files.log);
-    this.#liveness = new Liveness(files, this.mirror);
+    this.log = new TrackedLog(id, disk.log(files.log));
+    this.#liveness = new Liveness(files, disk, this.mirror);
     this.#onChange = onChange;
   }
 
@@ -56,11 +66,11 @@ export class FollowedRun {
     return this.#liveness.hasLooked;
   }
 
-  /** It is not shown until it has had time for a heartbeat. */
+  /** It is not shown until it has had time for a heartbeat, or for its start line to come back. */
   get inDoubt(): boolean {
-    const { awaitsHeartbeat, writer } = this.#liveness;
+    const { awaitsHeartbeat, isLost, writer } = this.#liveness;
     return (
-      awaitsHeartbeat &&
+      (awaitsHeartbeat || (this.log.awaitsStart && !isLost)) &&
       !this.settled &&
       !this.placeholder &&
       writer === 'unknown' &&
@@ -69,18 +79,43 @@ export class FollowedRun {
   }
 
   get problem(): string | null {
-    return this.tracker.problem ?? (this.tracker.start ? null : this.log.readError);
+    const { start, problem, headless } = this.tracker;
+    if (start || (headless && (this.inDoubt || !this.hasBeenRead))) return null;
+    const isCutOff = this.lost && !this.inDoubt && this.log.endsInMidLine;
+    return problem ?? this.log.readError ?? (isCutOff ? NO_NEWLINE : null);
   }
 
   get lost(): boolean {
     return !this.tracker.end && !this.placeholder && (this.#orphaned || this.#liveness.isLost);
   }
 
+  /** It has no end line because a SIGTERM killed its writer. */
+  get wasTerminated(): boolean {
+    return this.lost && this.#liveness.wasTerminated;
+  }
+
+  /** If its log goes, its writer may be there to start it again. */
+  get mayRestartLog(): boolean {
+    return !!this.tracker.start && !this.settled && !this.lost;
+  }
+
+  get silentSeconds(): number {
+    return this.#liveness.silentSeconds;
+  }
+
+  /** When its log last grew, by the wall clock. A copy's own time stamp does not tell. */
+  get heardAt(): number {
+    const { start, t } = this.tracker;
+    const byLog = this.mirror ? Date.parse(start?.startedAt ?? '') + t * 1000 : NaN;
+    return this.#grewAt ?? (byLog || this.log.modifiedAt);
+  }
+
   snapshot(): Snapshot {
     const { awaitsHeartbeat, writer } = this.#liveness;
     const snapshot = this.tracker.snapshot({
       lost: this.lost && !(awaitsHeartbeat && this.mirror),
-      disconnected: !!this.mirror && !this.mirror.isCurrent,
+      terminated: this.wasTerminated,
+      disconnected: this.mirror ? !this.mirror.isCurrent : this.disk.isSilent,
       place: this.place,
       schedule: this.#jobStatus?.(),
       cancelRequested: this.cancelRequested,
@@ -121,6 +156,25 @@ export class FollowedRun {
     }));
   }
 
+  /** The file that is open may no longer be the one that has the log's name. */
+  reopenLog(): void {
+    this.#reopens = true;
+  }
+
+  /** For a run that has settled: whether another log now has its name. */
+  wasReplaced(): Promise<boolean> {
+    const answer = this.#reading.then(() => this.log.wasReplaced());
+    this.#reading = answer.then(() => undefined);
+    return answer;
+  }
+
+  /** Throws if its folder does not answer, where a call from this process could hang for good. */
+  async confirmReachable(): Promise<void> {
+    if (this.disk === directDisk) return;
+    const reopen = (): Promise<void> => this.disk.reopen(dirname(this.files.log));
+    await this.disk.unlessSilent(() => reopen().catch(() => undefined));
+  }
+
   /** The log has been replaced by another of the same name. */
   async startAfresh(): Promise<void> {
     await this.close();
@@ -135,9 +189,17 @@ export class FollowedRun {
 
   async #look(): Promise<void> {
     if (this.settled) return;
+    const [before, wasRead] = [this.tracker.start, this.hasBeenRead];
+    if (this.#reopens) await this.log.close();
+    this.#reopens = false;
     const grew = await this.#liveness.look(this.log);
+    if (grew && wasRead) this.#grewAt = Date.now();
+    const { start } = this.tracker;
+    // Another run has taken the name.
+    if (before && start && !isSameStart(before, start))
+      this.cancelRequested = this.#orphaned = false;
     if (this.settled || this.lost) await this.log.close();
-    const outlook = `${this.lost} ${this.inDoubt} ${this.mirror?.isCurrent} ${this.#liveness.writer} ${this.log.readError}`;
+    const outlook = `${this.lost} ${this.wasTerminated} ${this.inDoubt} ${this.mirror?.isCurrent} ${this.#liveness.writer} ${this.problem}`;
     if (!grew && outlook === this.#shownOutlook) return;
     this.#shownOutlook = outlook;
     this.#onChange(this);

@@ -1,6 +1,8 @@
 import { LogReader } from '../../core/log/reader.ts';
 import { History } from '../../core/run/history.ts';
 import { causeOf, UserError } from '../../system/user-error.ts';
+import type { LogFile } from './disk.ts';
+import type { FollowedRun } from './followed-run.ts';
 import { LogTail } from './log-tail.ts';
 
 /** A run, the one laid over it, and the ones just before them. */
@@ -12,8 +14,8 @@ class FollowedHistory {
   #reading: Promise<unknown> = Promise.resolve();
   readonly #tail: LogTail;
 
-  constructor(path: string) {
-    this.#tail = new LogTail(path, {
+  constructor(file: LogFile) {
+    this.#tail = new LogTail(file, {
       push: (bytes) => (this.#reader.push(bytes), true),
       restart: () => {
         this.#history = new History('');
@@ -33,15 +35,16 @@ class FollowedHistory {
 export class Histories {
   readonly #kept = new Map<string, FollowedHistory>();
 
-  async of(path: string): Promise<History> {
-    const followed = this.#kept.get(path) ?? new FollowedHistory(path);
+  async of({ disk, files: { log: path } }: FollowedRun): Promise<History> {
+    const followed = this.#kept.get(path) ?? new FollowedHistory(disk.log(path));
     this.#kept.delete(path);
     this.#kept.set(path, followed);
     const [oldest] = this.#kept.keys();
     if (oldest && this.#kept.size > MAX_KEPT) this.#kept.delete(oldest);
     try {
-      return await followed.caughtUp();
+      return await disk.unlessSilent(() => followed.caughtUp());
     } catch (error) {
+      if (error instanceof UserError) throw error;
       throw new UserError(`Cannot read ${path}: ${causeOf(error)}.`);
     }
   }

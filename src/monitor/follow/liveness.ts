@@ -1,25 +1,34 @@
 import { Silence } from '../../core/verdict/silence.ts';
 import type { RunFiles } from '../../system/run-files.ts';
 import { writerStatus, type WriterStatus } from '../../system/writer-process.ts';
+import type { Disk } from './disk.ts';
 import type { Mirror } from './mirror.ts';
 import type { TrackedLog } from './tracked-log.ts';
 
 /** How often a quiet log is reopened, and its writer looked for. */
 const INQUIRY_SECONDS = 0.5;
 
+/** A lost writer may only be suspended, and get its SIGTERM later. */
+const TERM_INQUIRY_SECONDS = 5;
+
 const now = (): number => performance.now() / 1000;
 
 /** Whether a log's writer lives: by its process where that can be seen, and else by its silence. */
 export class Liveness {
   writer: WriterStatus = 'unknown';
+  isLost = false;
 
   readonly #files: RunFiles;
+  readonly #disk: Disk;
   readonly #mirror: Mirror | null;
   #silence: Silence | null = null;
   #inquiredAt = -Infinity;
+  #hasTermText = false;
+  #termInquiredAt = -Infinity;
 
-  constructor(files: RunFiles, mirror: Mirror | null) {
+  constructor(files: RunFiles, disk: Disk, mirror: Mirror | null) {
     this.#files = files;
+    this.#disk = disk;
     this.#mirror = mirror;
   }
 
@@ -32,34 +41,53 @@ export class Liveness {
     return !!this.#silence?.inDoubt;
   }
 
-  get isLost(): boolean {
-    return this.writer === 'gone' || (this.#silence?.tooLong ?? false);
+  get silentSeconds(): number {
+    return this.#silence?.seconds ?? 0;
+  }
+
+  /** It is lost, and left word of a SIGTERM. A process that is still there has outlived that. */
+  get wasTerminated(): boolean {
+    const mayBeDead = this.writer === 'gone' || this.writer === 'unknown';
+    return this.isLost && mayBeDead && (this.#mirror?.hasTermText ?? this.#hasTermText);
   }
 
   /** Reads the log, and returns whether it grew. */
   async look(log: TrackedLog): Promise<boolean> {
     let grew = await log.read();
-    const due = this.writer === 'unknown' || !grew;
-    if (!log.settled && !this.#mirror && due && now() - this.#inquiredAt > INQUIRY_SECONDS) {
+    let { writer } = this;
+    const due = writer === 'unknown' || !grew;
+    if (!log.settled && due && now() - this.#inquiredAt > INQUIRY_SECONDS) {
       this.#inquiredAt = now();
       // In this order: a writer that has just ended left its end line first.
       const { start } = log.tracker;
-      const writer = start ? writerStatus(start, this.#files) : 'unknown';
+      writer = start && !this.#mirror ? writerStatus(start, this.#files) : 'unknown';
       if (!grew || writer === 'gone') {
         await log.close();
         grew = (await log.read()) || grew;
       }
-      this.writer = writer;
     }
     const clock = this.#mirror?.witnessedSeconds ?? now();
-    if (this.#silence) this.#silence.look(clock, grew);
-    else this.#silence = new Silence(clock, this.#ageWhenFirstSeen(log));
+    const silence = this.#silence ?? new Silence(clock, this.#ageWhenFirstSeen(log, writer));
+    if (this.#silence) silence.look(clock, grew);
+    const isLost = writer === 'gone' || silence.tooLong;
+    if (!isLost) [this.#hasTermText, this.#termInquiredAt] = [false, -Infinity];
+    else if (!log.settled && !this.#mirror && !this.#hasTermText) await this.#lookForTermText();
+    // Together, so that no snapshot has the verdict without its cause.
+    [this.writer, this.#silence, this.isLost] = [writer, silence, isLost];
     return grew;
   }
 
+  async #lookForTermText(): Promise<void> {
+    if (now() - this.#termInquiredAt < TERM_INQUIRY_SECONDS) return;
+    const facts = await this.#disk.stat(this.#files.term).catch(() => null);
+    this.#hasTermText = !!facts?.size;
+    // A run that has no such file will never have one.
+    this.#termInquiredAt = facts ? now() : Infinity;
+  }
+
   // A writer that we can see running needs no alibi from the wall clock, which may have jumped.
-  #ageWhenFirstSeen(log: TrackedLog): number | null {
+  #ageWhenFirstSeen(log: TrackedLog, writer: WriterStatus): number | null {
     if (this.#mirror) return this.#mirror.ageSeconds;
-    return this.writer === 'alive' ? 0 : (Date.now() - log.modifiedAt) / 1000;
+    return writer === 'alive' ? 0 : (Date.now() - log.modifiedAt) / 1000;
   }
 }

@@ -1,18 +1,14 @@
-import { close, constants, fstat, open, read } from 'node:fs';
-import { promisify } from 'node:util';
+import { CHUNK_BYTES, withChunkBuffer, type Chunk, type LogFile } from './disk.ts';
 
-const CHUNK_BYTES = 128 * 1024;
 const ENDING_BYTES = 16 * 1024;
-const spareBuffers: Buffer[] = [];
+/**
+ * Read again each time, to prove that this is still the file that we began. Its size and inode
+ * cannot: a truncated log may grow back before we look, and a new file may get the old inode.
+ */
+const OVERLAP_BYTES = 128;
 
-// Plain descriptors: a FileHandle costs more than the reading, when there are ten thousand logs.
-const [openFile, statFile, closeFile] = [promisify(open), promisify(fstat), promisify(close)];
-const readAt = (file: number, buffer: Buffer, position: number): Promise<Buffer> =>
-  new Promise((resolve, reject) =>
-    read(file, buffer, 0, buffer.length, position, (error, size) =>
-      error ? reject(error) : resolve(buffer.subarray(0, size)),
-    ),
-  );
+const asText = ({ buffer, byteOffset, length }: Uint8Array): string =>
+  Buffer.from(buffer, byteOffset, length).toString('latin1');
 
 /** The bytes are only lent. */
 export interface TailSink {
@@ -24,65 +20,78 @@ export interface TailSink {
   preview?(ending: Uint8Array, size: number): void;
 }
 
-/** Reads a growing file, each byte once. Calls must not overlap. */
+/** Reads a growing file, and gives each byte once. Calls must not overlap. */
 export class LogTail {
-  readonly #path: string;
+  readonly #file: LogFile;
   readonly #sink: TailSink;
-  #file: number | null = null;
   #inode: number | null = null;
   #offset = 0;
-  #size = 0;
+  #overlap = '';
   /** As of the last time that the file was opened. */
   modifiedAt = 0;
 
-  constructor(path: string, sink: TailSink) {
-    this.#path = path;
+  constructor(file: LogFile, sink: TailSink) {
+    this.#file = file;
     this.#sink = sink;
   }
 
   /** Returns whether there was anything new. */
-  async read(): Promise<boolean> {
-    const file = this.#file ?? (await this.#open());
-    const buffer = spareBuffers.pop() ?? Buffer.allocUnsafe(CHUNK_BYTES);
-    const from = this.#offset;
-    const previewed = from > 0 || this.#size > CHUNK_BYTES;
-    if (from === 0 && previewed) {
-      this.#sink.preview?.(await readAt(file, buffer, this.#size - ENDING_BYTES), this.#size);
-    }
-    for (let more = true; more;) {
-      const bytes = await readAt(file, buffer, this.#offset);
-      if (this.#offset === 0 && !previewed) {
-        this.#sink.preview?.(bytes.subarray(-ENDING_BYTES), bytes.length);
+  read(): Promise<boolean> {
+    return withChunkBuffer(async (buffer) => {
+      let grew = false;
+      for (let more = true; more;) {
+        const chunk = await this.#readOn(buffer);
+        // Some file systems make up a new inode number each time, which must not keep us reading.
+        if (!this.#goesOn(chunk) || (!grew && this.#hasOtherInode(chunk))) {
+          this.rewind();
+          continue;
+        }
+        const { bytes, facts } = chunk;
+        [this.#inode, this.modifiedAt] = [facts.inode, facts.modifiedAt];
+        const fresh = bytes.subarray(this.#overlap.length);
+        if (fresh.length === 0) break;
+        if (this.#offset === 0) await this.#preview(chunk);
+        this.#offset += fresh.length;
+        this.#overlap = asText(bytes.subarray(-OVERLAP_BYTES));
+        grew = true;
+        more = this.#sink.push(fresh) && bytes.length === CHUNK_BYTES;
       }
-      this.#offset += bytes.length;
-      more = bytes.length > 0 && this.#sink.push(bytes) && bytes.length === CHUNK_BYTES;
-    }
-    spareBuffers.push(buffer);
-    return this.#offset > from;
+      return grew;
+    });
   }
 
-  /** The next read opens the file again, which is what makes NFS forget the size it cached. */
-  async close(): Promise<void> {
-    const file = this.#file;
-    this.#file = null;
-    if (file !== null) await closeFile(file);
+  /** For a file that is no longer being read. */
+  async wasReplaced(): Promise<boolean> {
+    const goesOn = withChunkBuffer(async (buffer) => this.#goesOn(await this.#readOn(buffer)));
+    return !(await goesOn.finally(() => this.close()));
+  }
+
+  close(): Promise<void> {
+    return this.#file.close();
   }
 
   rewind(): void {
-    [this.#offset, this.#inode] = [0, null];
+    [this.#offset, this.#overlap, this.#inode] = [0, '', null];
     this.#sink.restart();
   }
 
-  async #open(): Promise<number> {
-    // Without O_NONBLOCK, opening a named pipe would hang.
-    const file = (this.#file = await openFile(
-      this.#path,
-      constants.O_RDONLY | constants.O_NONBLOCK,
-    ));
-    const stats = await statFile(file);
-    if (!stats.isFile()) throw new Error('it is not a regular file');
-    if (stats.size < this.#offset || (this.#inode ?? stats.ino) !== stats.ino) this.rewind();
-    [this.#inode, this.#size, this.modifiedAt] = [stats.ino, stats.size, stats.mtimeMs];
-    return file;
+  #readOn(buffer: Buffer): Promise<Chunk> {
+    return this.#file.read(this.#offset - this.#overlap.length, buffer);
+  }
+
+  #goesOn({ bytes }: Chunk): boolean {
+    return asText(bytes.subarray(0, this.#overlap.length)) === this.#overlap;
+  }
+
+  #hasOtherInode({ facts }: Chunk): boolean {
+    return this.#inode !== null && this.#inode !== facts.inode;
+  }
+
+  async #preview({ bytes, facts: { size } }: Chunk): Promise<void> {
+    if (size <= CHUNK_BYTES)
+      return this.#sink.preview?.(bytes.subarray(-ENDING_BYTES), bytes.length);
+    await withChunkBuffer(async (buffer) =>
+      this.#sink.preview?.((await this.#file.read(size - ENDING_BYTES, buffer)).bytes, size),
+    );
   }
 }

@@ -6,6 +6,8 @@ export interface Mirror {
   readonly witnessedSeconds: number;
   /** When we first saw it. Null where that machine's clock says that it is recent. */
   readonly ageSeconds: number | null;
+  /** The original's `.term` file is not empty. */
+  readonly hasTermText: boolean;
   requestCancel(): Promise<void>;
   picture(): Promise<Uint8Array | null>;
 }

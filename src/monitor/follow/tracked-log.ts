@@ -1,38 +1,51 @@
 import { endsWithLastCount, LogReader } from '../../core/log/reader.ts';
 import { RunTracker } from '../../core/run/tracker.ts';
+import { HEARING_SECONDS, LOST_AFTER_SECONDS } from '../../core/verdict/silence.ts';
 import { causeOf, codeOf } from '../../system/user-error.ts';
+import type { LogFile } from './disk.ts';
 import { LogTail } from './log-tail.ts';
 
 const SKIM_FROM_BYTES = 2048;
 
-/** Keeps a tracker up with a log's file. Calls must not overlap. */
+/**
+ * Keeps a tracker up with a log's file. A writer whose log was deleted, rotated or truncated starts
+ * it again, and until it has, the run stays as it was. Calls must not overlap.
+ */
 export class TrackedLog {
   tracker: RunTracker;
   readError: string | null = null;
+  /** There was no file at the last read. */
+  isMissing = false;
+  /** It has no start line, and its writer may be about to mend that. */
+  awaitsStart = false;
 
   readonly #tail: LogTail;
+  /** That of the file as it is now. */
+  #latest: RunTracker;
   #reader = this.#newReader();
+  #unfitSince: number | null = null;
 
-  constructor(id: string, path: string) {
-    this.tracker = new RunTracker(id);
-    this.#tail = new LogTail(path, {
+  constructor(id: string, file: LogFile) {
+    this.tracker = this.#latest = new RunTracker(id);
+    this.#tail = new LogTail(file, {
       push: (bytes) => {
         this.#reader.push(bytes);
-        return !this.settled;
+        return !this.#latest.settled;
       },
       preview: (ending, size) => {
         this.#reader.skims = size > SKIM_FROM_BYTES && endsWithLastCount(ending);
       },
       restart: () => {
-        this.tracker = new RunTracker(id);
+        this.#latest = new RunTracker(id);
         this.#reader = this.#newReader();
+        if (!this.tracker.start || this.tracker.end) this.tracker = this.#latest;
       },
     });
   }
 
   /** Nothing more will come of this log. */
   get settled(): boolean {
-    return this.tracker.end !== null || this.tracker.problem !== null;
+    return this.tracker.settled;
   }
 
   get modifiedAt(): number {
@@ -47,13 +60,20 @@ export class TrackedLog {
   async read(): Promise<boolean> {
     try {
       const grew = await this.#tail.read();
-      this.readError = null;
+      [this.readError, this.isMissing] = [null, false];
+      this.#adoptLatest();
       return grew;
     } catch (error) {
-      if (codeOf(error) !== 'ENOENT') this.readError = `It cannot be read: ${causeOf(error)}.`;
+      this.isMissing = codeOf(error) === 'ENOENT';
+      if (!this.isMissing) this.readError = `It cannot be read: ${causeOf(error)}.`;
       await this.close();
       return false;
     }
+  }
+
+  /** For a log that has settled: whether another now has its name. */
+  wasReplaced(): Promise<boolean> {
+    return this.#tail.wasReplaced().catch(() => false);
   }
 
   rewind(): void {
@@ -65,7 +85,16 @@ export class TrackedLog {
     return this.#tail.close().catch(() => undefined);
   }
 
+  #adoptLatest(): void {
+    const { start, problem, headless } = this.#latest;
+    const now = performance.now() / 1000;
+    this.#unfitSince = problem ? (this.#unfitSince ?? now) : null;
+    const unfitSeconds = now - (this.#unfitSince ?? now);
+    if (start || unfitSeconds > LOST_AFTER_SECONDS) this.tracker = this.#latest;
+    this.awaitsStart = headless && !this.tracker.start && unfitSeconds < HEARING_SECONDS;
+  }
+
   #newReader(): LogReader {
-    return new LogReader((line, lineNumber) => this.tracker.take(line, lineNumber));
+    return new LogReader((line, lineNumber) => this.#latest.take(line, lineNumber));
   }
 }

@@ -1,9 +1,13 @@
-import { opendir, readdir, stat } from 'node:fs/promises';
+import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { idIn } from '../../core/snapshot/snapshot.ts';
+import { isRandomId } from '../../system/new-run.ts';
 import { CANCEL_SUFFIX, LOG_SUFFIX, runFiles } from '../../system/run-files.ts';
-import { causeOf, codeOf } from '../../system/user-error.ts';
+import { causeOf, codeOf, UserError } from '../../system/user-error.ts';
+import { directDisk } from '../follow/direct-disk.ts';
+import type { Disk } from '../follow/disk.ts';
 import { FollowedRun } from '../follow/followed-run.ts';
+import { HelperDisk, NO_ANSWER } from './helper/helper-disk.ts';
 import type { Place, PlaceListener } from './place.ts';
 import { PromptReads } from './prompt-reads.ts';
 
@@ -12,12 +16,12 @@ const IDLE_SWEEP_MS = 450;
 /** Past this many live runs they take turns, but each is read at least every MAX_TURNS sweeps. */
 const READS_A_SWEEP = 100;
 const MAX_TURNS = 5;
-/** NFS caches a folder's time stamp until the folder is opened again. */
 const REOPEN_MS = 3000;
 /** A time stamp can be coarse, or not kept at all, so the listing is also read regardless. */
 const RELIST_MS = 60_000;
 const STAMP_GRAIN_MS = 2000;
 const READS_AT_ONCE = 16;
+const MAX_RECHECKED_LOGS = 100;
 
 /**
  * Follows every log in a folder, by polling. Change notifications do not cross NFS, and on a busy
@@ -26,15 +30,18 @@ const READS_AT_ONCE = 16;
 export class RunFolder implements Place {
   readonly dir: string;
   readonly runs = new Map<string, FollowedRun>();
-  /** Why the folder cannot be listed. */
-  problem: string | null = null;
   /** The ids that someone is looking at, which are read at every sweep. */
   focused = new Set<string>();
 
   readonly #name: string | null;
   readonly #listener: PlaceListener;
   readonly #unsettled = new Set<FollowedRun>();
+  /** Live runs whose logs have gone, and may be started again. */
+  readonly #unlisted = new Set<FollowedRun>();
   readonly #prompt = new PromptReads();
+  readonly #helper: HelperDisk | null;
+  readonly #disk: Disk;
+  #listingProblem: string | null = null;
   #stamp = 0;
   #stampChangedAt = 0;
   #listedAt = -Infinity;
@@ -48,13 +55,20 @@ export class RunFolder implements Place {
     this.dir = dir;
     this.#name = name;
     this.#listener = listener;
+    this.#helper = name === null ? null : new HelperDisk(dir, () => this.#noteSilence());
+    this.#disk = this.#helper ?? directDisk;
+  }
+
+  /** Why the folder cannot be listed. */
+  get problem(): string | null {
+    return this.#disk.isSilent ? NO_ANSWER : this.#listingProblem;
   }
 
   async read(): Promise<void> {
-    await this.#sweep();
-    while (!this.#closed && [...this.#unsettled].some((run) => run.inDoubt)) {
-      await sleep(SWEEP_MS);
-      await this.#sweep();
+    try {
+      await this.#disk.unlessSilent(() => this.#sweepUntilSure());
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error; // `problem` says it
     }
   }
 
@@ -62,11 +76,21 @@ export class RunFolder implements Place {
   async follow(): Promise<void> {
     await this.#sweep();
     if (this.#closed) return;
-    this.#prompt.cover(this.#unsettled);
+    // Asking for notifications is a call to the folder too, and on the main thread.
+    if (!this.#helper) this.#prompt.cover(this.#unsettled);
     this.#timer = setTimeout(
       () => void this.follow(),
       this.#unsettled.size > 0 ? SWEEP_MS : IDLE_SWEEP_MS,
     );
+  }
+
+  async #sweepUntilSure(): Promise<void> {
+    await this.#sweep();
+    while ([...this.#unsettled].some((run) => run.inDoubt)) {
+      await sleep(SWEEP_MS);
+      if (this.#closed) return;
+      await this.#sweep();
+    }
   }
 
   async #sweep(): Promise<void> {
@@ -91,10 +115,13 @@ export class RunFolder implements Place {
     const known = this.runs.get(id);
     if (known) return known;
     const run = new FollowedRun(
-      { id, files: runFiles(this.dir, stem), place: this.#name },
+      { id, files: runFiles(this.dir, stem), place: this.#name, disk: this.#disk },
       (changed) => {
         if (changed.settled) this.#unsettled.delete(changed);
-        if (this.runs.get(id) === changed) this.#listener.changed(changed);
+        if (this.runs.get(id) !== changed) return;
+        const isGone = this.#unlisted.has(changed) && changed.lost && changed.log.isMissing;
+        if (isGone) this.remove(id);
+        else this.#listener.changed(changed);
       },
     );
     this.runs.set(id, run);
@@ -107,6 +134,7 @@ export class RunFolder implements Place {
     if (!run) return;
     this.runs.delete(id);
     this.#unsettled.delete(run);
+    this.#unlisted.delete(run);
     void run.close();
     this.#listener.removed(id);
   }
@@ -115,21 +143,33 @@ export class RunFolder implements Place {
     this.#closed = true;
     clearTimeout(this.#timer);
     this.#prompt.cover([]);
+    if (this.#helper) return this.#helper.close(); // its runs hold nothing open here
     await Promise.all([...this.#unsettled].map((run) => run.close()));
+  }
+
+  #noteSilence(): void {
+    for (const run of this.#unsettled) this.#listener.changed(run);
+    this.#listener.troubled();
   }
 
   async #list(): Promise<void> {
     let problem: string | null = null;
+    // Before the listing, since a log may come back and end while that is on its way to us.
+    const live = [...this.#unsettled].filter((run) => run.mayRestartLog);
     try {
-      if (await this.#mayHaveChanged()) this.#reconcile(await readdir(this.dir));
+      const stamp = this.#stamp;
+      if (await this.#mayHaveChanged()) {
+        if (this.#stamp !== stamp) await this.#dropReplaced();
+        this.#reconcile(await this.#disk.names(this.dir), live);
+      }
     } catch (error) {
       // Until the first run there is no folder, and that is no problem.
-      if (codeOf(error) === 'ENOENT' && this.#name === null) this.#reconcile([]);
+      if (codeOf(error) === 'ENOENT' && this.#name === null) this.#reconcile([], live);
       else problem = `The folder cannot be read: ${causeOf(error)}.`;
       this.#listedAt = -Infinity;
     }
-    if (problem === this.problem) return;
-    this.problem = problem;
+    if (problem === this.#listingProblem) return;
+    this.#listingProblem = problem;
     this.#listener.troubled();
   }
 
@@ -137,16 +177,25 @@ export class RunFolder implements Place {
     const now = performance.now();
     if (now - this.#reopenedAt > REOPEN_MS) {
       this.#reopenedAt = now;
-      await (await opendir(this.dir)).close();
+      await this.#disk.reopen(this.dir);
     }
-    const { mtimeMs } = await stat(this.dir);
-    if (mtimeMs !== this.#stamp) [this.#stamp, this.#stampChangedAt] = [mtimeMs, now];
+    const { modifiedAt } = await this.#disk.stat(this.dir);
+    if (modifiedAt !== this.#stamp) [this.#stamp, this.#stampChangedAt] = [modifiedAt, now];
     const stale = now - this.#stampChangedAt < STAMP_GRAIN_MS || now - this.#listedAt > RELIST_MS;
     if (stale) this.#listedAt = now;
     return stale;
   }
 
-  #reconcile(names: string[]): void {
+  /** A fixed id may be deleted and used again between two listings. */
+  async #dropReplaced(): Promise<void> {
+    const suspects = [...this.runs.values()]
+      .filter(({ settled, files }) => settled && !isRandomId(basename(files.log, LOG_SUFFIX)))
+      .sort((a, b) => b.log.modifiedAt - a.log.modifiedAt)
+      .slice(0, MAX_RECHECKED_LOGS);
+    for (const run of suspects) if (await run.wasReplaced()) this.remove(run.id);
+  }
+
+  #reconcile(names: string[], live: FollowedRun[]): void {
     const stems = (suffix: string): string[] =>
       names.filter((name) => name.endsWith(suffix)).map((name) => name.slice(0, -suffix.length));
     const ids = new Set(
@@ -158,6 +207,14 @@ export class RunFolder implements Place {
       const run = this.runs.get(idIn(this.#name, stem));
       if (run && !run.settled) run.noteCancelRequest();
     }
-    for (const [id, run] of this.runs) if (!ids.has(id) && !run.placeholder) this.remove(id);
+    this.#unlisted.clear();
+    for (const run of live) {
+      if (ids.has(run.id) || run.lost) continue;
+      this.#unlisted.add(run);
+      run.reopenLog();
+    }
+    for (const [id, run] of this.runs) {
+      if (!ids.has(id) && !run.placeholder && !this.#unlisted.has(run)) this.remove(id);
+    }
   }
 }

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { constants } from 'node:fs';
 import { open, rm } from 'node:fs/promises';
 import { endsWithLastCount } from '../../../core/log/reader.ts';
+import { LOST_AFTER_SECONDS } from '../../../core/verdict/silence.ts';
 import { CANCEL_SUFFIX, LOG_SUFFIX, runFiles } from '../../../system/run-files.ts';
 import { UserError } from '../../../system/user-error.ts';
 import { FollowedRun, type RunOrigin } from '../../follow/followed-run.ts';
@@ -11,7 +12,7 @@ import { quoted, type RemoteShell } from './shell.ts';
 import type { Piece, Wanted } from './tails.ts';
 
 /** Read again each time, to prove that the original is still the file that we copied. */
-const OVERLAP_BYTES = 32;
+const OVERLAP_BYTES = 64;
 const MISSES_TO_GIVE_UP = 3;
 const ENDING_BYTES = 8192;
 /** On a slow link, a longer gap between two reads is no evidence of silence. */
@@ -40,6 +41,9 @@ export class MirroredLog implements Mirror, Wanted {
   readonly ageSeconds: number | null;
   isCurrent = false;
   witnessedSeconds = 0;
+  hasTermText = false;
+  /** When it was first found missing from the listing. */
+  unlistedAt: number | null = null;
   readAt = -Infinity;
   /** How many reads in a row have failed. */
   #misses = 0;
@@ -86,6 +90,7 @@ export class MirroredLog implements Mirror, Wanted {
       return;
     }
     const fresh = bytes.subarray(this.#size - offset);
+    if (fresh.length > 0) this.hasTermText = false;
     if (fresh.length > 0 || this.#size === 0) await this.#append(fresh);
     if (!isWhole) return;
     const now = performance.now();
@@ -93,6 +98,22 @@ export class MirroredLog implements Mirror, Wanted {
       this.witnessedSeconds += Math.min(LONGEST_CREDITED_GAP, (now - this.readAt) / 1000);
     [this.readAt, this.isCurrent] = [now, true];
     await this.run.refresh();
+  }
+
+  /** It is asked about before it is lost, so that the verdict comes with its cause. */
+  get mayBeTerminated(): boolean {
+    const { settled, silentSeconds } = this.run;
+    return !settled && !this.hasTermText && silentSeconds > LOST_AFTER_SECONDS / 2;
+  }
+
+  async noteTermText(): Promise<void> {
+    this.hasTermText = true;
+    await this.run.refresh();
+  }
+
+  /** Its last read failed, and the one before did not. */
+  get hasJustMissed(): boolean {
+    return this.#misses === 1;
   }
 
   async noteMiss(): Promise<void> {

@@ -2,7 +2,7 @@ import { mkdir, readdir, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { HostSpec } from '../../../core/contracts/hosts.ts';
 import { idIn } from '../../../core/snapshot/snapshot.ts';
-import { SURELY_OLD_SECONDS } from '../../../core/verdict/silence.ts';
+import { LOST_AFTER_SECONDS, SURELY_OLD_SECONDS } from '../../../core/verdict/silence.ts';
 import { cacheDir } from '../../../system/run-files.ts';
 import type { FollowedRun } from '../../follow/followed-run.ts';
 import type { PlaceListener } from '../place.ts';
@@ -10,6 +10,7 @@ import { chooseFolder, fingerprint, list } from './listing.ts';
 import { hashOf, MirroredLog } from './mirrored-log.ts';
 import type { RemoteShell } from './shell.ts';
 import { readTails, tailTakesSeveral } from './tails.ts';
+import { terminatedAmong } from './terminated.ts';
 
 const LIST_MS = 1000;
 /** Files grow old without any name changing. */
@@ -92,8 +93,11 @@ export class RemoteFolder {
     const isNew = ({ run }: MirroredLog): boolean => !run.hasBeenRead;
     this.#newcomersWaited = due.some(isNew) && !pieces.some(({ file }) => isNew(file));
     for (const piece of pieces) await piece.file.take(piece);
+    const quiet = pieces.map(({ file }) => file).filter((log) => log.mayBeTerminated);
+    for (const log of await terminatedAmong(this.#shell(), quiet)) await log.noteTermText();
     // Only the listing says that a log has gone.
     for (const log of missing) await log.noteMiss();
+    if (missing.some((log) => log.hasJustMissed)) this.#printedAt = -Infinity;
     return missing.length === 0 && due.some(({ isCurrent }) => !isCurrent);
   }
 
@@ -107,7 +111,7 @@ export class RemoteFolder {
 
   /** Those that are shown come first, unless they crowded the rest out; then the longest unread. */
   #due(focused: Set<string>): MirroredLog[] {
-    const unsettled = this.#unsettled();
+    const unsettled = this.#unsettled().filter(({ unlistedAt }) => unlistedAt === null);
     const live = new Set(unsettled.filter((log) => !log.isUnreadable && mayBeLive(log)));
     const watched = [...live].filter(({ run }) => focused.has(run.id));
     const prompt = new Set([[...live], watched].find(({ length }) => length <= MAX_PROMPT_RUNS));
@@ -139,7 +143,16 @@ export class RemoteFolder {
     if (listing.problem !== undefined) return this.noteLinkDown();
 
     const stems = new Set(listing.stems.filter(this.#listener.wants));
-    for (const [stem, log] of this.#logs) if (!stems.has(stem)) await this.#remove(log);
+    const awaited: string[] = [];
+    for (const [stem, log] of this.#logs) {
+      log.unlistedAt = stems.has(stem) ? null : (log.unlistedAt ?? this.#printedAt);
+      if (log.unlistedAt === null) continue;
+      // A live writer starts its log again.
+      const isRecent = this.#printedAt - log.unlistedAt < LOST_AFTER_SECONDS * 1000;
+      if (isRecent && log.run.mayRestartLog) awaited.push(stem);
+      else await this.#remove(log);
+    }
+    if (awaited.length > 0) this.#listedAt = -Infinity;
     for (const stem of stems) {
       // One that appears while we watch is new, whatever that machine's clock says.
       const age = this.#hasListed ? 0 : listing.today.has(stem) ? null : SURELY_OLD_SECONDS;
@@ -147,7 +160,7 @@ export class RemoteFolder {
       if (listing.cancelled.has(stem) && !run.settled) run.noteCancelRequest();
     }
     this.#hasListed = true;
-    await this.#dropCopiesBut(listing.stems);
+    await this.#dropCopiesBut([...listing.stems, ...awaited]);
   }
 
   async #add(stem: string, ageSeconds: number | null): Promise<MirroredLog> {

@@ -1,6 +1,6 @@
 <script lang="ts">
   import { untrack } from 'svelte';
-  import { slowestFirst } from '../../../core/snapshot/folding.ts';
+  import { slowestFirst } from '../../../core/snapshot/job-row.ts';
   import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
   import { runs } from '../../lib/runs.svelte.ts';
   import RunList from './RunList.svelte';
