@@ -5,7 +5,7 @@ import { MAX_LINE_BYTES, parseLine, type ParsedLine } from './schema.ts';
 // fixed numbers, so that lines are counted without being looked at twice.
 const SAMPLE = String.raw`\{"t":\d+(?:\.\d+)?,"done":\d+\}\n`;
 const BLOCKS = String.raw`\{"type":"blocks",[^\n]*\}\n`;
-const SUPERSEDED = [64, 8, 1].map((lines) => ({
+const SUPERSEDED = [32, 4, 1].map((lines) => ({
   lines,
   pattern: new RegExp(`(?:${BLOCKS}|${SAMPLE}(?=\\{"t":|\\{"type":"blocks")){${lines}}`, 'y'),
 }));

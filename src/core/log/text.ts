@@ -1,9 +1,11 @@
 // Control codes drive terminals, direction marks reorder the text around them, and the rest reshape
 // or hide it. Joiners are left, since emoji and several scripts need them.
 const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}\u206a-\u206f\ufff9-\ufffb]/gu;
+const PRINTABLE_ASCII = /^[ -~]*$/;
 
 /** Makes text from a log or a file name safe to print, on one line and of bounded length. */
 export function plainText(value: string, maxLength: number): string {
+  if (value.length <= maxLength && PRINTABLE_ASCII.test(value)) return value;
   const cut = value.length > maxLength ? `${value.slice(0, maxLength - 1)}…` : value;
   return cut
     .replace(/[\t\r\n\u2028\u2029]+/g, ' ')

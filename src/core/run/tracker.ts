@@ -274,7 +274,8 @@ export class RunTracker {
   }
 
   #countNotes(total: bigint | null): string[] {
-    if (total === null) return [];
+    // Formatting is slow, and nearly every run has no such note.
+    if (total === null || this.done === total || (this.done < total && !this.end)) return [];
     const counts = `${formatCount(this.done)} of ${formatCount(total)}`;
     if (this.done > total) return [`More was counted than the total: ${counts}.`];
     if (this.done < total && this.end?.outcome === 'done') return [`It ended early, at ${counts}.`];
