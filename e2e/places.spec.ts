@@ -1,7 +1,10 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from '@playwright/test';
 import { startSshServer } from '../scripts/lib/ssh-server.js';
 import { appendLiveLog, freshDir, start, steady } from '../tests/support/logs.ts';
-import { startCli } from '../tests/support/processes.ts';
+import { isRunning, startCli, until } from '../tests/support/processes.ts';
+import { compileShim } from '../tests/support/shims.ts';
 import { launchApp } from './launch.ts';
 
 let app, server;
@@ -80,4 +83,27 @@ test('ranks in a shared folder are one row, with the straggler and the time limi
   await row('solver').click();
   await page.getByLabel('Ranks').getByRole('button', { name: 'Rank 2' }).click();
   await expect(page.getByLabel('About this run')).toContainText('2 of 3');
+});
+
+test('a folder that hangs is named, and holds up neither other runs nor quitting', async () => {
+  const [shared, hangs] = [freshDir(), join(freshDir(), 'hangs')];
+  for (const id of 'abcdefgh') appendLiveLog(shared, id, start({ name: `far ${id}` }));
+  app = await launchApp({
+    env: { LD_PRELOAD: compileShim('hung_folder'), HANG_DIR: shared, HANG_SWITCH: hangs },
+  });
+  const { page, row } = app;
+  await app.answerFileDialogs({ open: shared });
+  await page.keyboard.press('4');
+  await page.getByRole('button', { name: 'Add a folder' }).click();
+  await page.keyboard.press('1');
+  await expect(row('far h')).toContainText(/running/i);
+
+  writeFileSync(hangs, '');
+  await expect(page.getByText('The folder does not answer')).toBeVisible();
+  await expect(row('far h')).toContainText(/disconnected/i);
+  appendLiveLog(app.dir, 'own', start({ name: 'near' }));
+  await expect(row('near')).toContainText(/running/i);
+  const { pid } = app.electron.process();
+  await app.electron.evaluate(({ app }) => void setTimeout(() => app.quit()));
+  await until(() => !isRunning(pid));
 });

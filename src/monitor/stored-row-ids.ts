@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
 import type { RowIds } from '../core/snapshot/folding.ts';
 import type { Snapshot } from '../core/snapshot/snapshot.ts';
@@ -62,7 +63,6 @@ export class StoredRowIds implements RowIds {
       .slice(0, MAX_RANKS);
     this.#known = new Map(kept);
     if (kept.length === onDisk.size && kept.every(([key, id]) => onDisk.get(key) === id)) return;
-    const { default: writeFileAtomic } = await import('write-file-atomic');
     await mkdir(dirname(path()), { recursive: true, mode: 0o700 });
     await writeFileAtomic(path(), JSON.stringify(Object.fromEntries(kept)), { fsync: false });
   }

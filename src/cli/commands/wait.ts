@@ -82,9 +82,9 @@ function delaysOf(monitor: Monitor, run: Snapshot | null): string[] {
     .map(({ path, message }) => `${path}: ${message}`);
   if (!run?.ranks?.awaited || run.ranks.straggler) return places;
   const { reporting, count } = run.ranks;
-  const patience = `${LATEST_JOIN_MS / 60_000} minutes from the job’s start, and at least ${LAST_CALL_MS / 1000} s more from now`;
+  const patience = `${LATEST_JOIN_MS / 60_000} minutes after the job’s start, and ${LAST_CALL_MS / 1000} s after the last rank’s end`;
   return [
     ...places,
-    `${reporting} of the job’s ${count} ranks have ended, and the others have not reported. They get ${patience}. If they never open a run, wait for a rank by its own id.`,
+    `${reporting} of the job’s ${count} ranks have ended, and the others have not reported. They are awaited until ${patience}. If they never open a run, wait for a rank by its own id.`,
   ];
 }

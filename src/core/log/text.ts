@@ -20,10 +20,13 @@ export function messageOf(error: unknown): string {
 // eslint-disable-next-line no-control-regex
 const STYLE_CODE = /\x1b\[[\d;?]*[A-Za-z]/g;
 
-export const withoutColours = (text: string): string => text.replace(STYLE_CODE, '');
+// eslint-disable-next-line no-control-regex
+const COLOUR_CODE = /\x1b\[[\d;]*m/g;
+
+export const withoutColours = (text: string): string => text.replace(COLOUR_CODE, '');
 
 /** A program's output as a terminal would leave it: without colours, and with each bar's last state. */
 export function terminalText(output: string): string {
-  const lines = withoutColours(output).trimEnd().split(/\r*\n/);
+  const lines = output.replace(STYLE_CODE, '').trimEnd().split(/\r*\n/);
   return lines.map((line) => plainText(line.slice(line.lastIndexOf('\r') + 1), 2000)).join('\n');
 }
