@@ -6,10 +6,11 @@ import { GPU_PYTHON } from '../scripts/lib/python.js';
 import { ROOT } from '../scripts/lib/shell.js';
 import type { Snapshot } from '../src/core/snapshot/snapshot.ts';
 import { checkProgram, CLI, cliJson, freshDir } from './harness.ts';
-import { digits, median, type Benchmark, type Row } from './report.ts';
+import { digits, median, quantile, type Benchmark, type Row } from './report.ts';
 
 const WAYS = {
   plain: null,
+  'a second plain copy': null,
   exec: [],
   'exec --blocks': ['--blocks'],
   'exec --kernel saxpy': ['--kernel', 'saxpy'],
@@ -37,6 +38,24 @@ const IN_CUDA: Work[] = [
     rounds: 3,
     targets: { exec: null, 'exec --blocks': null, 'exec --kernel saxpy': null },
   },
+  {
+    name: 'persistent',
+    what: 'a persistent kernel',
+    rounds: 5,
+    targets: { exec: 1.01, 'exec --blocks': null },
+  },
+  {
+    name: 'dependent',
+    what: '20,000 dependent launches',
+    rounds: 41,
+    targets: { exec: 1.03, 'exec --blocks': null },
+  },
+  {
+    name: 'graphs',
+    what: '5,000 replays of a small graph',
+    rounds: 41,
+    targets: { exec: 1.03, 'exec --blocks': null },
+  },
 ];
 
 const IN_PYTORCH: Work[] = [
@@ -50,25 +69,25 @@ const IN_PYTORCH: Work[] = [
     name: 'wide-transformer',
     what: 'training a transformer, width 2,048',
     rounds: 9,
-    targets: { exec: 1.05, 'exec --blocks': null },
+    targets: { exec: 1.02, 'exec --blocks': null },
   },
   {
     name: 'transformer',
     what: 'training a transformer, width 768',
     rounds: 9,
-    targets: { exec: 1.05, 'exec --blocks': null },
+    targets: { exec: 1.02, 'exec --blocks': null },
   },
   {
     name: 'perceptron',
     what: 'training a tiny perceptron',
-    rounds: 21,
-    targets: { exec: 1.05, 'exec --blocks': null },
+    rounds: 41,
+    targets: { exec: 1.02, 'exec --blocks': null },
   },
   {
     name: 'tiny',
     what: '10,000 tiny launches',
-    rounds: 21,
-    targets: { exec: null, 'exec --blocks': null },
+    rounds: 41,
+    targets: { exec: 1.03, 'exec --blocks': null },
   },
 ];
 
@@ -112,7 +131,11 @@ class Worker {
 }
 
 async function compare(command: string[], works: Work[]): Promise<Row[]> {
-  const waysOf = ({ targets }: Work): Way[] => ['plain', ...(Object.keys(targets) as Way[])];
+  const waysOf = ({ targets }: Work): Way[] => [
+    'plain',
+    'a second plain copy',
+    ...(Object.keys(targets) as Way[]),
+  ];
   const workers = new Map(
     [...new Set(works.flatMap(waysOf))].map((way) => [way, new Worker(way, command)]),
   );
@@ -125,14 +148,18 @@ async function compare(command: string[], works: Work[]): Promise<Row[]> {
       takers.push(...takers.splice(0, 1)); // each goes first in its turn
       for (const [way, worker] of takers) times.get(way)?.push(await worker.seconds(work.name));
     }
-    const plain = median(times.get('plain') ?? []);
+    const plain = times.get('plain') ?? [];
     for (const way of waysOf(work).slice(1)) {
+      const ratios = (times.get(way) ?? []).map(
+        (seconds, round) => seconds / (plain[round] ?? NaN),
+      );
+      const middleHalf = [0.25, 0.75].map((share) => digits(quantile(ratios, share))).join('–');
       rows.push({
         what: `${way}: ${work.what}`,
-        value: median(times.get(way) ?? []) / plain,
+        value: median(ratios),
         unit: '×',
         atMost: work.targets[way] ?? undefined,
-        beside: `${digits(plain * 1000)} ms plain`,
+        beside: `middle half ${middleHalf}; ${digits(median(plain) * 1000)} ms plain`,
       });
     }
   }

@@ -13,6 +13,7 @@ import { dayLong, manyEnded, manyLive, soak } from './scale/index.ts';
 import { cppCost, pythonCost } from './sdk-cost.ts';
 import { startUp } from './start-up.ts';
 import { trouble } from './trouble.ts';
+import { verdicts } from './verdicts/index.ts';
 import { labFirstUpdate, slicing } from './watchdog.ts';
 import { workloadCancel } from './workload-cancel.ts';
 
@@ -23,6 +24,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   appearance,
   eta,
   trouble,
+  verdicts,
   live: manyLive,
   ended: manyEnded,
   day: dayLong,

@@ -115,7 +115,35 @@ export const LOG = [
   ),
 ];
 
+/** When a still count is a stall. A job's own bar judges by the same rule as the tracker. */
+export const VERDICT = [
+  real('KERNEL_STALL_SECONDS', 3, 'Nothing shorter is a stall, however brisk the kernel has been.'),
+  real(
+    'NO_RHYTHM_SECONDS',
+    60,
+    'For a kernel before its first tick, in a new phase, or after its last.',
+  ),
+  real(
+    'HOST_STALL_SECONDS',
+    120,
+    'For anything but a kernel. A checkpoint or a compile can take this long.',
+  ),
+  real('WAITS_TO_A_STALL', 3, 'A stall is also this many times the longest recent wait,'),
+  real(
+    'HALF_LIFE_IN_WAITS',
+    50,
+    'which counts for half as much after this many times its own length.',
+  ),
+  real(
+    'TELL_OF_FLIGHT_SECONDS',
+    2,
+    'Once the count has been still this long, a writer says what is in flight.',
+  ),
+  real('SHORTEST_LIMIT_SECONDS', 1, "The range of the user's own limit."),
+  real('LONGEST_LIMIT_SECONDS', 86_400_000),
+];
+
 /** Between `warpwatch exec` and the library that it puts in a program. */
 export const EXEC = [
-  constant('EXEC_PROTOCOL', 1, 'Raise it whenever a message on the socket changes.'),
+  constant('EXEC_PROTOCOL', 2, 'Raise it whenever a message on the socket changes.'),
 ];

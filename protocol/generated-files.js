@@ -1,5 +1,5 @@
 // Spells the shared definitions in each language.
-import { EXEC, LAYOUT, LOG } from './definitions.js';
+import { EXEC, LAYOUT, LOG, VERDICT } from './definitions.js';
 
 /** @typedef {import('./definitions.js').Constant} Constant */
 
@@ -40,10 +40,10 @@ export const GENERATED_FILES = {
 #include "namespace.hpp"
 
 WARPWATCH_DETAIL_BEGIN
-${body([...LAYOUT, ...LOG, ...EXEC], '//', inCpp)}
+${body([...LAYOUT, ...LOG, ...VERDICT, ...EXEC], '//', inCpp)}
 WARPWATCH_DETAIL_END
 `,
   'sdk/python/warpwatch/_layout.py': python(LAYOUT),
-  'sdk/python/warpwatch/_protocol.py': python(LOG),
-  'src/core/log/protocol.ts': `// ${HEADING}\n${body([...LOG, ...EXEC], '//', inTypeScript)}`,
+  'sdk/python/warpwatch/_protocol.py': python([...LOG, ...VERDICT]),
+  'src/core/log/protocol.ts': `// ${HEADING}\n${body([...LOG, ...VERDICT, ...EXEC], '//', inTypeScript)}`,
 };

@@ -28,6 +28,41 @@ __global__ void saxpy(const float* x, float* y) {
   y[i] += 2 * x[i];
 }
 
+__global__ void bump(float* value) {
+#if __CUDA_ARCH__ >= 900
+  cudaGridDependencySynchronize();
+#endif
+  *value += 1;
+}
+
+// One wave of blocks, each of which loops over its share of the work.
+__global__ void persistent(float* values) {
+  for (int pass = 0; pass < 200; ++pass) {
+    for (unsigned i = blockIdx.x * blockDim.x + threadIdx.x; i < kElements;
+         i += gridDim.x * blockDim.x)
+      values[i] = values[i] * 0.5f + 1;
+  }
+}
+
+/// Each may begin before the one before has ended, which an event between them would prevent.
+void launch_dependents(float* value, cudaStream_t stream) {
+  cudaLaunchAttribute overlap{};
+  overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  overlap.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t config{1, 1, 0, stream, &overlap, 1};
+  for (int i = 0; i < 20'000; ++i) cudaLaunchKernelEx(&config, bump, value);
+}
+
+cudaGraphExec_t small_graph(float* value, cudaStream_t stream) {
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t ready = nullptr;
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  for (int i = 0; i < 5; ++i) bump<<<1, 1, 0, stream>>>(value);
+  cudaStreamEndCapture(stream, &graph);
+  cudaGraphInstantiate(&ready, graph, 0);
+  return ready;
+}
+
 }  // namespace
 
 int main() {
@@ -36,10 +71,22 @@ int main() {
     cudaMalloc(matrix, kElements * sizeof(float));
     cudaMemset(*matrix, 0, kElements * sizeof(float));
   }
+  int multiprocessors = 0;
+  cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0);
+  cudaStream_t stream = nullptr;
+  cudaStreamCreate(&stream);
+  cudaGraphExec_t graph = nullptr;
   for (std::string name; !cudaDeviceSynchronize() && std::getline(std::cin, name);) {
     const auto began = std::chrono::steady_clock::now();
     if (name == "matmul") {
       tiled_matmul<<<dim3(kSide / kTile, kSide / kTile), dim3(kTile, kTile)>>>(a, b, c);
+    } else if (name == "dependent") {
+      launch_dependents(c, stream);
+    } else if (name == "graphs") {
+      if (!graph) graph = small_graph(c, stream);
+      for (int i = 0; i < 5000; ++i) cudaGraphLaunch(graph, stream);
+    } else if (name == "persistent") {
+      persistent<<<static_cast<unsigned>(multiprocessors) * 2, 1024>>>(c);
     } else {
       for (int i = 0; i < 100; ++i) saxpy<<<kElements / 256, 256>>>(a, c);
     }

@@ -1,7 +1,16 @@
-# The library that `warpwatch exec` has the CUDA driver load into a program.
+# What `warpwatch exec` puts into a program: a small library that is preloaded, and the one that it loads.
+add_library(preload MODULE preload.cpp)
+set_target_properties(preload PROPERTIES OUTPUT_NAME warpwatch-preload PREFIX ""
+                                         LIBRARY_OUTPUT_DIRECTORY ${ADDON_DIR})
+# Its dlsym depends on a tail call, whatever the build type.
+target_compile_options(preload PRIVATE -O2 -fno-exceptions -fno-builtin -fno-stack-protector -U_FORTIFY_SOURCE)
+target_link_options(preload PRIVATE -nostdlib LINKER:-Bsymbolic,--no-as-needed,-l:libdl.so.2
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/preload.map)
+
 find_package(Threads REQUIRED)
-add_library(inject MODULE inject.cpp block_counter.cpp calls.cpp channel.cpp late_profiler.cpp
-                          launches.cpp ledger.cpp patcher.cpp poller.cpp tool.cpp)
+add_library(inject MODULE inject.cpp block_counter.cpp calls.cpp channel.cpp functions.cpp hooks.cpp
+                          launches.cpp ledger.cpp patcher.cpp poller.cpp tool.cpp watcher.cpp)
+set_target_properties(inject PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
 set_target_properties(inject PROPERTIES OUTPUT_NAME warpwatch-inject PREFIX ""
                                         LIBRARY_OUTPUT_DIRECTORY ${ADDON_DIR})
 target_link_libraries(inject PRIVATE warpwatch::warpwatch Threads::Threads ${CMAKE_DL_LIBS})

@@ -6,6 +6,7 @@
 
 #include "block_slot.hpp"
 #include "calls.hpp"
+#include "driver.hpp"
 
 namespace inject {
 

@@ -24,11 +24,11 @@ struct Driver {
   const native::SharedLibrary library{"libcuda.so.1", "nvcuda.dll"};
   Symbol cu(const char* name) const { return {library, name}; }
 
-  int (*device_count)(int*) = cu("cuDeviceGetCount");
   int (*device_name)(char*, int, int) = cu("cuDeviceGetName");
   int (*device_uuid)(char*, int) = cu("cuDeviceGetUuid_v2");
   int (*device_attribute)(int*, int, int) = cu("cuDeviceGetAttribute");
-  int (*primary_state)(int, unsigned*, int*) = cu("cuDevicePrimaryCtxGetState");
+  int (*current_context)(Handle*) = cu("cuCtxGetCurrent");
+  int (*context_id)(Handle, unsigned long long*) = cu("cuCtxGetId");
   int (*current_device)(int*) = cu("cuCtxGetDevice");
   int (*push_context)(Handle) = cu("cuCtxPushCurrent_v2");
   int (*pop_context)(Handle*) = cu("cuCtxPopCurrent_v2");
@@ -38,6 +38,7 @@ struct Driver {
   int (*record_event)(Handle, Handle) = cu("cuEventRecord");
   int (*query_event)(Handle) = cu("cuEventQuery");
   int (*elapsed_ms)(float*, Handle, Handle) = cu("cuEventElapsedTime");
+  int (*query_stream)(Handle) = cu("cuStreamQuery");
   int (*capture_status)(Handle, int*) = cu("cuStreamIsCapturing");
   int (*exchange_capture_mode)(int*) = cu("cuThreadExchangeStreamCaptureMode");
 
@@ -45,15 +46,21 @@ struct Driver {
   int (*module_of)(Handle*, Handle) = cu("cuFuncGetModule");
   /// From driver 545 on; null before.
   int (*function_name)(const char**, Handle) = cu("cuFuncGetName");
+  int (*kernel_name)(const char**, Handle) = cu("cuKernelGetName");
   int (*blocks_per_multiprocessor)(int*, Handle, int,
                                    std::size_t) = cu("cuOccupancyMaxActiveBlocksPerMultiprocessor");
+
+  int (*graph_nodes)(Handle, Handle*, std::size_t*) = cu("cuGraphGetNodes");
+  int (*node_type)(Handle, int*) = cu("cuGraphNodeGetType");
+  int (*kernel_node)(Handle, KernelNode*) = cu("cuGraphKernelNodeGetParams_v2");
+  int (*child_graph)(Handle, Handle*) = cu("cuGraphChildGraphNodeGetGraph");
 
   int (*allocate)(Handle*, std::size_t) = cu("cuMemAlloc_v2");
   int (*allocate_host)(void**, std::size_t, unsigned) = cu("cuMemHostAlloc");
   int (*fill_bytes)(Handle, unsigned char, std::size_t, Handle) = cu("cuMemsetD8Async");
   int (*fill_words)(Handle, unsigned, std::size_t, Handle) = cu("cuMemsetD32Async");
 
-  bool is_recent() const { return function_of_kernel != nullptr; }
+  bool is_recent() const { return function_of_kernel && context_id; }
 };
 
 inline const Driver& driver() {
@@ -61,25 +68,15 @@ inline const Driver& driver() {
   return functions;
 }
 
-/// Set while a thread makes our own calls, whose callbacks are not the program's.
-inline thread_local bool in_our_call = false;
-
-class OurCalls {
+/// In its scope our calls cannot invalidate a graph capture that is under way.
+class RelaxedCapture {
  public:
-  /// `relaxed` keeps them from invalidating a graph capture that is under way.
-  explicit OurCalls(bool relaxed) : was_ours_(in_our_call), relaxed_(relaxed) {
-    in_our_call = true;
-    if (relaxed_) driver().exchange_capture_mode(&mode_);
-  }
-  ~OurCalls() {
-    if (relaxed_) driver().exchange_capture_mode(&mode_);
-    in_our_call = was_ours_;
-  }
-  OurCalls(const OurCalls&) = delete;
-  OurCalls& operator=(const OurCalls&) = delete;
+  RelaxedCapture() { driver().exchange_capture_mode(&mode_); }
+  ~RelaxedCapture() { driver().exchange_capture_mode(&mode_); }
+  RelaxedCapture(const RelaxedCapture&) = delete;
+  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
 
  private:
-  const bool was_ours_, relaxed_;
   int mode_ = kRelaxedCapture;
 };
 

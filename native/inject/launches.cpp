@@ -1,201 +1,251 @@
 #include "launches.hpp"
 
-#include <random>
+#include <algorithm>
 
 namespace inject {
 namespace {
 
-constexpr unsigned kAlwaysTimed = 4, kTimedOneIn = 64;
-constexpr double kWorthTimingSeconds = 500e-6;
+// These are in seconds of work on the GPU, for which no launch counts as less than the first.
+constexpr float kShortestLaunch = 2e-6f, kBetweenEvents = 500e-6f, kBetweenTimings = 4e-3f,
+                kAlwaysTimed = 2e-3f;
+/// A program can queue this many before the first has been measured, and they may all be long.
+constexpr unsigned kMarkedUnmeasured = 1024;
 constexpr int kMaxCounters = 16;
 
-// It has no destructor: a program may still launch while it exits.
-struct ThisThread {
-  Context* context = nullptr;
-  Launch* launch = nullptr;
-  Handle stream = nullptr;
-  const Kernel* kernel = nullptr;
-  void* slot = nullptr;
-  bool was_accepted = false;
-  std::minstd_rand random;
-};
-thread_local ThisThread here;
+constexpr auto kRelaxed = std::memory_order_relaxed;
+using Locked = std::lock_guard<SpinLock>;
 
-// At random, so that the choice cannot fall into step with the program's loop.
-bool is_to_be_timed(Timing& timing) {
-  return timing.launches++ < kAlwaysTimed || timing.last_seconds >= kWorthTimingSeconds ||
-         here.random() % kTimedOneIn == 0;
+bool is_per_thread(Handle stream) {
+  return reinterpret_cast<std::uintptr_t>(stream) == kPerThreadStream;
+}
+
+/// Gives the id of the last stretch whose launches are all in the stream.
+Count seal(Queue& queue) {
+  const Locked locked(queue.lock);
+  if (queue.stretches.empty()) return 0;
+  Stretch& last = queue.stretches.back();
+  last.is_sealed = true;
+  return last.in_call > 0 ? 0 : last.id;
 }
 
 }  // namespace
 
-const Kernel* Launches::kernel_of_this_thread() { return here.kernel; }
+int Launches::submit(ThreadState& thread, const Call& call, const Work& work, Kernel*& kernel) {
+  Context* context = context_of(thread);
+  if (!context) {
+    const int status = call.make();
+    if (!status && work.code) ledger_.note_unseen("the program launches with no current context");
+    return status;
+  }
+  Function& function = work.code ? function_of(thread, *context, work) : context->copies;
+  kernel = function.kernel;
+  if (is_captured(work.stream)) {
+    if (function.module) patcher_.keep_for_graph(*function.module);
+    return call.make();
+  }
+  Timing& timing = function.timing_of(work.grid);
+  const char* why_no_count = patcher_.is_on() ? patcher_.admit(timing, work, *context) : "off";
+  Queue& queue = queue_of(thread, *context, work.stream);
+  Plan plan;
+  Stretch& stretch = enter(thread, queue, timing, work, why_no_count, plan);
+  if (!why_no_count) thread.block_slot = ready_counter(*context, queue, stretch, work);
+  if (plan.has_start) stretch.start = record_event(*context, plan.is_timed, work.stream);
 
-std::optional<void*> Launches::slot_of_this_thread() {
-  return here.launch ? std::optional(here.slot) : std::nullopt;
+  const int status = call.make();
+
+  thread.block_slot = nullptr;
+  if (status == 0 && kernel) ledger_.note_launch(*kernel);
+  if (status == 0 && plan.has_end) stretch.end = record_event(*context, plan.is_timed, work.stream);
+  if (status != 0) {
+    const Locked locked(queue.lock);
+    stretch.launches.erase(std::find(stretch.launches.begin(), stretch.launches.end(), &timing));
+    patcher_.note_end(timing, *context);
+  }
+  stretch.in_call.fetch_sub(1, std::memory_order_release);
+  return status;
 }
 
-void Launches::before(const ApiCall& call) {
-  const LaunchCall wanted = launch_of(call);
-  if (!call.context || !wanted.code) return;
-  const OurCalls ours(program_captures);
-  if (!here.context || here.context->destroyed || here.context->handle != call.context) {
-    here.context = &context_of(call.context);
-  }
-  Context& context = *here.context;
-  const std::shared_ptr<Function> function = function_of(context, wanted, call);
-  here.kernel = function->kernel;
-  here.was_accepted = false;
-  if (is_captured(wanted.stream)) {
-    if (function->module) patcher_.keep_for_graph(*function->module);
-    return;
-  }
-  const char* why_no_count = patcher_.is_on() ? patcher_.admit(*function, wanted, context) : "off";
+Stretch& Launches::enter(ThreadState& thread, Queue& queue, Timing& timing, const Work& work,
+                         const char* why_no_count, Plan& plan) {
+  const float usual = timing.usual_seconds.load(kRelaxed),
+              expected = std::max(usual, kShortestLaunch);
+  const unsigned launches = timing.launches.load(kRelaxed);
+  const int to_time = timing.to_time.load(kRelaxed);
+  if (launches < kMarkedUnmeasured) timing.launches.store(launches + 1, kRelaxed);
+  if (to_time > 0) timing.to_time.store(to_time - 1, kRelaxed);
 
-  const Handle key = wanted.stream == kPerThreadStream ? &here : wanted.stream;
-  std::unique_lock<std::mutex> lock(contexts_.mutex);
-  Queue& queue = context.queues[key];
-  Launch& launch = queue.launches.emplace_back();
-  launch.id = ++last_id_;
-  lock.unlock();
-
-  launch.function = function;
-  launch.grid = wanted.grid;
-  launch.why_no_count = why_no_count;
-  if (!why_no_count) here.slot = ready_counter(context, queue, launch, wanted);
-  launch.timed = is_to_be_timed(function->timing_of(wanted.grid)) || here.slot;
-  if (last_stream_.exchange(key) != key || launch.timed) {
-    launch.start = record_event(context, launch.timed, wanted.stream);
+  const Locked locked(queue.lock);
+  if ((queue.until_timing -= expected) <= 0) {
+    // At random, so that the choice cannot fall into step with the program's loop.
+    queue.until_timing =
+        kBetweenTimings * (0.5f + static_cast<float>(thread.random() % 1024) / 1024);
+    plan.is_timed = true;
   }
-  here.launch = &launch;
-  here.stream = wanted.stream;
-  launch.stage = Launch::Stage::launching;
+  plan.is_timed |=
+      to_time > 0 || !why_no_count || timing.last_seconds.load(kRelaxed) >= kAlwaysTimed;
+  plan.has_start = std::exchange(queue.is_held, false) || plan.is_timed;
+  plan.has_end = (queue.until_event -= expected) <= 0 || plan.is_timed ||
+                 (usual < 0 && launches < kMarkedUnmeasured) || queue.is_behind.load(kRelaxed);
+  if (plan.has_end) queue.until_event = kBetweenEvents;
+
+  if (plan.has_start || queue.stretches.empty() || queue.stretches.back().is_sealed) {
+    if (!queue.stretches.empty()) queue.stretches.back().is_sealed = true;
+    Stretch& fresh = queue.stretches.emplace_back();
+    fresh.id = ++contexts_.last_stretch;
+    fresh.is_timed = plan.is_timed;
+    fresh.awaits_start = plan.has_start;
+    fresh.launches.reserve(plan.has_end ? 1 : 64);
+  }
+  Stretch& stretch = queue.stretches.back();
+  stretch.launches.push_back(&timing);
+  stretch.grid = work.grid;
+  stretch.why_no_count = why_no_count;
+  stretch.is_sealed = plan.has_end;
+  stretch.in_call.fetch_add(1, kRelaxed);
+  return stretch;
 }
 
-bool Launches::after(const ApiCall& call) {
-  here.slot = nullptr;
-  Launch* launch = std::exchange(here.launch, nullptr);
-  if (!launch) return false;
-  const OurCalls ours(program_captures);
-  bool is_first = false;
-  here.was_accepted = launch->accepted = *call.result == 0;
-  if (launch->accepted) {
-    ++launch->function->kernel->launches;
-    ledger_.latest = launch->function->kernel;
-    is_first = ledger_.launched++ == 0;
+int Launches::wait(ThreadState& thread, const Call& call, Handle stream) {
+  Context* context = context_of(thread);
+  if (!context) return call.make();
+  if (thread.has_own_stream) leave(thread, reinterpret_cast<Handle>(kPerThreadStream));
+  if (stream) {
+    Queue& queue = queue_of(thread, *context, stream);
+    const Count last = seal(queue);
+    const int status = call.make();
+    if (status == 0 && last > queue.waited_for.load(kRelaxed))
+      queue.waited_for.store(last, kRelaxed);
+    return status;
   }
-  launch->end = record_event(*here.context, launch->timed, here.stream);
-  launch->stage = Launch::Stage::submitted;
-  return is_first;
-}
-
-void Launches::forget_functions(Handle unloaded) {
-  const std::lock_guard<std::mutex> lock(contexts_.mutex);
-  for (const auto& [handle, context] : contexts_.by_handle) {
-    auto& functions = context->functions;
-    for (auto entry = functions.begin(); entry != functions.end();) {
-      const bool goes = !unloaded || entry->second->unloaded_with == unloaded;
-      entry = goes ? functions.erase(entry) : std::next(entry);
+  std::vector<std::pair<Queue*, Count>> lasts;
+  if (call.hook.first == 0 || !call.pointer(0) || call.pointer(0) == context->handle) {
+    const std::lock_guard<std::mutex> lock(contexts_.mutex);
+    for (auto& [handle, queue] : context->queues) {
+      if (const Count last = seal(queue)) lasts.emplace_back(&queue, last);
     }
   }
+  const int status = call.make();
+  for (const auto& [queue, last] : lasts) {
+    if (status == 0 && last > queue->waited_for.load(kRelaxed))
+      queue->waited_for.store(last, kRelaxed);
+  }
+  return status;
 }
 
-void Launches::forget_module(Handle context, Handle module) {
-  const std::lock_guard<std::mutex> lock(contexts_.mutex);
-  const auto found = contexts_.by_handle.find(context);
-  if (found == contexts_.by_handle.end()) return;
-  const auto unloaded = found->second->modules.extract(module);
-  if (unloaded) unloaded.mapped()->unloaded = true;
+void Launches::hold(ThreadState& thread, Handle stream) {
+  Context* context = context_of(thread);
+  if (!context || is_captured(stream)) return;
+  Queue& queue = queue_of(thread, *context, stream);
+  mark_end(*context, queue);
+  const Locked locked(queue.lock);
+  queue.is_held = true;
 }
 
-bool Launches::is_captured(Handle stream) const {
-  int status = 0;
-  return program_captures && (driver().capture_status(stream, &status) != 0 || status != 0);
+void Launches::leave(ThreadState& thread, Handle stream) {
+  Context* context = context_of(thread);
+  if (context && !is_captured(stream)) mark_end(*context, queue_of(thread, *context, stream));
 }
 
-Context& Launches::context_of(Handle handle) {
+void Launches::mark_end(Context& context, Queue& queue) {
+  std::unique_lock<SpinLock> lock(queue.lock);
+  if (queue.stretches.empty()) return;
+  Stretch& last = queue.stretches.back();
+  if (last.end || last.in_call > 0 || last.id <= queue.waited_for) return;
+  last.is_sealed = true;
+  ++last.in_call;
+  lock.unlock();
+  last.end = record_event(context, last.is_timed, queue.stream);
+  --last.in_call;
+}
+
+Context* Launches::context_of(ThreadState& thread) {
+  unsigned long long id = 0;
+  if (driver().context_id(nullptr, &id)) return nullptr;
+  if (thread.context && thread.context->id == id) return thread.context;
+
+  Handle handle = nullptr;
   int device = 0, multiprocessors = 0;
+  thread.forget_handles();
+  {
+    const std::lock_guard<std::mutex> lock(contexts_.mutex);
+    if (const auto known = contexts_.live.find(id); known != contexts_.live.end())
+      return thread.context = known->second;
+  }
+  driver().current_context(&handle);
   if (driver().current_device(&device) == 0) {
     ledger_.note_device(device);
     driver().device_attribute(&multiprocessors, kMultiprocessorCount, device);
   }
   const std::lock_guard<std::mutex> lock(contexts_.mutex);
-  Context*& context = contexts_.by_handle[handle];
+  Context*& context = contexts_.live[id];
   if (!context) {
     context = &contexts_.all.emplace_back();
+    context->id = id;
     context->handle = handle;
     context->multiprocessors = multiprocessors;
   }
-  return *context;
+  return thread.context = context;
 }
 
-std::shared_ptr<Function> Launches::function_of(Context& context, const LaunchCall& launch,
-                                                const ApiCall& call) {
-  {
-    const std::lock_guard<std::mutex> lock(contexts_.mutex);
-    const auto known = context.functions.find(launch.code);
-    if (known != context.functions.end()) return known->second;
+Function& Launches::function_of(ThreadState& thread, Context& context, const Work& work) {
+  ThreadState::Known& known = thread.known(work.code);
+  if (known.code != work.code || known.generation != functions_.generation() + thread.switches) {
+    known.generation = functions_.generation() + thread.switches;
+    known.function = &functions_.of(context, work);
+    known.code = work.code;
   }
-  auto function = std::make_shared<Function>();
-  Handle module = nullptr;
-  function->signature = "CUDA graph";
-  if (!launch.is_graph) {
-    function->handle = launch.code;
-    if (driver().module_of(&module, launch.code) &&
-        !driver().function_of_kernel(&function->handle, launch.code)) {
-      driver().module_of(&module, function->handle);
-    }
-    // This loads the code now, so that loading is not timed as the kernel's own.
-    int unused = 0;
-    driver().blocks_per_multiprocessor(&unused, function->handle, 1, 0);
-    const char* symbol = nullptr;
-    if (!driver().function_name || driver().function_name(&symbol, function->handle)) {
-      symbol = call.symbol;
-    }
-    function->signature = symbol ? demangled(symbol) : "unnamed kernel";
-  }
-  function->unloaded_with = launch.is_graph ? launch.code : module;
-  function->kernel = &ledger_.kernel(function->signature);
+  return *known.function;
+}
 
+Queue& Launches::queue_of(ThreadState& thread, Context& context, Handle stream) {
+  const bool is_own = is_per_thread(stream);
+  Queue*& queue = thread.queue;
+  if (queue && queue->stream == stream && (is_own || queue->can_be_asked.load(kRelaxed)))
+    return *queue;
+  thread.has_own_stream |= is_own;
   const std::lock_guard<std::mutex> lock(contexts_.mutex);
-  if (module && patcher_.is_on()) {
-    std::shared_ptr<Module>& known = context.modules[module];
-    if (!known) (known = std::make_shared<Module>())->handle = module;
-    function->module = known;
-  }
-  return context.functions.try_emplace(launch.code, function).first->second;
+  const auto [entry, is_new] = context.queues.try_emplace(is_own ? &thread : stream);
+  if (is_new) entry->second.stream = stream;
+  entry->second.can_be_asked = !is_own;
+  return *(queue = &entry->second);
 }
 
-void* Launches::ready_counter(Context& context, Queue& queue, Launch& launch,
-                              const LaunchCall& wanted) {
-  std::unique_lock<std::mutex> lock(contexts_.mutex);
-  if (!queue.counter && !context.spare_counters.empty()) {
-    queue.counter = std::move(context.spare_counters.back());
-    context.spare_counters.pop_back();
-  } else if (!queue.counter && context.counters++ < kMaxCounters) {
+bool Launches::is_captured(Handle stream) const {
+  int status = 0;
+  return contexts_.open_captures.load(kRelaxed) > 0 &&
+         (driver().capture_status(stream, &status) != 0 || status != 0);
+}
+
+void* Launches::ready_counter(Context& context, Queue& queue, Stretch& stretch, const Work& work) {
+  const RelaxedCapture relaxed;
+  std::unique_ptr<BlockCounter> spare;
+  std::unique_lock<SpinLock> queue_lock(queue.lock);
+  if (!queue.counter) {
+    queue_lock.unlock();
+    std::unique_lock<std::mutex> lock(contexts_.mutex);
+    if (!context.spare_counters.empty()) {
+      spare = std::move(context.spare_counters.back());
+      context.spare_counters.pop_back();
+    }
+    const bool may_allocate = !spare && context.counters++ < kMaxCounters;
     lock.unlock();
-    std::unique_ptr<BlockCounter> fresh = BlockCounter::allocate();
-    lock.lock();
-    if (!queue.counter) queue.counter = std::move(fresh);
+    if (may_allocate) spare = BlockCounter::allocate();
+    queue_lock.lock();
+    if (!queue.counter) queue.counter = std::move(spare);
   }
   BlockCounter* counter = queue.counter.get();
-  lock.unlock();
+  queue_lock.unlock();
 
-  void* slot = counter ? counter->clear_for(launch.id, launch.grid, wanted.stream) : nullptr;
-  if (!slot) {
-    launch.why_no_count = "memory";
-    return nullptr;
-  }
-  int resident = 0;
-  driver().blocks_per_multiprocessor(&resident, launch.function->handle,
-                                     static_cast<int>(wanted.threads), wanted.shared_bytes);
-  launch.fits_at_once =
-      launch.grid.count() <= static_cast<Count>(resident * context.multiprocessors);
-  launch.counter = counter;
+  void* slot = counter ? counter->clear_for(stretch.id, work.grid, work.stream) : nullptr;
+  queue_lock.lock();
+  stretch.counter = slot ? counter : nullptr;
+  stretch.why_no_count = slot ? nullptr : "memory";
   return slot;
 }
 
 Handle Launches::record_event(Context& context, bool timed, Handle stream) {
+  std::optional<RelaxedCapture> relaxed;
+  if (contexts_.open_captures > 0) relaxed.emplace();
   Handle event = nullptr;
   std::vector<Handle>& spare = context.spare_events[timed];
   std::unique_lock<std::mutex> lock(contexts_.mutex);
@@ -205,12 +255,8 @@ Handle Launches::record_event(Context& context, bool timed, Handle stream) {
   }
   lock.unlock();
   if (!event && driver().create_event(&event, timed ? 0 : kDisableTiming)) return nullptr;
-  const int status = driver().record_event(event, stream);
-  if (status == 0) return event;
-  if (status == kInvalidHandle && here.was_accepted) {
-    ledger_.note_unseen(
-        "the program launches in a stream of another context, where we cannot follow");
-  }
+  // A stream of another context refuses it. The poller then asks that stream instead.
+  if (driver().record_event(event, stream) == 0) return event;
   lock.lock();
   spare.push_back(event);
   return nullptr;

@@ -1,49 +1,52 @@
-// Marks each launch in its stream, on the thread that makes it.
+// Notes each launch in its stream, on the thread that makes it.
 //
-// A plain event after a launch costs under 1 us, and tells which kernel is in flight. A pair that
-// keeps time costs 5 us, so short kernels get one only now and then.
+// A launch takes 3 µs, an event after it nearly 1, and a pair that keeps time 5. So short launches
+// are only listed, with an event after each half millisecond of their work, and are timed now and
+// then. The poller asks the stream itself about those that have no event behind them yet.
 #pragma once
 
-#include "context.hpp"
+#include "functions.hpp"
 #include "patcher.hpp"
+#include "threads.hpp"
 
 namespace inject {
 
 class Launches {
  public:
-  Launches(Contexts& contexts, Ledger& ledger, Patcher& patcher)
-      : contexts_(contexts), ledger_(ledger), patcher_(patcher) {}
+  Launches(Contexts& contexts, Ledger& ledger, Functions& functions, Patcher& patcher)
+      : contexts_(contexts), ledger_(ledger), functions_(functions), patcher_(patcher) {}
 
-  void before(const ApiCall& call);
-  /// Whether this was the program's first launch.
-  bool after(const ApiCall& call);
+  /// Makes the call. `kernel` is set to what it launches.
+  int submit(ThreadState& thread, const Call& call, const Work& work, Kernel*& kernel);
 
-  /// The next kernel may have to wait for something other than the kernel before it.
-  void note_stream_work() { last_stream_ = nullptr; }
-  /// Their handles may now come to mean other code. With no `unloaded`, any may.
-  void forget_functions(Handle unloaded);
-  void forget_module(Handle context, Handle module);
-  bool is_captured(Handle stream) const;
+  /// Makes a call that waits for `stream`, or with none for the whole context.
+  int wait(ThreadState& thread, const Call& call, Handle stream);
+  /// The stream's next launch may have to wait for something that we cannot see.
+  void hold(ThreadState& thread, Handle stream);
+  /// Puts an event behind its launches, since the poller will not be able to ask it.
+  void leave(ThreadState& thread, Handle stream);
 
-  Context& context_of(Handle handle);
-
-  /// What this thread is launching, or launched last.
-  static const Kernel* kernel_of_this_thread();
-  /// None outside a launch that we follow; null in one that counts no blocks.
-  static std::optional<void*> slot_of_this_thread();
-
-  std::atomic<bool> program_captures{false};
+  /// The thread's current one. Null if it has none.
+  Context* context_of(ThreadState& thread);
 
  private:
-  std::shared_ptr<Function> function_of(Context&, const LaunchCall&, const ApiCall&);
-  void* ready_counter(Context&, Queue&, Launch&, const LaunchCall&);
+  struct Plan {
+    bool is_timed = false, has_start = false, has_end = false;
+  };
+
+  Stretch& enter(ThreadState& thread, Queue& queue, Timing& timing, const Work& work,
+                 const char* why_no_count, Plan& plan);
+  Function& function_of(ThreadState& thread, Context& context, const Work& work);
+  Queue& queue_of(ThreadState& thread, Context& context, Handle stream);
+  bool is_captured(Handle stream) const;
+  void mark_end(Context& context, Queue& queue);
+  void* ready_counter(Context&, Queue&, Stretch&, const Work&);
   Handle record_event(Context& context, bool timed, Handle stream);
 
   Contexts& contexts_;
   Ledger& ledger_;
+  Functions& functions_;
   Patcher& patcher_;
-  Count last_id_ = 0;
-  std::atomic<Handle> last_stream_{nullptr};
 };
 
 }  // namespace inject

@@ -12,7 +12,8 @@ namespace {
 constexpr std::size_t kMaxKernels = 4096, kReportedKernels = 32, kMaxFailures = 16;
 constexpr std::size_t kMaxNameBytes = 400;
 
-/// "void f<2>(float*)" becomes "f<2>".
+}  // namespace
+
 std::string without_types(std::string name) {
   static const std::string kAnonymous = "(anonymous namespace)::";
   for (std::size_t at; (at = name.find(kAnonymous)) != name.npos;)
@@ -28,8 +29,6 @@ std::string without_types(std::string name) {
   return name.substr(name.rfind("void ", 0) == 0 ? 5 : 0, kMaxNameBytes);
 }
 
-}  // namespace
-
 std::string demangled(const char* symbol) {
   // A name such as "f" would be read as a type.
   if (symbol[0] != '_' || symbol[1] != 'Z') return symbol;
@@ -39,13 +38,22 @@ std::string demangled(const char* symbol) {
   return name;
 }
 
-Kernel& Ledger::kernel(const std::string& signature) {
-  std::string name = without_types(signature);
+Kernel& Ledger::kernel(const std::string& signature, const std::vector<std::string>& holds) {
+  const std::string name = without_types(signature);
+  std::string key = name;
+  for (const std::string& held : holds) key += '\n' + held;
   const std::lock_guard<std::mutex> lock(mutex_);
-  if (kernels_.size() >= kMaxKernels && !kernels_.count(name)) name = "other kernels";
-  const auto [entry, is_new] = kernels_.try_emplace(name);
-  if (is_new) entry->second.name = name;
+  const bool has_room = kernels_.size() < kMaxKernels || kernels_.count(key);
+  const auto [entry, is_new] = kernels_.try_emplace(has_room ? key : "other kernels");
+  if (is_new) entry->second.name = has_room ? name : entry->first;
+  if (is_new && has_room) entry->second.holds = holds;
   return entry->second;
+}
+
+Count Ledger::launched() const {
+  Count sum = 0;
+  for (const auto& [key, kernel] : kernels_) sum += kernel.launches;
+  return sum;
 }
 
 void Ledger::note_device(int device) {
@@ -59,7 +67,7 @@ void Ledger::note_device(int device) {
 
 bool Ledger::note_failure(const std::string& call, int code, const std::string& subject) {
   const std::lock_guard<std::mutex> lock(mutex_);
-  Failure failure{call, subject.substr(0, kMaxNameBytes), code, 1, launched};
+  Failure failure{call, subject.substr(0, kMaxNameBytes), code, 1, launched()};
   const auto same = std::find_if(failures_.begin(), failures_.end(), [&](const Failure& other) {
     return other.code == code && other.call == call && other.subject == failure.subject;
   });
@@ -77,6 +85,8 @@ void Ledger::note_unseen(const std::string& reason) {
 
 JsonLine Ledger::report() {
   const std::lock_guard<std::mutex> lock(mutex_);
+  const Count ended = finished,
+              launches = launched();  // in this order, so that it is never the greater
   std::vector<JsonLine> devices, failures;
   for (const auto& [number, device] : devices_) devices.push_back(device);
   for (const Failure& failure : failures_) {
@@ -88,17 +98,18 @@ JsonLine Ledger::report() {
                            .number("code", failure.code)
                            .text_if_any("name", name ? name : "")
                            .count("count", failure.count)
-                           .flag("launchedSince", launched > failure.launched_before));
+                           .flag("launchedSince", launches > failure.launched_before));
   }
-  const Kernel* last = latest;
+  const Kernel* last = latest_;
   return JsonLine("report")
       .text_if_any("unseen", unseen_)
       .flag("opened", opened)
       .objects("devices", devices)
-      .count("finished", finished)  // read first, so that it is never the greater
-      .count("launched", launched)
+      .count("finished", ended)
+      .count("launched", launches)
       .count("copiedBytes", copied_bytes)
       .number("busySeconds", busy_seconds)
+      .number("copySeconds", copy_seconds)
       .text_if_any("latest", last ? last->name : "")
       .objects("kernels", longest_kernels())
       .objects("failures", failures);
@@ -115,6 +126,7 @@ std::vector<JsonLine> Ledger::longest_kernels() {
   for (const auto& [seconds, kernel] : ranked) {
     rows.push_back(JsonLine()
                        .text("name", kernel->name)
+                       .texts("holds", kernel->holds)
                        .count("launches", kernel->launches)
                        .number("seconds", seconds)
                        .flag("estimated", kernel->estimated));

@@ -10,31 +10,34 @@ namespace inject {
 using Handle = void*;
 
 inline constexpr int kDeinitialized = 4, kInvalidHandle = 400, kNotReady = 600;
-
 inline constexpr unsigned kDisableTiming = 2, kMapped = 2;
 inline constexpr int kMultiprocessorCount = 16, kRelaxedCapture = 2;
+inline constexpr std::uintptr_t kLegacyStream = 1, kPerThreadStream = 2;
 
-/// How CUlaunchConfig begins, and what follows the function in cuLaunchKernel's arguments.
+/// For cuGetProcAddress: its flag, and the versions in which calls changed their arguments.
+inline constexpr unsigned kPerThreadLookup = 2;
+inline constexpr int kWideSizesVersion = 3020, kContextArgumentVersion = 13000;
+
+/// Where the extents begin in a copy's description, in words of eight bytes.
+inline constexpr int kWidthIn2d = 14, kWidthIn3d = 22;
+
+/// How CUlaunchConfig begins.
 struct LaunchShape {
   unsigned grid[3], block[3], shared_bytes;
   Handle stream;
 };
 
-enum Domain : unsigned { kDriverApi = 1, kRuntimeApi = 2, kResource = 3, kLaunch = 5 };
+inline constexpr int kKernelNode = 0, kChildGraphNode = 4;
 
-/// How Sanitizer_CallbackData and CUpti_CallbackData both begin.
-struct ApiCall {
-  int is_exit;
-  const char* name;
-  const void* arguments;
-  const int* result;
-  const char* symbol;
-  Handle context;
+/// CUDA_KERNEL_NODE_PARAMS_v2
+struct KernelNode {
+  Handle function;
+  unsigned shape[7];
+  Handle parameters, extra, kernel, context;
 };
 
-inline constexpr int kSanitizerTaken = 10, kCuptiTaken = 39;
-inline constexpr int kBlockExit = 2;
-inline constexpr unsigned kLaunchBegins = 1;
+inline constexpr unsigned kLaunchDomain = 5, kLaunchBegins = 1;
+inline constexpr int kBlockExit = 2, kSanitizerTaken = 10;
 
 /// Sanitizer_LaunchData, which is the same from CUDA 12.1 to 13.2.
 struct LaunchData {

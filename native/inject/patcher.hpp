@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "context.hpp"
+#include "tool.hpp"
 
 namespace inject {
 
@@ -26,23 +27,31 @@ class Patcher {
 
   /// Readies the function's module, and counts the launch as in flight. Gives null if it can count
   /// its blocks, and else the reason, as a word that src/core/words/activity.ts knows.
-  const char* admit(Function& function, const LaunchCall& launch, Context& context);
+  const char* admit(Timing& timing, const Work& launch, Context& context);
+  void note_end(const Timing& timing, Context& context) const {
+    if (!is_on()) return;
+    if (timing.function->module) --timing.function->module->in_flight;
+    --context.in_flight;
+  }
 
   /// Changing code would invalidate a capture. `context` is the one that will capture, if known.
   void begin_capture(Context* context);
   void end_capture();
   /// A graph keeps the code that it was built with, so that code must not change.
   void keep_for_graph(Module& module);
-  void keep_all_for_graphs() { graph_built_by_hand_ = true; }
+  /// For a graph that is about to be readied, whether it was captured or built by hand.
+  void keep_for_graph(const std::vector<Module*>& modules, Context& context);
+  /// Before a module goes. With none, a library goes, whose modules we do not know.
+  void note_unloading(Handle module, Context& context);
 
  private:
   using Lock = std::unique_lock<std::mutex>;
 
-  const char* reason_to_spare(Function& function, const LaunchCall& launch, Context& context);
-  const char* patch(const std::shared_ptr<Module>& module, Context& context, Lock& lock);
+  const char* reason_to_spare(const Timing& timing, const Work& launch, Context& context);
+  const char* patch(Module& module, Context& context, Lock& lock);
   void unpatch_all(Context& context, Lock& lock);
   bool wait_until_none(const std::atomic<int>& in_flight, const Context& context, double seconds);
-  bool code_is_kept() const { return open_captures_ > 0 || graph_built_by_hand_; }
+  bool code_is_kept() const { return open_captures_ > 0; }
 
   const Tool& tool_;
   const PatchOptions options_;
@@ -50,7 +59,7 @@ class Patcher {
   const bool has_patch_file_;
   std::mutex mutex_;
   int open_captures_ = 0;
-  std::atomic<bool> graph_built_by_hand_{false};
+  int patched_modules_ = 0;
 };
 
 }  // namespace inject

@@ -1,5 +1,4 @@
-// NVIDIA's tool interfaces, loaded at run time. The Sanitizer API and CUPTI report calls in the
-// same shape; the first costs less and can patch kernels.
+// NVIDIA's Sanitizer API, loaded at run time, for the patch that counts blocks and nothing else.
 #pragma once
 
 #include <optional>
@@ -12,30 +11,26 @@ namespace inject {
 
 class Tool {
  public:
-  using Callback = void (*)(void*, Domain, unsigned id, const void* data);
+  /// Takes the first of `libraries` that will have us. `slot` is asked in each patched launch.
+  void subscribe(const std::vector<std::string>& libraries, void* (*slot)());
+  /// Null, or a word for why nothing can be patched.
+  const char* obstacle() const { return obstacle_; }
 
-  /// Takes the first of `libraries` that will have us. Otherwise gives the reason, in words.
-  std::optional<std::string> subscribe(const std::vector<std::string>& libraries, Callback);
-  void unsubscribe();
-  void mute(Domain domain, unsigned id) const;
-
-  bool is_context_ending(unsigned resource_id) const { return resource_id == (patches_ ? 4 : 2); }
-  bool is_module_ending(unsigned resource_id) const { return patches_ && resource_id == 10; }
-
-  bool can_patch() const { return patches_; }
   bool load_patch(const std::string& path, Handle context) const;
   bool patch(Handle module) const;
   bool unpatch(Handle module) const;
-  /// Gives `slot` to the launch that a kLaunch callback tells of.
-  void hand_over(unsigned launch_id, const void* launch, void* slot) const;
+  /// Hearing of launches costs each of them time, so it is on only while something is patched.
+  bool hear_launches(bool on) const;
 
  private:
   template <class... Arguments>
   int call(const char* function, Arguments... arguments) const;
+  static void on_callback(void* tool, unsigned domain, unsigned id, const void* data);
 
   std::optional<native::SharedLibrary> library_;
-  bool patches_ = false;
+  const char* obstacle_ = "taken";
   Handle subscriber_ = nullptr;
+  void* (*slot_)() = nullptr;
   int (*set_launch_data_)(Handle, Handle, Handle, const void*) = nullptr;
 };
 

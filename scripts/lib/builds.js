@@ -16,6 +16,7 @@ import { announce, CACHE, OUT, ROOT, runLine, tool, which } from './shell.js';
 const NATIVE_FILES = [
   'warpwatch.node',
   'warpwatch-inject.so',
+  'warpwatch-preload.so',
   'warpwatch-start',
   'block-exit.fatbin',
 ];

@@ -15,8 +15,6 @@ import { StatusLine } from './terminal/status-line.ts';
 const NAMED_AFTER_SECONDS = 1;
 /** In a pipe, a shorter kernel gets just the line for its end. */
 const FOLLOWED_AFTER_SECONDS = 5;
-/** A program that has not used the GPU by then may never. */
-const HINT_AFTER_SECONDS = 10;
 const MAX_SAID = 50;
 
 /** Tells of a command between the lines of its own output, which it never draws over. */
@@ -68,14 +66,15 @@ export class ExecView implements CommandListener {
       this.#status.show((width) => statusText(command, kernels, width));
     }
     const elapsed = command.elapsedSeconds ?? 0;
-    if (!this.#status && this.#milestones.reached(command) && elapsed > 1)
+    // A stall is worth a line that stays, on a terminal too.
+    if (this.#milestones.reached(command) && elapsed > 1 && (!this.#status || command.stall))
       this.#say(plainLine(command));
-    if (activity.verdict === 'unknown' || (activity.hint && elapsed > HINT_AFTER_SECONDS)) {
+    if (activity.verdict === 'unknown' || activity.hint) {
       this.warn([activity.summary, activity.hint ?? ''].join(' ').trim());
     }
     for (const kernel of activity.running) {
       if (!kernel.whyNoBar || kernel.ageSeconds < NAMED_AFTER_SECONDS) continue;
-      this.#sayOnce(kernel.name, `Running ${formatRunning(kernel)}. ${kernel.whyNoBar}`);
+      this.#sayOnce(kernel.label, `Running ${formatRunning(kernel)}. ${kernel.whyNoBar}`);
     }
     const fault = activity.failures.find(({ status }) => status === 'fatal');
     if (fault) this.#sayOnce('fault', formatFailure(fault));

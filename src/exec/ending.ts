@@ -2,7 +2,7 @@
 import { constants } from 'node:os';
 import type { FailedCall } from '../core/log/activity-schema.ts';
 import type { NewLine, Outcome } from '../core/log/schema.ts';
-import { failuresOf } from '../core/run/activity.ts';
+import { failuresOf } from '../core/run/failures.ts';
 import type { Exit } from './program.ts';
 
 const STOPPING_SIGNALS: NodeJS.Signals[] = ['SIGINT', 'SIGTERM', 'SIGKILL'];

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -9,7 +9,7 @@ import { EXEC_PROTOCOL } from '../core/log/protocol.ts';
 import { NATIVE_PATHS } from '../system/shipped-paths.ts';
 import { causeOf } from '../system/user-error.ts';
 import { parseMessage, protocolOf, type BlocksMessage, type Report } from './reports.ts';
-import { toolLibraries } from './tool-libraries.ts';
+import { sanitizerLibraries } from './sanitizer-libraries.ts';
 
 /** A socket's whole path may have 107. */
 const MAX_TEMPORARY_PATH = 70;
@@ -31,7 +31,7 @@ export interface InjectionListener {
 }
 
 export interface Injection {
-  /** What makes the driver load our library, and tells the library where we are. */
+  /** What loads our library into the program, and tells it where we are. */
   env: Record<string, string>;
   dir: string;
   close(): Promise<void>;
@@ -43,11 +43,8 @@ export async function prepareInjection(
   listener: InjectionListener,
 ): Promise<Injection | string> {
   if (process.platform !== 'linux') return 'looking into a program works on Linux only';
-  if (!existsSync(NATIVE_PATHS.inject))
+  if (!existsSync(NATIVE_PATHS.inject) || !existsSync(NATIVE_PATHS.preload))
     return `${NATIVE_PATHS.inject} is missing. Install CMake and a C++17 compiler, and try again`;
-  if (process.env.CUDA_INJECTION64_PATH) {
-    return 'another tool has set CUDA_INJECTION64_PATH, so Warpwatch stepped aside';
-  }
   const sockets = new Set<Socket>();
   const server = createServer((socket) => {
     sockets.add(socket);
@@ -72,17 +69,9 @@ export async function prepareInjection(
   } catch (error) {
     return `no socket could be made in ${tmpdir()} (${causeOf(error)}). Set TMPDIR to a local folder`;
   }
-  const { sanitizers, cuptis } = toolLibraries();
   return {
     dir,
-    env: {
-      CUDA_INJECTION64_PATH: NATIVE_PATHS.inject,
-      WARPWATCH_EXEC: dir,
-      WARPWATCH_EXEC_SANITIZERS: sanitizers.join('\n'),
-      WARPWATCH_EXEC_CUPTIS: cuptis.join('\n'),
-      WARPWATCH_EXEC_PATCH: blocks ? NATIVE_PATHS.patch : '',
-      WARPWATCH_EXEC_KERNELS: blocks?.kernels.join('\n') ?? '',
-    },
+    env: variablesFor(dir, blocks),
     async close() {
       // A program can end before we have even accepted its call.
       const until = performance.now() + DRAIN_MS;
@@ -91,5 +80,25 @@ export async function prepareInjection(
       server.close();
       rmSync(dir, { recursive: true, force: true });
     },
+  };
+}
+
+function variablesFor(dir: string, blocks: BlockCounting | null): Record<string, string> {
+  const { LD_PRELOAD, ASAN_OPTIONS, CUDA_INJECTION64_PATH } = process.env;
+  let { preload } = NATIVE_PATHS;
+  // LD_PRELOAD has no way to quote these.
+  if (/[\s:]/.test(preload)) symlinkSync(NATIVE_PATHS.preload, (preload = join(dir, 'preload.so')));
+  return {
+    LD_PRELOAD: [preload, LD_PRELOAD].filter(Boolean).join(':'),
+    // AddressSanitizer stops a program unless it is the first library. Ours replaces nothing that it needs.
+    ASAN_OPTIONS: ['verify_asan_link_order=0', ASAN_OPTIONS].filter(Boolean).join(':'),
+    // The driver loads this even into a process that the preloading has missed, which can then say so.
+    CUDA_INJECTION64_PATH: CUDA_INJECTION64_PATH || NATIVE_PATHS.inject,
+    WARPWATCH_EXEC: dir,
+    WARPWATCH_EXEC_PRELOAD: preload,
+    WARPWATCH_EXEC_LIBRARY: NATIVE_PATHS.inject,
+    WARPWATCH_EXEC_SANITIZERS: blocks ? sanitizerLibraries().join('\n') : '',
+    WARPWATCH_EXEC_PATCH: blocks ? NATIVE_PATHS.patch : '',
+    WARPWATCH_EXEC_KERNELS: blocks?.kernels.join('\n') ?? '',
   };
 }

@@ -1,8 +1,9 @@
 import type { NewLine } from '../core/log/schema.ts';
 import { SampleThrottle } from '../core/log/throttle.ts';
 import { blockCount } from '../core/snapshot/blocks.ts';
-import type { BarOf } from './log-schedule.ts';
+import { shortKernelName } from '../core/words/kernel-names.ts';
 import type { OwnRun } from './own-run.ts';
+import type { Running } from './report-sum.ts';
 import type { BlocksMessage } from './reports.ts';
 
 /** How often the library tells of a launch's blocks, at the least. */
@@ -20,7 +21,7 @@ interface Counted {
   /** Its lines, until it has lasted long enough for a log. */
   early: NewLine[];
   latest: BlocksMessage;
-  firstFinishedAt: number | null;
+  hasFinishedAny: boolean;
 }
 
 /** Gives each long launch that counts its blocks a run of its own. */
@@ -43,12 +44,12 @@ export class KernelRuns {
       throttle: new SampleThrottle(REPORT_SECONDS),
       early: [],
       latest: message,
-      firstFinishedAt: null,
+      hasFinishedAny: false,
     };
     this.#counted.set(key, launch);
     const { age, done, map, outcome, grid } = message;
     launch.latest = message;
-    if (done) launch.firstFinishedAt ??= age;
+    launch.hasFinishedAny ||= !!done;
     if (!launch.run && !outcome && this.#deservesRun(launch)) this.#openRun(launch);
 
     const isSample = !outcome && done !== null && launch.throttle.isDue(age, done);
@@ -79,24 +80,27 @@ export class KernelRuns {
     return [...this.#counted.values()].flatMap(({ run }) => run ?? []);
   }
 
-  readonly barOf: BarOf = ({ pid, launch, why }) => {
+  barOf({ pid, launch, why }: Running): { run: string | null; why: string | null } {
     const counted = this.#counted.get(`${pid} ${launch}`);
-    const persistent = counted?.latest.fitsAtOnce && counted.firstFinishedAt === null;
-    return { run: counted?.run?.id ?? null, why: persistent ? 'persistent' : why };
-  };
+    return {
+      run: counted?.run?.id ?? null,
+      why: counted?.hasFinishedAny === false ? 'unfinished' : why,
+    };
+  }
 
-  #deservesRun({ latest, firstFinishedAt }: Counted): boolean {
-    const long = LONG_SECONDS * 2 ** Math.floor(this.#opened / RUNS_A_DOUBLING);
-    const since = latest.fitsAtOnce ? (firstFinishedAt ?? Infinity) : 0;
-    return latest.age - since >= long;
+  // Until a block has finished, a slow one cannot be told from a stuck one.
+  #deservesRun({ latest, hasFinishedAny }: Counted): boolean {
+    return (
+      hasFinishedAny && latest.age >= LONG_SECONDS * 2 ** Math.floor(this.#opened / RUNS_A_DOUBLING)
+    );
   }
 
   #openRun(launch: Counted): void {
     const { name, grid, age } = launch.latest;
     const startedAt = new Date(Date.now() - age * 1000).toISOString();
     this.#opened++;
-    launch.run = this.#open({ name, total: blockCount(grid), startedAt });
-    launch.run.append(launch.early.splice(0));
+    launch.run = this.#open({ name: shortKernelName(name), total: blockCount(grid), startedAt });
+    launch.run.append([{ type: 'flight', t: 0, since: 0, ticks: true }, ...launch.early.splice(0)]);
   }
 
   #end(key: string, ending: Omit<Extract<NewLine, { type: 'end' }>, 'type'>): void {

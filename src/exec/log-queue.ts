@@ -1,6 +1,17 @@
 import { MAX_QUEUED_BYTES } from '../core/log/protocol.ts';
 import type { NewLine } from '../core/log/schema.ts';
 
+/** These are left out when they are false or have no items, which is what a reader assumes. */
+const OFTEN_EMPTY = new Set([
+  'holds',
+  'oneOf',
+  'isCopy',
+  'ticks',
+  'hasRuns',
+  'cutShort',
+  'noDriver',
+]);
+
 function kindOf(line: NewLine): string {
   if (line.type === 'result') return `=${line.name}`;
   return line.type === 'note' ? `!${line.message}` : (line.type ?? 'sample');
@@ -21,7 +32,7 @@ export class LogQueue {
   }
 
   append(line: NewLine): void {
-    const text = `${JSON.stringify(line, (_, value: unknown) => value ?? undefined)}\n`;
+    const text = `${JSON.stringify(line, (key, value: unknown) => (OFTEN_EMPTY.has(key) && !String(value || '') ? undefined : (value ?? undefined)))}\n`;
     const waits = this.#queued.length > MAX_QUEUED_BYTES;
     if (!waits) this.#queued += text;
     this.#latest.delete(kindOf(line));

@@ -58,8 +58,9 @@ export class ProcessWatch implements Sighting {
   }
 
   /** `ours` is in the environment of every process that will report if it starts CUDA. */
-  async look(root: number, ours: string, hasLaunched: boolean): Promise<void> {
-    for (const pid of await withDescendants(root)) {
+  async look(pids: number[], ours: string, hasLaunched: boolean): Promise<void> {
+    const [root] = pids;
+    for (const pid of pids) {
       const program = await readlink(`/proc/${pid}/exe`).catch(() => null);
       const name = (await read(`/proc/${pid}/comm`)).trim();
       const isCutOff = await lacks(pid, ours);
@@ -73,7 +74,7 @@ export class ProcessWatch implements Sighting {
         libraries.includes('/dev/nvidia-uvm') &&
         !libraries.includes(basename(ours))
       ) {
-        this.unseen ??= `the driver did not load ${ours} into ${name}`;
+        this.unseen ??= `${ours} could not be loaded into ${name}`;
       }
       // Until it has replaced itself, our child is a copy of us.
       if (!isCutOff || libraries.includes(ours) || (pid === root && program === process.execPath))
@@ -109,3 +110,6 @@ export class ProcessWatch implements Sighting {
     this.offload ??= OFFLOADS.find(([, signs]) => signs.test(text))?.[0] ?? null;
   }
 }
+
+/** It will start the real program elsewhere, where our library may be missing. */
+export const sendsElsewhere = (program: string): boolean => SENDS_ELSEWHERE.test(basename(program));

@@ -4,12 +4,17 @@ import type {
   KernelRow,
   KernelsLine,
 } from '../core/log/activity-schema.ts';
+import type { NewLine } from '../core/log/schema.ts';
 import type { Report } from './reports.ts';
 
 const MAX_KERNELS = 20;
 const MAX_FAILURES = 16;
 /** Processes report at different moments, each ten times a second. */
 const LATE_CREDIT_SECONDS = 0.3;
+
+/** A process whose reports have stopped may be suspended, and its launches long over. */
+const STALE_SECONDS = 1;
+const WORTH_NAMING_SECONDS = 1;
 
 /** What was learnt of the command's processes from outside them. */
 export interface Sighting {
@@ -25,7 +30,12 @@ export interface Running extends Omit<Report['running'][number], 'age'> {
   since: number;
 }
 
-type Totals = Omit<Report, 'type' | 'pid' | 'last' | 'running' | 'latest' | 'busySeconds'>;
+export type ActivityFields = Omit<Extract<NewLine, { type: 'activity' }>, 'type'>;
+
+type Totals = Omit<
+  Report,
+  'type' | 'pid' | 'last' | 'running' | 'latest' | 'busySeconds' | 'waiting'
+>;
 
 const NOTHING: Totals = {
   unseen: null,
@@ -34,13 +44,14 @@ const NOTHING: Totals = {
   launched: 0,
   finished: 0,
   copiedBytes: 0,
+  copySeconds: 0,
   kernels: [],
   failures: [],
 };
 
 /** Adds up the reports of all of a command's processes. */
 export class ReportSum {
-  readonly #live = new Map<object, { report: Report; running: Running[] }>();
+  readonly #live = new Map<object, { report: Report; running: Running[]; t: number }>();
   /** Those that have ended, as one: a script may start a million. */
   #ended: Totals | null = null;
   #cutShort = false;
@@ -59,7 +70,7 @@ export class ReportSum {
       since:
         before?.running.find((one) => one.launch === launch.launch)?.since ?? Math.max(0, t - age),
     }));
-    this.#live.set(process, { report, running: report.last || report.unseen ? [] : running });
+    this.#live.set(process, { report, t, running: report.last || report.unseen ? [] : running });
     if (report.launched > (before?.report.launched ?? 0)) this.#latest = report.latest;
 
     // Processes side by side keep a GPU busy for no longer than the time that has passed.
@@ -78,9 +89,24 @@ export class ReportSum {
     this.#cutShort ||= !report.last && report.launched > 0;
   }
 
-  running(): Running[] {
-    const all = [...this.#live.values()].flatMap(({ running }) => running);
-    return all.sort((a, b) => a.since - b.since);
+  /** Each process has its likeliest first. */
+  running(t: number): Running[] {
+    return this.#heardLately(t)
+      .map(({ running }) => running)
+      .sort((a, b) => (a[0]?.since ?? Infinity) - (b[0]?.since ?? Infinity) || 0)
+      .flat();
+  }
+
+  /** The calls that threads are in, longest first. */
+  waiting(t: number): (Report['waiting'][number] & { pid: number })[] {
+    return this.#heardLately(t)
+      .flatMap(({ report: { waiting, pid } }) => waiting.map((one) => ({ ...one, pid })))
+      .filter(({ age }) => age >= WORTH_NAMING_SECONDS)
+      .sort((a, b) => b.age - a.age);
+  }
+
+  #heardLately(t: number): { report: Report; running: Running[] }[] {
+    return [...this.#live.values()].filter((one) => t - one.t <= STALE_SECONDS);
   }
 
   /** Null if no process has started CUDA. */
@@ -90,14 +116,16 @@ export class ReportSum {
     return totals;
   }
 
-  activity(sighting: Sighting, t: number): Omit<ActivityLine, 't' | 'running'> {
+  activity(sighting: Sighting, t: number): Omit<ActivityFields, 't' | 'running'> {
     const totals = this.totals();
-    const { launched, copiedBytes, opened } = totals ?? NOTHING;
+    const { launched, copiedBytes, copySeconds, opened } = totals ?? NOTHING;
     const unseen =
       totals?.unseen ?? sighting.unseen ?? (launched > 0 ? null : sighting.mayBeUnseen);
     const quiet = opened ? 'idle' : totals ? 'no-gpu' : 'no-cuda';
     // A long kernel has gone on since the last report, or its chart would be ragged.
-    const isInLongKernel = this.running().some(({ since }) => t - since > LATE_CREDIT_SECONDS);
+    const isInLongKernel = this.running(t).some(
+      ({ since, isCopy }) => !isCopy && t - since > LATE_CREDIT_SECONDS,
+    );
     const lately = isInLongKernel ? Math.min(t - this.#heardAt, LATE_CREDIT_SECONDS) : 0;
     return {
       verdict: launched > 0 ? 'worked' : unseen ? 'unknown' : quiet,
@@ -108,7 +136,9 @@ export class ReportSum {
       launched,
       busySeconds: rounded(this.#busySeconds + Math.max(0, lately)),
       copiedBytes,
+      copySeconds: rounded(copySeconds),
       latest: this.#latest,
+      waitsIn: this.waiting(t)[0]?.call,
     };
   }
 
@@ -133,7 +163,12 @@ function sum(a: Totals, b: Totals): Totals {
     launched: a.launched + b.launched,
     finished: a.finished + b.finished,
     copiedBytes: a.copiedBytes + b.copiedBytes,
-    kernels: merged([...a.kernels, ...b.kernels], ({ name }) => name, addKernels)
+    copySeconds: a.copySeconds + b.copySeconds,
+    kernels: merged(
+      [...a.kernels, ...b.kernels],
+      ({ name, holds }) => `${name} ${holds}`,
+      addKernels,
+    )
       .sort((x, y) => y.seconds - x.seconds)
       .slice(0, 10 * MAX_KERNELS),
     failures: merged(
@@ -146,7 +181,7 @@ function sum(a: Totals, b: Totals): Totals {
 
 function addKernels(a: KernelRow, b: KernelRow): KernelRow {
   return {
-    name: a.name,
+    ...a,
     launches: a.launches + b.launches,
     seconds: a.seconds + b.seconds,
     estimated: a.estimated || b.estimated,

@@ -1,6 +1,6 @@
 /** What the injected library tells the wrapper, a JSON object a line. */
 import { z } from 'zod';
-import { failedCall, kernelRow } from '../core/log/activity-schema.ts';
+import { failedCall, kernelRow, launchInFlight } from '../core/log/activity-schema.ts';
 import { grid, label, message, optional, seconds, wholeNumber } from '../core/log/fields.ts';
 import type { NewLine } from '../core/log/schema.ts';
 
@@ -18,10 +18,13 @@ const report = z.object({
   finished: wholeNumber,
   copiedBytes: wholeNumber,
   busySeconds: z.number(),
+  copySeconds: z.number(),
   latest: optional(label),
   kernels: z.array(kernelRow.extend({ seconds: z.number().transform((s) => Math.max(0, s)) })),
   failures: z.array(failedCall),
-  running: z.array(z.object({ ...launch, grid: optional(grid), why: optional(label) })),
+  running: z.array(launchInFlight.extend(launch)),
+  /** Threads that have been in one call since the last report. */
+  waiting: z.array(z.object({ thread: wholeNumber, call: label, age: seconds })),
 });
 
 /** A launch that counts its blocks. */
@@ -29,7 +32,6 @@ const blocks = z.object({
   type: z.literal('blocks'),
   ...launch,
   grid,
-  fitsAtOnce: z.boolean(),
   /** Null at its end, if the next launch has already cleared the count. */
   done: optional(wholeNumber),
   /** A `blocks` line, ready for the log. */

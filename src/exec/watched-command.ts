@@ -6,28 +6,30 @@ import type { Snapshot } from '../core/snapshot/snapshot.ts';
 import { newRunId } from '../system/new-run.ts';
 import { markOf, TREE_VARIABLE, treeOf, type Process } from '../system/process-tree.ts';
 import { resolveRunDir } from '../system/run-files.ts';
-import { NATIVE_PATHS } from '../system/shipped-paths.ts';
 import { ownIdentity } from '../system/writer-process.ts';
 import { Cancelling } from './cancelling.ts';
 import { lastLines, outcomeOf, type Ending } from './ending.ts';
 import { INHERITED_DESCRIPTORS } from './inheritance.ts';
 import { prepareInjection, type BlockCounting, type InjectionListener } from './injection.ts';
 import { KernelRuns } from './kernel-runs.ts';
-import { LogSchedule } from './log-schedule.ts';
+import { LogSchedule, type BarOf } from './log-schedule.ts';
 import { LogWriter } from './log-writer.ts';
+import { Outside } from './outside.ts';
 import { jobVariables, OwnRun, type StartFields } from './own-run.ts';
-import { ProcessWatch } from './process-watch.ts';
+import { sendsElsewhere } from './process-watch.ts';
 import { Program, type Exit } from './program.ts';
 import { withRawBytes } from './raw-bytes.ts';
 import { ReportSum } from './report-sum.ts';
 
 const TICK_MS = 100;
 const CANCEL_LOOK_MS = 250;
-const LONGEST_LOOK_GAP_MS = 2000;
+const LONGEST_LOOK_GAP_MS = 1000;
 
 export interface CommandOptions {
   command: string[];
   blocks: BlockCounting | null;
+  /** The user's own limit, in seconds. */
+  stallAfter: number | null;
   dir?: string;
   id?: string;
   name?: string;
@@ -47,8 +49,8 @@ export class WatchedCommand {
   readonly #listener: CommandListener;
   readonly #beganAt = performance.now();
   readonly #reports = new ReportSum();
-  readonly #schedule = new LogSchedule();
-  readonly #watch = new ProcessWatch();
+  readonly #schedule: LogSchedule;
+  readonly #outside = new Outside();
   readonly #pids = new Map<object, number>();
   readonly #identity: Process = { pid: process.pid, birth: ownIdentity().pidBirth ?? '' };
   readonly #dir: string | null;
@@ -65,12 +67,15 @@ export class WatchedCommand {
     const { warn } = listener;
     const name = options.name ?? [basename(command[0] ?? ''), ...command.slice(1)].join(' ');
     this.#options = options;
+    this.#schedule = new LogSchedule(options.stallAfter);
     this.#listener = listener;
     this.#run = new OwnRun(
       { dir, id, warn },
       {
         name: name.slice(0, 200),
         unit: 'launches',
+        tellsOfFlights: true,
+        stallAfter: options.stallAfter,
         parent: process.env.WARPWATCH_PARENT,
         env: jobVariables(),
       },
@@ -82,14 +87,16 @@ export class WatchedCommand {
   }
 
   async run(): Promise<Exit> {
-    const { command, blocks, dir } = this.#options;
+    const { command, blocks, dir, stallAfter } = this.#options;
     const injection = await prepareInjection(blocks, this.#injectionListener());
     const looksIn = typeof injection !== 'string';
-    if (!looksIn) this.#watch.unseen = injection;
+    if (!looksIn) this.#outside.processes.unseen = injection;
     const added = {
       ...(looksIn && injection.env),
       ...(dir && this.#dir && { WARPWATCH_DIR: this.#dir }),
       [TREE_VARIABLE]: (process.env[TREE_VARIABLE] ?? '') + markOf(this.#identity),
+      ...(looksIn && sendsElsewhere(command[0] ?? '') && { LD_PRELOAD: process.env.LD_PRELOAD }),
+      ...(stallAfter && { WARPWATCH_STALL_AFTER: String(stallAfter) }),
       WARPWATCH_PARENT: this.#run.id,
       // It was meant for us, where the app's own Node runs this.
       ...(process.versions.electron && { ELECTRON_RUN_AS_NODE: undefined }),
@@ -100,14 +107,15 @@ export class WatchedCommand {
     this.#program = program;
     if (this.#listener.marksTerminal) program.sentinel?.resetTerminalIfWeAreKilled();
 
-    await this.#watch.lookAtCommand(command);
+    await this.#outside.processes.lookAtCommand(command);
     this.#record();
     const ticking = setInterval(() => this.#record(), TICK_MS);
     void this.#lookForCancel(program);
-    if (looksIn) void this.#lookAtProcesses(program);
+    if (looksIn) void this.#lookFromOutside(program, injection.dir);
 
     const exit = await program.exit;
     this.#ended = true;
+    this.#outside.close();
     // A force stop is quicker than our look for it.
     if (exit.signal === 'SIGKILL')
       await Promise.race([this.#cancelIfAsked(program), sleep(CANCEL_LOOK_MS)]);
@@ -121,7 +129,8 @@ export class WatchedCommand {
     program.sentinel?.dismiss();
     if (looksIn) await injection.close();
     if (looksIn && !this.#reports.totals()?.launched && (await treeOf(this.#identity)).length > 0) {
-      this.#watch.mayBeUnseen ??= 'it left processes running, which are no longer followed';
+      this.#outside.processes.mayBeUnseen ??=
+        'it left processes running, which are no longer followed';
     }
     await this.#end(t, exit);
     return exit;
@@ -160,7 +169,7 @@ export class WatchedCommand {
           this.#pids.set(process, message.pid);
           tellSentinel();
         }),
-      unseen: (why) => (this.#watch.unseen ??= why),
+      unseen: (why) => (this.#outside.processes.unseen ??= why),
       gone: (process) => {
         const pid = this.#pids.get(process) ?? 0;
         this.#reports.drop(process);
@@ -174,7 +183,14 @@ export class WatchedCommand {
   #openKernelRun(start: StartFields): OwnRun {
     const run = new OwnRun(
       { dir: this.#dir, id: newRunId(), warn: this.#listener.warn },
-      { ...start, unit: 'blocks', backend: 'cuda', parent: this.#run.id },
+      {
+        ...start,
+        tellsOfFlights: true,
+        stallAfter: this.#options.stallAfter,
+        unit: 'blocks',
+        backend: 'cuda',
+        parent: this.#run.id,
+      },
     );
     const devices = this.#reports.totals()?.devices ?? [];
     if (devices.length === 1) run.append([{ type: 'device', backend: 'cuda', ...devices[0] }]);
@@ -183,15 +199,20 @@ export class WatchedCommand {
 
   #record(t = this.#now(), ending: NewLine[] = []): void {
     this.#guarded(() => {
-      const last = ending.length > 0;
-      this.#run.append([
-        ...this.#schedule.due(t, this.#reports, this.#watch, this.#kernels.barOf, last),
-        ...ending,
-      ]);
-      const kernels = [
-        ...this.#endedKernels.splice(0),
-        ...this.#kernels.runs().map((run) => run.snapshot()),
-      ];
+      const live = this.#kernels.runs().map((run) => run.snapshot());
+      const barOf: BarOf = (launch) => ({
+        ...this.#kernels.barOf(launch),
+        ticks: this.#outside.hasCountedSince(launch.since),
+      });
+      const lines = this.#schedule.due(
+        t,
+        this.#reports,
+        this.#outside.seen(t, live),
+        barOf,
+        ending.length > 0,
+      );
+      this.#run.append([...lines, ...ending]);
+      const kernels = [...this.#endedKernels.splice(0), ...live];
       this.#listener.update(this.#run.snapshot(), kernels);
     });
   }
@@ -213,17 +234,23 @@ export class WatchedCommand {
     }
   }
 
-  async #lookAtProcesses(program: Program): Promise<void> {
+  async #lookFromOutside(program: Program, temporaryDir: string): Promise<void> {
     for (let gap = 10; !this.#ended; gap = Math.min(LONGEST_LOOK_GAP_MS, gap * 1.5)) {
       await sleep(gap);
-      const hasLaunched = !!this.#reports.totals()?.launched;
-      if (program.pid) await this.#watch.look(program.pid, NATIVE_PATHS.inject, hasLaunched);
+      if (!program.pid || this.#ended) continue;
+      const main = [program.pid, ...this.#pids.values()];
+      await this.#outside.look(this.#now(), {
+        main,
+        temporaryDir,
+        reports: this.#reports,
+        run: this.#run.snapshot(),
+      });
     }
   }
 
   async #end(t: number, exit: Exit): Promise<void> {
     if (this.#pids.size > 0) {
-      this.#watch.unseen ??=
+      this.#outside.processes.unseen ??=
         'processes that use CUDA were left running, and are no longer followed';
     }
     const ending = { t, exit, askedBy: this.#askedBy };

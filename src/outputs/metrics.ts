@@ -24,6 +24,11 @@ const FIGURES: [
     (run) => (isLive(run.state) ? run.stillSeconds : null),
   ],
   [
+    'gpu_busy_ratio',
+    'Under exec, the share of the last minute in which a kernel ran.',
+    (run) => (isLive(run.state) ? run.activity?.recent?.busyShare : null),
+  ],
+  [
     'overrun_seconds',
     'By how much its ETA falls after its job’s time limit.',
     (run) => run.job?.overrunSeconds,
@@ -89,6 +94,16 @@ export class Metrics {
     for (const run of shown) {
       for (const state of [run.state, run.ranks?.straggler?.state ?? run.state])
         states.set({ ...labelsOf(run), state }, 1);
+    }
+    const stalls = gauge(
+      'run_stall_seconds',
+      'For how long it has been stalled, and why.',
+      ...labelNames,
+      'cause',
+    );
+    for (const run of shown) {
+      if (run.stall)
+        stalls.set({ ...labelsOf(run), cause: run.stall.cause ?? 'unknown' }, run.stall.seconds);
     }
     for (const [name, help, of] of FIGURES) {
       const figure = gauge(`run_${name}`, help, ...labelNames);

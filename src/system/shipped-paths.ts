@@ -19,6 +19,7 @@ export const SDK_PATHS = {
 export const NATIVE_PATHS = {
   addon: shipped('out/native/warpwatch.node'),
   inject: shipped('out/native/warpwatch-inject.so'),
+  preload: shipped('out/native/warpwatch-preload.so'),
   start: shipped('out/native/warpwatch-start'),
   patch: shipped('out/native/block-exit.fatbin'),
 };

@@ -23,9 +23,11 @@ function readOwnScope(): string | null {
 
 /** A process's /proc stat from field 3 on. The command's name, before that, may hold spaces. */
 export function statFields(pid: number): string[] {
-  const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
-  return stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  return fieldsOfStat(readFileSync(`/proc/${pid}/stat`, 'utf8'));
 }
+
+export const fieldsOfStat = (stat: string): string[] =>
+  stat.slice(stat.lastIndexOf(')') + 2).split(' ');
 
 /** For a log that this process writes. */
 export function ownIdentity(): Writer {
@@ -44,6 +46,10 @@ export function writerStatus({ pid, pidScope, pidBirth }: Writer, files: RunFile
   } catch {
     return isHiddenFromUs(pid) ? 'unknown' : 'gone';
   }
+  return statusFromStat(fields, pidBirth);
+}
+
+export function statusFromStat(fields: string[], pidBirth: string | null): WriterStatus {
   if (fields[19] !== pidBirth || fields[0] === 'Z') return 'gone';
   return fields[0]?.toUpperCase() === 'T' ? 'suspended' : 'alive';
 }

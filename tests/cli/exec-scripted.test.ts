@@ -22,7 +22,6 @@ const runningIn = (program) =>
 test.each([
   ['starts_only', 'no-gpu', 'It started CUDA, but opened no GPU.'],
   ['opens_only', 'idle', 'It opened the GPU but launched nothing.'],
-  ['is_profiled', 'unknown', 'another profiler holds'],
 ])('%s has the verdict %s', async (name, verdict, words) => {
   const program = await run(name);
   expect(program.code).toBe(0);
@@ -59,9 +58,10 @@ test('launches, time, bytes and failed calls are recorded, and the kernel in fli
   expect(program.stderr).toMatch(/error 500.*The program went on\.\n.*cuobjdump/);
 });
 
-test('a million launches are all counted, in a small log', async () => {
+test('a million launches are all counted, with few events and a small log', async () => {
   const program = await run('million');
   expect(commandOf(program).activity.launched).toBe(1_000_000);
+  expect(Number(program.stdout)).toBeLessThan(20_000);
   expect(statSync(logPaths(program.dir)[0]).size).toBeLessThan(50_000);
 });
 
@@ -126,6 +126,22 @@ describe.skipIf(!existsSync(NATIVE_PATHS.patch))('--blocks', () => {
     expect(program.stderr).toMatch(/Running sealed, 200 blocks.*could not patch it/);
     expect(program.stderr).toMatch(/Running resident, 1 block.*All its blocks run at once/);
     expect(kernelsOf(program)).toEqual([]);
+  });
+
+  test('a persistent kernel is not patched, since that could show nothing', async () => {
+    expect((await run('persists', '--blocks')).stdout).toBe('0\n');
+  });
+
+  test('a long kernel that alternates with a short one of its module has a bar each time', async () => {
+    const program = await run('alternates', '--blocks');
+    expect(kernelsOf(program).map(({ done }) => done)).toEqual([200, 200, 200, 200]);
+    expect(program.stdout).toBe('1\n');
+  });
+
+  test('a graph keeps only its own modules from being patched', async () => {
+    expect(kernelsOf(await run('builds_a_graph_by_hand', '--blocks'))).toMatchObject([
+      { name: 'solve', percent: 100 },
+    ]);
   });
 
   test('--kernel counts only what it names', async () => {

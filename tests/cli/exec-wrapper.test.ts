@@ -184,17 +184,11 @@ describe('the verdict', () => {
   });
 
   test.each([
-    ['another tool is injected', ['true'], { CUDA_INJECTION64_PATH: '/other.so' }, 'stepped aside'],
-    ['the environment is cleared', ['env', '-i', 'true'], {}, 'cleared the environment'],
-    [
-      'a child outlives it',
-      ['sh', '-c', 'sleep 2 >/dev/null 2>&1 &'],
-      {},
-      'left processes running',
-    ],
-    ['a child drops it', ['sh', '-c', 'env -i sleep 1; true'], {}, 'sleep runs without'],
-  ])('is unknown where %s', async (_, command, env, reason) => {
-    const { activity, done } = commandOf(await exec(command, { env }));
+    ['the environment is cleared', ['env', '-i', 'true'], 'cleared the environment'],
+    ['a child outlives it', ['sh', '-c', 'sleep 2 >/dev/null 2>&1 &'], 'left processes running'],
+    ['a child drops it', ['sh', '-c', 'env -i sleep 1; true'], 'sleep runs without'],
+  ])('is unknown where %s', async (_, command, reason) => {
+    const { activity, done } = commandOf(await exec(command));
     expect(activity).toMatchObject({ verdict: 'unknown', launched: null, busyShare: null });
     expect(activity.summary).toContain(reason);
     expect(done).toBeNull();

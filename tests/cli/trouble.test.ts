@@ -1,6 +1,6 @@
 import { utimesSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { appendLog, end, freshDir, linesOf, logPaths, start } from '../support/logs.ts';
+import { appendLog, end, freshDir, logPaths, start } from '../support/logs.ts';
 import { cli, startCli, startScenario, until } from '../support/processes.ts';
 
 const stateIn = async (dir) => (await cli(['list', '--json'], { dir })).json()[0].state;
@@ -26,7 +26,9 @@ describe('a writer', () => {
     child.kill('SIGSTOP');
     utimesSync(logPaths(dir)[0], 0, 0); // as if that had been long ago
     const watch = startCli(['watch', '--json'], { dir });
-    expect(await stateIn(dir)).toBe('lost');
+    expect((await cli(['list', '--json'], { dir })).json()).toMatchObject([
+      { state: 'running', rate: null, quiet: { cause: 'suspended' } },
+    ]);
     const stoppedAt = performance.now();
     await until(() => performance.now() - stoppedAt > 4000);
     child.kill('SIGCONT');
@@ -35,12 +37,10 @@ describe('a writer', () => {
     expect(lines().some(({ type }) => type === 'pause')).toBe(true);
   });
 
-  test('that is alive is not lost through a change of the clock', async () => {
+  test('that is alive is neither lost nor stalled through a change of the clock', async () => {
     const { dir } = await endlessJob();
-    const [first] = linesOf(logPaths(dir)[0]);
-    const elsewhere = freshDir();
-    utimesSync(appendLog(elsewhere, 'a', first, { t: 1, done: 1 }), 0, 0);
-    expect(await stateIn(elsewhere)).toBe('running');
+    const settingBack = setInterval(() => utimesSync(logPaths(dir)[0], 0, 0), 0);
+    expect(await stateIn(dir).finally(() => clearInterval(settingBack))).toBe('running');
   });
 });
 

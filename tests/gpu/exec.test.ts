@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { commandOf, exec, isRising, kernelsOf, startExec } from '../support/exec.ts';
 import { logPaths } from '../support/logs.ts';
 import { checkProgram, scenarioCommand, startProgram, until } from '../support/processes.ts';
@@ -7,7 +7,7 @@ import { describeOnGpu, pythonLacks } from './gpu.ts';
 
 const cuda = (name) => scenarioCommand('unaware', name);
 const python = (name) => scenarioCommand('python/unaware', name);
-const WITH_CUPTI = ['env', 'WARPWATCH_EXEC_SANITIZERS='];
+const BOTH_WAYS = [[[]], [['--blocks']]];
 
 async function expectUnchanged([file, ...args], ...before) {
   const [plain, watched] = await Promise.all([
@@ -20,37 +20,31 @@ async function expectUnchanged([file, ...args], ...before) {
 }
 
 describeOnGpu('exec', () => {
-  test.each([
-    ['the Sanitizer API', []],
-    ['CUPTI', WITH_CUPTI],
-    ['--blocks', ['--blocks']],
-  ])('a static program is unchanged, and counted exactly, with %s', async (_, before) => {
-    const program = await expectUnchanged(cuda('counts'), ...before);
-    expect(program.code).toBe(7);
-    expect(commandOf(program)).toMatchObject({
-      backend: 'cuda',
-      done: 12_345,
-      activity: {
-        complete: true,
-        launched: 12_345,
-        copiedBytes: 484,
-        kernels: [{ name: 'add_one' }],
-        failures: [],
-      },
-    });
-  });
-
-  test.each([[[]], [WITH_CUPTI], [['--blocks']]])(
-    'graphs and resets work with %s',
+  test.each(BOTH_WAYS)(
+    'a static program is unchanged, and counted exactly, with %s',
     async (before) => {
-      const { done, activity } = commandOf(
-        await expectUnchanged(cuda('graph_and_reset'), ...before),
-      );
-      expect([done, activity.launched, activity.failures]).toEqual([22, 22, []]);
+      const program = await expectUnchanged(cuda('counts'), ...before);
+      expect(program.code).toBe(7);
+      expect(commandOf(program)).toMatchObject({
+        backend: 'cuda',
+        done: 12_345,
+        activity: {
+          complete: true,
+          launched: 12_345,
+          copiedBytes: 484,
+          kernels: [{ name: 'add_one' }],
+          failures: [],
+        },
+      });
     },
   );
 
-  test.skipIf(pythonLacks('torch')).each([[[]], [['--blocks']]])(
+  test.each(BOTH_WAYS)('graphs and resets work with %s', async (before) => {
+    const { done, activity } = commandOf(await expectUnchanged(cuda('graph_and_reset'), ...before));
+    expect([done, activity.launched, activity.failures]).toEqual([22, 22, []]);
+  });
+
+  test.skipIf(pythonLacks('torch')).each(BOTH_WAYS)(
     'PyTorch is unchanged with %s',
     async (before) => {
       const { activity, done } = commandOf(
@@ -61,24 +55,59 @@ describeOnGpu('exec', () => {
     },
   );
 
-  test.skipIf(pythonLacks('cupy')).each([[[]], [['--blocks']]])(
-    'CuPy is unchanged with %s',
-    async (before) => {
-      const { activity } = commandOf(await expectUnchanged(python('cupy_sums'), ...before));
-      expect(activity.kernels.map(({ name }) => name).join()).toContain('cupy_');
-    },
-  );
+  test.skipIf(pythonLacks('cupy')).each(BOTH_WAYS)('CuPy is unchanged with %s', async (before) => {
+    const { activity } = commandOf(await expectUnchanged(python('cupy_sums'), ...before));
+    expect(activity.kernels.map(({ name }) => name).join()).toContain('cupy_');
+  });
 
-  test.skipIf(pythonLacks('torch'))('torch.profiler still gets its kernels', async () => {
-    const program = await expectUnchanged(python('torch_profiler'));
-    expect(Number(program.stdout)).toBeGreaterThan(0);
-    expect(program.stderr).toContain('stepped aside');
+  test('a program that is linked with the driver is counted exactly', async () => {
+    const program = await expectUnchanged([checkProgram('driver_api'), 'counts']);
+    expect(commandOf(program).activity).toMatchObject({
+      complete: true,
+      launched: Number(program.stdout),
+    });
+  });
+
+  for (const framework of ['torch', 'triton', 'cupy', 'jax']) {
+    test.skipIf(pythonLacks(framework))(`${framework}’s launches are counted exactly`, async () => {
+      const program = await exec(python(`${framework}_launches`));
+      expect(commandOf(program), program.stderr).toMatchObject({
+        done: 2345,
+        activity: { complete: true, launched: 2345 },
+      });
+    });
+  }
+
+  for (const framework of ['torch', 'jax']) {
+    test.skipIf(pythonLacks(framework))(
+      `${framework}’s profiler gets all its kernels, and so do we`,
+      async () => {
+        const program = await expectUnchanged(python(`${framework}_profiler`));
+        expect(Number(program.stdout)).toBeGreaterThan(0);
+        expect(commandOf(program).activity.complete).toBe(true);
+        expect(commandOf(program).done).toBeGreaterThan(2);
+      },
+    );
+  }
+
+  test('cuda-gdb attaches, and finds the kernel', async () => {
+    const program = startExec(['sh', '-c', 'echo $$; exec "$@"', 'sh', ...cuda('hangs')]);
+    await until(() => logPaths(program.dir).length > 0 && commandOf(program)?.activity.running[0]);
+    const debug = ['-batch', '-nx', '-p', program.stdout.trim(), '-ex', 'info cuda kernels'];
+    const { stdout, stderr } = await startProgram('cuda-gdb', debug).ended;
+    expect(stdout, stderr).toMatch(/Active .*last_warp_hangs/);
+    program.child.kill('SIGINT');
+    await program.ended;
   });
 
   test.skipIf(pythonLacks('torch'))('PyTorch’s graphs work with --blocks', async () => {
     const { activity } = commandOf(await expectUnchanged(python('torch_graph'), '--blocks'));
     expect(activity.kernels).toContainEqual(
-      expect.objectContaining({ name: 'CUDA graph', launches: 5 }),
+      expect.objectContaining({
+        name: 'CUDA graph',
+        launches: 5,
+        holds: expect.arrayContaining([expect.stringContaining('cos')]),
+      }),
     );
   });
 
@@ -135,8 +164,13 @@ describeOnGpu('exec', () => {
     expect(kernelsOf(program)).toMatchObject([{ name: 'linger', percent: 100 }]);
   });
 
-  test('a kernel that waits for the host is not deadlocked by the sparing of others', async () => {
-    await expectUnchanged(cuda('waits_for_host'), '--blocks');
+  describe.each(BOTH_WAYS)('with %s', (before) => {
+    test.each(['waits_for_host', 'waits_for_a_new_stream', 'fills_the_card'])(
+      '%s is not deadlocked',
+      async (name) => {
+        expect((await expectUnchanged(cuda(name), ...before)).code).toBe(0);
+      },
+    );
   });
 
   test('a block whose last warp hangs is named, while the program waits in cudaMemcpy', async () => {

@@ -33,9 +33,22 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   set_target_properties(scripted_driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 CXX_VISIBILITY_PRESET default
                         LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/scripted-driver)
   target_link_libraries(scripted_driver PRIVATE ${CMAKE_DL_LIBS})
+  target_link_options(scripted_driver PRIVATE LINKER:-Bsymbolic-functions)
   add_executable(driver_scenarios driver_scenarios.cpp)
   target_link_libraries(driver_scenarios PRIVATE scripted_driver)
   set_target_properties(driver_scenarios PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
+
+  get_target_property(inject_sources inject SOURCES)
+  list(TRANSFORM inject_sources PREPEND ${PROJECT_SOURCE_DIR}/native/inject/)
+  add_library(thread_inject MODULE ${inject_sources})
+  add_executable(thread_driver_scenarios driver_scenarios.cpp)
+  target_link_libraries(thread_driver_scenarios PRIVATE scripted_driver)
+  foreach(name thread_inject thread_driver_scenarios)
+    target_compile_options(${name} PRIVATE -fsanitize=thread -O1 -g1)
+    target_link_options(${name} PRIVATE -fsanitize=thread)
+  endforeach()
+
+  add_library(interposer MODULE interposer.cpp)
 
   find_package(OpenMP REQUIRED COMPONENTS CXX)
   add_executable(omp_target omp_target.cpp)
@@ -47,6 +60,20 @@ if(HAVE_CUDA)
   add_executable(unaware_scenarios unaware_scenarios.cu)
 
   if(NOT WIN32)
+    foreach(name verdict_scenarios verdict_scenarios_disabled)
+      add_executable(${name} verdict_scenarios.cu)
+      target_compile_options(${name} PRIVATE -lineinfo)
+    endforeach()
+    target_compile_definitions(verdict_scenarios_disabled PRIVATE WARPWATCH_DISABLE)
+
+    add_library(driver_stub SHARED driver_stub.cpp)
+    set_target_properties(driver_stub PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 CXX_VISIBILITY_PRESET default
+                          LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/stub)
+    add_executable(driver_api driver_api.cpp)
+    target_include_directories(driver_api SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
+    target_link_libraries(driver_api PRIVATE driver_stub)
+    set_target_properties(driver_api PROPERTIES SKIP_BUILD_RPATH ON)
+
     add_library(nvtx_recorder MODULE nvtx_recorder.cpp)
     target_include_directories(nvtx_recorder SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
   endif()

@@ -1,4 +1,6 @@
 // Programs for `warpwatch exec`, on the scripted driver.
+#include <dlfcn.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -15,11 +17,16 @@ ScriptedKernel solve{"_ZN12_GLOBAL__N_15solveEPfi", 1.5, &module};
 
 void open_gpu() {
   cuInit(0);
-  cuDevicePrimaryCtxRetain();
+  void* context = nullptr;
+  cuDevicePrimaryCtxRetain(&context, 0);
+}
+
+int launch(ScriptedKernel& kernel, unsigned blocks = 200, void* stream = nullptr) {
+  return cuLaunchKernel(&kernel, blocks, 1, 1, 32, 1, 1, 0, stream, nullptr, nullptr);
 }
 
 void run(ScriptedKernel& kernel, unsigned blocks = 200) {
-  EXPECT(cuLaunchKernel(&kernel, blocks, nullptr) == 0 && cuCtxSynchronize() == 0);
+  EXPECT(launch(kernel, blocks) == 0 && cuCtxSynchronize() == 0);
 }
 
 }  // namespace
@@ -30,11 +37,11 @@ SCENARIO(opens_only) { open_gpu(); }
 
 SCENARIO(works) {
   open_gpu();
-  cuMemcpyHtoD_v2(3 << 20);
-  EXPECT(cuModuleGetGlobal_v2("optional_table") == 500);
-  EXPECT(cuLaunchKernel(&blink, 0, nullptr) == 1);
+  cuMemcpyHtoD_v2(nullptr, nullptr, 3 << 20);
+  EXPECT(cuModuleGetGlobal_v2(nullptr, nullptr, nullptr, "optional_table") == 500);
+  EXPECT(launch(blink, 0) == 1);
   run(solve);
-  for (int i = 0; i < 1000; ++i) cuLaunchKernel(&blink, 100, nullptr);
+  for (int i = 0; i < 1000; ++i) launch(blink, 100);
   cuCtxSynchronize();
   std::printf("%d\n", blink.patched_launches);
   scenario::sleep_ms(1500);
@@ -42,22 +49,23 @@ SCENARIO(works) {
 
 SCENARIO(million) {
   open_gpu();
-  for (int i = 0; i < 1'000'000; ++i) cuLaunchKernel(&blink, 100, nullptr);
+  for (int i = 0; i < 1'000'000; ++i) launch(blink, 100);
+  std::printf("%d\n", scriptedEventRecords());
 }
 
 SCENARIO(resets) {
   for (int i = 0; i < 3; ++i) {
     open_gpu();
     run(blink);
-    cuDevicePrimaryCtxReset();
+    cuDevicePrimaryCtxReset_v2(0);
   }
 }
 
 SCENARIO(two_streams) {
   open_gpu();
   int streams[2];
-  cuLaunchKernel(&solve, 100, &streams[0]);
-  cuLaunchKernel(&solve, 300, &streams[1]);
+  launch(solve, 100, &streams[0]);
+  launch(solve, 300, &streams[1]);
   cuCtxSynchronize();
 }
 
@@ -78,7 +86,7 @@ SCENARIO(no_bars) {
 SCENARIO(faults) {
   open_gpu();
   ScriptedKernel wild{"wild", 0.3, &module, -1, 700};
-  cuLaunchKernel(&wild, 8, nullptr);
+  launch(wild, 8);
   scenario::sleep_ms(600);
   cuCtxSynchronize();
   std::exit(1);
@@ -86,7 +94,7 @@ SCENARIO(faults) {
 
 SCENARIO(misses_a_symbol) {
   open_gpu();
-  cuModuleGetGlobal_v2("table");
+  cuModuleGetGlobal_v2(nullptr, nullptr, nullptr, "table");
   _exit(5);
 }
 
@@ -94,13 +102,12 @@ SCENARIO(exits_in_a_handler) {
   open_gpu();
   std::signal(SIGALRM, [](int) { std::exit(6); });
   ualarm(20'000, 0);
-  for (;;) cuLaunchKernel(&blink, 100, nullptr);
+  for (;;) launch(blink, 100);
 }
 
 SCENARIO(is_profiled) {
   void* subscriber = nullptr;
-  sanitizerSubscribe(
-      &subscriber, [](void*, unsigned, unsigned, const void*) {}, nullptr);
+  sanitizerSubscribe(&subscriber, [](void*, unsigned, unsigned, const void*) {}, nullptr);
   open_gpu();
   run(blink);
 }
@@ -108,5 +115,121 @@ SCENARIO(is_profiled) {
 SCENARIO(uses_the_sdk) {
   open_gpu();
   warpwatch::Run own("own", 1);
+  run(solve);
+}
+
+// As the CUDA runtime does.
+SCENARIO(looks_the_driver_up) {
+  void* found = dlsym(dlopen("libcuda.so.1", RTLD_LAZY), "cuGetProcAddress_v2");
+  const auto find = [&](const char* name) {
+    void* function = nullptr;
+    reinterpret_cast<decltype(&cuGetProcAddress_v2)>(found)(name, &function, 13000, 0, nullptr);
+    return function;
+  };
+  found = find("cuGetProcAddress");
+  void* context = nullptr;
+  reinterpret_cast<decltype(&cuInit)>(find("cuInit"))(0);
+  reinterpret_cast<decltype(&cuDevicePrimaryCtxRetain)>(find("cuDevicePrimaryCtxRetain"))(&context,
+                                                                                          0);
+  const auto launch_kernel = reinterpret_cast<decltype(&cuLaunchKernel)>(find("cuLaunchKernel"));
+  for (int i = 0; i < 7; ++i)
+    launch_kernel(&blink, 1, 1, 1, 32, 1, 1, 0, nullptr, nullptr, nullptr);
+}
+
+SCENARIO(copies_in_a_new_way) {
+  open_gpu();
+  auto* pages =
+      static_cast<char*>(mmap(nullptr, 8192, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  mprotect(pages + 4096, 4096, PROT_NONE);
+  EXPECT(cuMemcpy3DOfTomorrow(pages + 4088) == 0);
+}
+
+SCENARIO(launches_from_many_threads) {
+  open_gpu();
+  static int streams[400];
+  ScriptedKernel wild{"wild", 0.05, &module, -1, 700};
+  std::vector<std::thread> threads;
+  for (int i = 0; i < 4; ++i) {
+    threads.emplace_back([i] {
+      for (int n = 0; n < 4000; ++n) {
+        launch(blink, 1, n % 2 ? &streams[i * 100 + n / 40] : nullptr);
+        if (n % 100 == 0) cuCtxSynchronize(), scenario::sleep_ms(5);
+      }
+    });
+  }
+  launch(wild, 1);
+  for (std::thread& thread : threads) thread.join();
+}
+
+SCENARIO(runs_out_of_memory) {
+  open_gpu();
+  run(blink);
+  void* memory = nullptr;
+  std::exit(cuMemAlloc_v2(&memory, std::size_t{1} << 41) ? 1 : 0);
+}
+
+void hangs_after_warming_up(const char* name, double usual) {
+  open_gpu();
+  ScriptedKernel step{name, usual, &module};
+  for (int i = 0; i < 200; ++i) launch(step, 1);
+  cuCtxSynchronize();
+  step.seconds = 60;
+  run(step, 1);
+}
+SCENARIO(millisecond_kernel_hangs) { hangs_after_warming_up("swap_pairs", 1e-3); }
+SCENARIO(tiny_kernel_hangs) { hangs_after_warming_up("swap_pairs", 0); }
+SCENARIO(collective_waits) { hangs_after_warming_up("ncclDevKernel_AllReduce", 1e-3); }
+
+SCENARIO(graph_hangs) {
+  open_gpu();
+  ScriptedKernel first{"gather", 1e-3, &module}, second{"scatter", 1e-3, &module};
+  ScriptedGraph graph{&first, &second, &first}, *ready = nullptr;
+  cuGraphInstantiateWithFlags(&ready, &graph, 0);
+  for (int i = 0; i < 21; ++i) {
+    if (i == 20) second.seconds = 60;
+    cuGraphLaunch(ready, nullptr);
+    cuCtxSynchronize();
+  }
+}
+
+SCENARIO(waits_behind_a_host_function) {
+  open_gpu();
+  for (int i = 0; i < 200; ++i) run(blink);
+  scenario::sleep_ms(100);
+  double seconds = 5;
+  cuLaunchHostFunc(nullptr, nullptr, &seconds);
+  run(blink);
+}
+
+SCENARIO(host_hangs) {
+  open_gpu();
+  for (int i = 0; i < 100; ++i) run(blink), scenario::sleep_ms(10);
+  scenario::sleep_ms(60'000);
+}
+
+SCENARIO(mostly_copies) {
+  open_gpu();
+  for (int i = 0; i < 150; ++i) cuMemcpyHtoD_v2(nullptr, nullptr, 20 << 20), run(blink);
+}
+
+SCENARIO(alternates) {
+  open_gpu();
+  solve.seconds = 0.4;
+  for (int i = 0; i < 4; ++i) run(solve), run(blink), scenario::sleep_ms(60);
+  std::printf("%d\n", module.patchings);
+}
+
+SCENARIO(persists) {
+  open_gpu();
+  run(solve, 8);
+  std::printf("%d\n", solve.patched_launches);
+}
+
+SCENARIO(builds_a_graph_by_hand) {
+  open_gpu();
+  ScriptedModule other;
+  ScriptedKernel node{"node", 0, &other};
+  ScriptedGraph graph{&node}, *ready = nullptr;
+  cuGraphInstantiateWithFlags(&ready, &graph, 0);
   run(solve);
 }

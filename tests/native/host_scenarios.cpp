@@ -51,6 +51,33 @@ SCENARIO(a_day_of_samples) {
   EXPECT(bytes < 8'000'000);
 }
 
+SCENARIO(reads_limits) {
+  for (std::string line; std::getline(std::cin, line);) {
+    warpwatch::Options options;
+    options.stall_after = line;
+    std::printf("%f\n", warpwatch::detail::stall_limit(options).value_or(0));
+  }
+}
+
+SCENARIO(checkpoints) {
+  Run run("save", 40);
+  for (int i = 0; i < 20; ++i) sleep_ms(50), run.tick();
+  run.phase("checkpoint");
+  sleep_ms(4500);
+}
+
+SCENARIO(declares_a_pause) {
+  warpwatch::Options options;
+  options.stall_after = std::chrono::seconds(2);
+  Run run("save", 2, options);
+  run.tick();
+  {
+    const auto pause = run.pause("checkpoint");
+    sleep_ms(3500);
+  }
+  run.tick();
+}
+
 SCENARIO(throttles_its_input) {
   double t = 0;
   std::cin >> t;

@@ -1,6 +1,7 @@
 // Holds what we declare by hand against NVIDIA's own headers. It is only compiled, by
 // tests/protocol/nvidia-headers.test.ts, which defines the part to check and appends the functions.
 #include <cstddef>
+#include <tuple>
 #include <type_traits>
 
 #include "../../native/addon/nvml_layouts.hpp"
@@ -31,6 +32,18 @@ constexpr bool takes_the_same(int (*)(Ours...), CUresult (*)(Theirs...)) {
   return ((width<Ours>() == width<Theirs>()) && ...);
 }
 
+/// Whether a stand-in can pass its arguments on, and finds a `Type` at `kIndex`.
+template <class Type, int kIndex, class... Theirs>
+constexpr bool has_at(CUresult (*)(Theirs...)) {
+  constexpr bool fits = sizeof...(Theirs) <= 11 &&
+                        ((sizeof(Theirs) <= 8 && !std::is_floating_point_v<Theirs>) && ...);
+  if constexpr (kIndex < 0) {
+    return fits;
+  } else {
+    return fits && std::is_same_v<std::tuple_element_t<kIndex, std::tuple<Theirs...>>, Type>;
+  }
+}
+
 SAME_VALUE(kDeinitialized, CUDA_ERROR_DEINITIALIZED);
 SAME_VALUE(kInvalidHandle, CUDA_ERROR_INVALID_HANDLE);
 SAME_VALUE(kNotReady, CUDA_ERROR_NOT_READY);
@@ -38,6 +51,15 @@ SAME_VALUE(kDisableTiming, CU_EVENT_DISABLE_TIMING);
 SAME_VALUE(kMapped, CU_MEMHOSTALLOC_DEVICEMAP);
 SAME_VALUE(kMultiprocessorCount, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
 SAME_VALUE(kRelaxedCapture, CU_STREAM_CAPTURE_MODE_RELAXED);
+SAME_VALUE(kPerThreadLookup, CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
+SAME_VALUE(kKernelNode, CU_GRAPH_NODE_TYPE_KERNEL);
+SAME_VALUE(kChildGraphNode, CU_GRAPH_NODE_TYPE_GRAPH);
+SAME_VALUE(8 * kWidthIn2d, offsetof(CUDA_MEMCPY2D, WidthInBytes));
+SAME_VALUE(8 * kWidthIn3d, offsetof(CUDA_MEMCPY3D, WidthInBytes));
+SAME_VALUE(8 * kWidthIn3d, offsetof(CUDA_MEMCPY3D_PEER, WidthInBytes));
+static_assert(sizeof(KernelNode) == sizeof(CUDA_KERNEL_NODE_PARAMS_v2));
+SAME_FIELD(KernelNode, function, CUDA_KERNEL_NODE_PARAMS_v2, func);
+SAME_FIELD(KernelNode, kernel, CUDA_KERNEL_NODE_PARAMS_v2, kern);
 static_assert(offsetof(LaunchShape, grid) == offsetof(CUlaunchConfig, gridDimX));
 static_assert(offsetof(LaunchShape, block) == offsetof(CUlaunchConfig, blockDimX));
 SAME_FIELD(LaunchShape, shared_bytes, CUlaunchConfig, sharedMemBytes);
@@ -47,18 +69,10 @@ SAME_FIELD(LaunchShape, stream, CUlaunchConfig, hStream);
 #ifdef CHECK_SANITIZER
 #include <sanitizer.h>
 
-SAME_VALUE(kDriverApi, SANITIZER_CB_DOMAIN_DRIVER_API);
-SAME_VALUE(kRuntimeApi, SANITIZER_CB_DOMAIN_RUNTIME_API);
-SAME_VALUE(kResource, SANITIZER_CB_DOMAIN_RESOURCE);
-SAME_VALUE(kLaunch, SANITIZER_CB_DOMAIN_LAUNCH);
+SAME_VALUE(kLaunchDomain, SANITIZER_CB_DOMAIN_LAUNCH);
 SAME_VALUE(kSanitizerTaken, SANITIZER_ERROR_MAX_LIMIT_REACHED);
 SAME_VALUE(kBlockExit, SANITIZER_INSTRUCTION_BLOCK_EXIT);
 SAME_VALUE(kLaunchBegins, SANITIZER_CBID_LAUNCH_BEGIN);
-SAME_FIELD(ApiCall, name, Sanitizer_CallbackData, functionName);
-SAME_FIELD(ApiCall, arguments, Sanitizer_CallbackData, functionParams);
-SAME_FIELD(ApiCall, result, Sanitizer_CallbackData, functionReturnValue);
-SAME_FIELD(ApiCall, symbol, Sanitizer_CallbackData, symbolName);
-SAME_FIELD(ApiCall, context, Sanitizer_CallbackData, context);
 SAME_FIELD(LaunchData, stream_handle, Sanitizer_LaunchData, hStream);
 SAME_FIELD(LaunchData, function, Sanitizer_LaunchData, function);
 SAME_FIELD(LaunchData, launch, Sanitizer_LaunchData, hLaunch);

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <map>
@@ -10,20 +11,25 @@
 
 #include "../../native/inject/block_slot.hpp"
 #include "../../native/inject/clock.hpp"
+#include "../../native/inject/nvidia_layouts.hpp"
 
 namespace {
 
 using inject::now;
 
 void (*callback)(void*, unsigned, unsigned, const void*) = nullptr;
-void* context = nullptr;
+void* callback_data = nullptr;
+bool hears_launches = false;
+std::atomic<unsigned long long> context_id{0};
+unsigned long long contexts = 0;
+std::atomic<int> event_records{0};
 std::mutex mutex;
 std::map<void*, double>& busy_until = *new std::map<void*, double>;
-double faults_at = 1e300;
-int fault = 0;
+std::atomic<double> faults_at{1e300};
+std::atomic<int> fault{0};
 void* launch_data = nullptr;
 
-int status() { return now() >= faults_at ? fault : 0; }
+int status() { return now() >= faults_at ? fault.load() : 0; }
 
 void sleep_until(double time) {
   std::this_thread::sleep_for(std::chrono::duration<double>(time - now()));
@@ -36,22 +42,6 @@ double enqueue(void* stream, double seconds = 0) {
   const double begin = std::max(until, now());
   until = begin + seconds;
   return begin;
-}
-
-template <class Body>
-int traced(unsigned id, const char* name, const void* arguments, Body body) {
-  int result = 0;
-  struct {
-    int is_exit;
-    const char* name;
-    const void *arguments, *result, *symbol, *context;
-  } call{0, name, arguments, &result, nullptr, context};
-  if (callback) callback(nullptr, 1, id, &call);
-  result = status() ? status() : body();
-  call.is_exit = 1;
-  call.context = context;
-  if (callback) callback(nullptr, 1, id, &call);
-  return result;
 }
 
 void finish_blocks(inject::BlockSlot* slot, unsigned blocks, double begin, ScriptedKernel kernel) {
@@ -76,66 +66,90 @@ extern "C" {
 
 int cuInit(unsigned) {
   const char* path = std::getenv("CUDA_INJECTION64_PATH");
-  if (path) reinterpret_cast<int (*)()>(dlsym(dlopen(path, RTLD_NOW), "InitializeInjection"))();
+  void* tool = path ? dlopen(path, RTLD_NOW) : nullptr;
+  if (tool) reinterpret_cast<int (*)()>(dlsym(tool, "InitializeInjection"))();
   return 0;
 }
 
-int cuDevicePrimaryCtxRetain() {
-  return traced(1, __func__, nullptr, [] { return give<void*>(&context, &context); });
+int cuGetProcAddress_v2(const char* name, void** found, int, std::uint64_t, void*) {
+  const std::map<std::string, void*> offered{
+      {"cuInit", reinterpret_cast<void*>(cuInit)},
+      {"cuLaunchKernel", reinterpret_cast<void*>(cuLaunchKernel)},
+      {"cuGetProcAddress", reinterpret_cast<void*>(cuGetProcAddress_v2)},
+      {"cuDevicePrimaryCtxRetain", reinterpret_cast<void*>(cuDevicePrimaryCtxRetain)}};
+  return give(found, offered.at(name));
 }
 
-int cuDevicePrimaryCtxReset() {
-  return traced(2, __func__, nullptr, [] {
-    if (callback) callback(nullptr, 3, 4, &context);
-    return 0;
-  });
+int cuDevicePrimaryCtxRetain(void** context, int) {
+  if (context_id == 0) context_id = ++contexts;
+  return give<void*>(context, &context_id);
 }
 
-int cuLaunchKernel(ScriptedKernel* kernel, unsigned blocks, void* stream) {
-  const struct {
-    void* function;
-    unsigned shape[7];
-    void* stream;
-  } arguments{kernel, {blocks, 1, 1, 32, 1, 1, 0}, stream};
-  return traced(3, __func__, &arguments, [&] {
-    if (blocks == 0) return 1;
-    const char launch[128] = {};
-    launch_data = nullptr;
-    if (callback) callback(nullptr, 5, 1, launch);
-    const double seconds = kernel->seconds * (kernel->slow_block < 0 ? 1 : 20);
-    const double begin = enqueue(stream, seconds);
-    if (kernel->fault) faults_at = begin + seconds, fault = kernel->fault;
-    kernel->patched_launches += kernel->module->patched;
-    if (auto* slot = static_cast<inject::BlockSlot*>(launch_data);
-        slot && kernel->module->patched) {
-      std::thread(finish_blocks, slot, blocks, begin, *kernel).detach();
-    }
-    return 0;
-  });
+int cuDevicePrimaryCtxReset_v2(int) { return context_id = 0, 0; }
+int cuCtxGetCurrent(void** context) { return give<void*>(context, &context_id); }
+int cuCtxGetId(void*, unsigned long long* id) { return (*id = context_id) ? 0 : 201; }
+
+int cuLaunchKernel(ScriptedKernel* kernel, unsigned blocks, unsigned, unsigned, unsigned, unsigned,
+                   unsigned, unsigned, void* stream, void**, void**) {
+  if (status() || blocks == 0) return status() ? status() : 1;
+  const inject::LaunchData launch{};
+  launch_data = nullptr;
+  if (hears_launches)
+    callback(callback_data, inject::kLaunchDomain, inject::kLaunchBegins, &launch);
+  const double seconds = kernel->seconds * (kernel->slow_block < 0 ? 1 : 20);
+  const double begin = enqueue(stream, seconds);
+  if (kernel->fault) fault = kernel->fault, faults_at = begin + seconds;
+  if (!kernel->module->patched) return 0;
+  ++kernel->patched_launches;
+  if (auto* slot = static_cast<inject::BlockSlot*>(launch_data)) {
+    std::thread(finish_blocks, slot, blocks, begin, *kernel).detach();
+  }
+  return 0;
 }
+
+int cuGraphInstantiateWithFlags(ScriptedGraph** ready, ScriptedGraph* graph, std::uint64_t) {
+  return give(ready, graph);
+}
+int cuGraphLaunch(ScriptedGraph* graph, void* stream) {
+  for (const ScriptedKernel* kernel : *graph) enqueue(stream, kernel->seconds);
+  return 0;
+}
+int cuGraphGetNodes(ScriptedGraph* graph, ScriptedKernel** nodes, std::size_t* count) {
+  if (nodes) std::copy(graph->begin(), graph->end(), nodes);
+  return give(count, graph->size());
+}
+int cuGraphNodeGetType(void*, int* type) { return give(type, inject::kKernelNode); }
+int cuGraphKernelNodeGetParams_v2(void* node, inject::KernelNode* parameters) {
+  return give(&parameters->function, node);
+}
+
+int cuLaunchHostFunc(void* stream, void*, double* seconds) { return enqueue(stream, *seconds), 0; }
 
 int cuCtxSynchronize() {
-  return traced(4, __func__, nullptr, [] {
-    for (const auto& [stream, until] : busy_until) sleep_until(until);
-    return status();
-  });
+  std::unique_lock<std::mutex> lock(mutex);
+  const auto streams = busy_until;
+  lock.unlock();
+  for (const auto& [stream, until] : streams) sleep_until(until);
+  return status();
 }
 
-int cuMemcpyHtoD_v2(std::size_t bytes) {
-  const std::size_t arguments[] = {0, 0, bytes};
-  return traced(5, __func__, arguments, [] { return 0; });
+int cuStreamQuery(void* stream) {
+  const double idle_at = enqueue(stream);
+  return status() ? status() : now() < idle_at ? 600 : 0;
 }
 
-int cuModuleGetGlobal_v2(const char* name) {
-  const char* arguments[] = {nullptr, nullptr, nullptr, name};
-  return traced(6, __func__, arguments, [] { return 500; });
+int cuMemcpyHtoD_v2(void*, const void*, std::size_t bytes) {
+  const double seconds = static_cast<double>(bytes >> 20) / 1000;
+  return sleep_until(enqueue(nullptr, seconds) + seconds), 0;
 }
 
-int cuDeviceGetCount(int* count) { return give(count, 1); }
+int cuMemcpy3DOfTomorrow(const void*) { return 0; }
+int cuModuleGetGlobal_v2(void*, void*, void*, const char*) { return 500; }
+int scriptedEventRecords() { return event_records; }
+
 int cuDeviceGetName(char* name, int, int) { return !std::strcpy(name, "Scripted GPU"); }
 int cuDeviceGetUuid_v2(char*, int) { return 0; }
 int cuDeviceGetAttribute(int* multiprocessors, int, int) { return give(multiprocessors, 4); }
-int cuDevicePrimaryCtxGetState(int, unsigned*, int* active) { return give<int>(active, !!context); }
 int cuCtxGetDevice(int* device) { return give(device, 0); }
 int cuCtxPushCurrent_v2(void*) { return 0; }
 int cuCtxPopCurrent_v2(void**) { return 0; }
@@ -144,6 +158,7 @@ int cuThreadExchangeStreamCaptureMode(int*) { return 0; }
 
 int cuEventCreate(double** event, unsigned) { return give(event, new double); }
 int cuEventRecord(double* event, void* stream) {
+  ++event_records;
   return status() ? status() : give(event, enqueue(stream));
 }
 int cuEventQuery(double* event) { return status() ? status() : now() < *event ? 600 : 0; }
@@ -160,7 +175,9 @@ int cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, void*, int, std::si
   return give(blocks, 2);
 }
 
-int cuMemAlloc_v2(void** memory, std::size_t bytes) { return give(memory, std::calloc(bytes, 1)); }
+int cuMemAlloc_v2(void** memory, std::size_t bytes) {
+  return bytes >> 40 ? 2 : give(memory, std::calloc(bytes, 1));
+}
 int cuMemHostAlloc(void** memory, std::size_t bytes, unsigned) {
   return cuMemAlloc_v2(memory, bytes);
 }
@@ -172,15 +189,19 @@ int cuMemsetD8Async(void* bytes, unsigned char value, std::size_t count, void* s
   return !std::memset(bytes, value, count);
 }
 
-int sanitizerSubscribe(void**, void (*wanted)(void*, unsigned, unsigned, const void*), void*) {
-  return callback ? 10 : give(&callback, wanted);
+int sanitizerSubscribe(void**, void (*wanted)(void*, unsigned, unsigned, const void*), void* data) {
+  return callback ? 10 : (callback_data = data, give(&callback, wanted));
 }
 int sanitizerAddPatchesFromFile(const char*, void*) { return 0; }
-int sanitizerEnableCallback(unsigned, void*, unsigned, unsigned) { return 0; }
+int sanitizerEnableCallback(unsigned on, void*, unsigned, unsigned) {
+  return give<bool>(&hears_launches, on);
+}
 int sanitizerPatchInstructions(int, ScriptedModule* module, const char*) {
   return module->refuses_patch;
 }
-int sanitizerPatchModule(ScriptedModule* module) { return give(&module->patched, true); }
+int sanitizerPatchModule(ScriptedModule* module) {
+  return ++module->patchings, give(&module->patched, true);
+}
 int sanitizerUnpatchModule(ScriptedModule* module) { return give(&module->patched, false); }
 int sanitizerSetLaunchCallbackData(void*, void*, void*, void* data) {
   return give(&launch_data, data);

@@ -3,10 +3,13 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <vector>
 
 struct ScriptedModule {
   bool refuses_patch = false;
   bool patched = false;
+  int patchings = 0;
 };
 
 struct ScriptedKernel {
@@ -20,14 +23,28 @@ struct ScriptedKernel {
   int patched_launches = 0;
 };
 
+/// It is its own executable, and each kernel is its own node.
+using ScriptedGraph = std::vector<ScriptedKernel*>;
+
 extern "C" {
 int cuInit(unsigned);
-int cuDevicePrimaryCtxRetain();
-int cuDevicePrimaryCtxReset();
-int cuLaunchKernel(ScriptedKernel* kernel, unsigned blocks, void* stream);
+int cuGetProcAddress_v2(const char* name, void** found, int version, std::uint64_t flags, void*);
+int cuDevicePrimaryCtxRetain(void** context, int device);
+int cuDevicePrimaryCtxReset_v2(int device);
+int cuLaunchKernel(ScriptedKernel* kernel, unsigned blocks, unsigned, unsigned, unsigned, unsigned,
+                   unsigned, unsigned, void* stream, void**, void**);
+int cuGraphInstantiateWithFlags(ScriptedGraph** ready, ScriptedGraph* graph, std::uint64_t);
+int cuGraphLaunch(ScriptedGraph* graph, void* stream);
+int cuLaunchHostFunc(void* stream, void*, double* seconds);
 int cuCtxSynchronize();
-int cuMemcpyHtoD_v2(std::size_t bytes);
-int cuModuleGetGlobal_v2(const char* name);
+int cuMemAlloc_v2(void** memory, std::size_t bytes);
+/// It takes a millisecond for each MiB.
+int cuMemcpyHtoD_v2(void*, const void*, std::size_t bytes);
+/// One of a later driver, whose arguments we cannot know.
+int cuMemcpy3DOfTomorrow(const void* description);
+int cuModuleGetGlobal_v2(void*, void*, void*, const char* name);
 int sanitizerSubscribe(void** subscriber, void (*callback)(void*, unsigned, unsigned, const void*),
                        void*);
+
+int scriptedEventRecords();
 }

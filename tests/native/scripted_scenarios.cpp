@@ -33,6 +33,15 @@ SCENARIO(held_launch) {
   run.wait();
 }
 
+SCENARIO(stops_ticking) {
+  Run run("stuck", 100);
+  launch(run, [](Kernel kernel) {
+    for (int i = 0; i < 20; ++i) sleep_ms(30), kernel.tick(1);
+    sleep_ms(40'000);
+  });
+  run.wait();
+}
+
 SCENARIO(not_ready) {
   Run run("not ready", 1);
   launch(run, [](Kernel kernel) {

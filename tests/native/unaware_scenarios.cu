@@ -1,23 +1,15 @@
 // Programs for `warpwatch exec`, on a real GPU. They are linked statically, and know nothing of us.
+#include <cooperative_groups.h>
 #include <cuda.h>
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <vector>
 
+#include "gpu_clock.cuh"
 #include "scenario.hpp"
 
 namespace {
-
-__device__ unsigned long long nanoseconds() {
-  unsigned long long time;
-  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
-  return time;
-}
-
-__device__ void wait(double seconds) {
-  const auto until = nanoseconds() + static_cast<unsigned long long>(seconds * 1e9);
-  while (nanoseconds() < until) __nanosleep(1000);
-}
 
 __global__ void add_one(unsigned* values) { ++values[blockIdx.x * blockDim.x + threadIdx.x]; }
 
@@ -39,6 +31,21 @@ __global__ void wait_for(const volatile int* flag) {
   while (!*flag) __nanosleep(1000);
 }
 
+__global__ void set_flag(volatile int* flag) { *flag = 1; }
+
+__global__ void meet(unsigned* arrived) {
+  if (threadIdx.x == 0) atomicAdd(arrived, 1);
+  cooperative_groups::this_grid().sync();
+}
+
+__global__ void meet_by_hand(unsigned* arrived, unsigned* met) {
+  if (threadIdx.x != 0) return;
+  atomicAdd(arrived, 1);
+  const Deadline deadline(2);
+  while (atomicAdd(arrived, 0) < gridDim.x && deadline.is_ahead()) continue;
+  if (deadline.is_ahead()) atomicAdd(met, 1);
+}
+
 unsigned* zeros(std::size_t count) {
   unsigned* values = nullptr;
   EXPECT(!cudaMalloc(&values, count * sizeof *values) &&
@@ -52,13 +59,16 @@ void print_first(const unsigned* values) {
   std::printf("%u\n", first);
 }
 
-/// How many blocks of `linger`, of 1,000 threads, the card runs at once.
-unsigned wave() {
+/// How many blocks the card runs at once.
+template <class Kernel>
+unsigned wave(Kernel kernel, int threads) {
   int multiprocessors = 0, each = 0;
   cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0);
-  cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, linger, 1000, 0);
+  cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, threads, 0);
   return static_cast<unsigned>(multiprocessors * each);
 }
+
+unsigned wave() { return wave(linger, 1000); }
 
 template <class Function>
 Function* from_driver(const char* name) {
@@ -133,6 +143,32 @@ SCENARIO(waits_for_host) {
   print_first(values);
   *flag = 1;
   EXPECT(!cudaDeviceSynchronize());
+}
+
+SCENARIO(waits_for_a_new_stream) {
+  int* flag = reinterpret_cast<int*>(zeros(1));
+  cudaFuncAttributes loaded;
+  cudaFuncGetAttributes(&loaded, set_flag);  // loading it later would wait for the other kernel
+  cudaStream_t streams[2];
+  for (cudaStream_t& stream : streams) cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+  EXPECT(!cudaDeviceSynchronize());
+  alarm(10);
+  wait_for<<<1, 1, 0, streams[0]>>>(flag);
+  scenario::sleep_ms(150);
+  set_flag<<<1, 1, 0, streams[1]>>>(flag);
+  EXPECT(!cudaDeviceSynchronize());
+  print_first(reinterpret_cast<unsigned*>(flag));
+}
+
+// A patch that added registers would leave no room for all the blocks.
+SCENARIO(fills_the_card) {
+  unsigned* counts = zeros(3);
+  meet_by_hand<<<wave(meet_by_hand, 256), 256>>>(counts + 1, counts);
+  print_first(counts);
+  unsigned* arrived = counts + 2;
+  void* arguments[] = {&arrived};
+  EXPECT(!cudaLaunchCooperativeKernel(meet, wave(meet, 256), 256, arguments));
+  print_first(arrived);
 }
 
 SCENARIO(graph_and_reset) {

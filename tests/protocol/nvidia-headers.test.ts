@@ -29,6 +29,38 @@ test.skipIf(lacks('cuda.h'))('the injected library calls the driver as cuda.h de
   expect(check('DRIVER', claims)).toBe('');
 });
 
+test.skipIf(lacks('cuda.h'))(
+  'the calls that we stand in for have their arguments where we look',
+  () => {
+    const header = readFileSync(
+      includes.map((dir) => join(dir, 'cuda.h')).find(existsSync),
+      'utf8',
+    );
+    const calls = matchesIn(
+      'native/inject/hooked_calls.def',
+      /(?:CALL|PTSZ|PTDS|PLAIN)\((cu\w+)(?:, (\w+), (\w+), (\w+))?\)/g,
+    );
+    // Older versions of a call are declared only for the driver's own build.
+    const declared = calls.filter(
+      ([, name]) => header.includes(name) && !/^cu(GraphInstantiate|CtxCreate)_v[23]$/.test(name),
+    );
+    const claims = declared.flatMap(([, name, kind = 'plain', first, second]) => {
+      const has = (type, index) =>
+        `static_assert(has_at<${type}, ${index}>(decltype(&${name}){}));`;
+      const hasStream = /^(copy|copy_.d|holds_stream)$/.test(kind) && second !== 'kNone';
+      return [
+        has('void', -1),
+        hasStream ? has('CUstream', second) : [],
+        kind === 'copy' ? has('size_t', first) : [],
+        kind === 'launch' ? has('CUstream', 8) : [],
+        kind === 'looks_up' ? has('const char*', first) : [],
+      ].flat();
+    });
+    expect(declared.length).toBeGreaterThan(80);
+    expect(check('DRIVER', claims)).toBe('');
+  },
+);
+
 test.skipIf(lacks('cuda.h'))('the Python SDK’s functions and constants are in cuda.h', () => {
   const source = 'sdk/python/warpwatch/_driver.py';
   const theirs = {

@@ -1,6 +1,7 @@
 """The Python SDK with no GPU. Most scenarios have a twin in tests/native/host_scenarios.cpp."""
 
 import contextlib
+import ctypes
 import multiprocessing
 import os
 import random
@@ -14,6 +15,7 @@ from scenario import eventually, log_of, logs, logs_count, run_named
 from warpwatch import Run, track
 from warpwatch._log_lines import line, sample_line
 from warpwatch._log_queue import LogQueue
+from warpwatch._surroundings import stall_limit
 from warpwatch._throttle import SampleThrottle
 
 
@@ -31,6 +33,37 @@ def many_threads():
 def heartbeats():
     with Run("quiet", 1) as run:
         assert eventually(lambda: log_of(run).count('"done":0') >= 2)
+
+
+def reads_limits():
+    for text in sys.stdin:
+        print(stall_limit(text) or 0)
+
+
+def checkpoints():
+    with Run("save", 40) as run:
+        for _ in range(20):
+            time.sleep(0.05)
+            run.tick()
+        run.phase("checkpoint")
+        time.sleep(4.5)
+
+
+def declares_a_pause():
+    with Run("save", 2, stall_after="2s") as run:
+        run.tick()
+        with run.pause("checkpoint"):
+            time.sleep(3.5)
+        run.tick()
+
+
+def holds_the_lock():
+    with Run("locked", 100) as run:
+        for _ in range(20):
+            time.sleep(0.05)
+            run.tick()
+        ctypes.PyDLL(None).sleep(13)
+        run.tick()
 
 
 def throttles_its_input():

@@ -30,6 +30,18 @@ def held_launch():
     run.wait()
 
 
+def stops_ticking():
+    def kernel_body(kernel):
+        for _ in range(20):
+            time.sleep(0.03)
+            kernel.tick(1)
+        time.sleep(40)
+
+    run = Run("stuck", 100)
+    launch(run, kernel_body)
+    run.wait()
+
+
 def not_ready():
     run = Run("not ready", 1)
     launch(run, ticks_then_waits(1))

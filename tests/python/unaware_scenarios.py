@@ -1,6 +1,12 @@
 """Programs for `warpwatch exec`, on a real GPU. They know nothing of us."""
 
+import os
 import sys
+import tempfile
+from pathlib import Path
+
+LAUNCHES = 2345
+os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
 
 
 def torch_training():
@@ -48,6 +54,65 @@ def torch_profiler():
     with torch.profiler.profile() as profile:
         (values + 1).sum().item()
     print(sum(event.device_type.name == "CUDA" for event in profile.events()))
+
+
+def jax_profiler():
+    import jax
+
+    step = jax.jit(lambda x: jax.numpy.cos(x) * 2)
+    values = step(jax.numpy.zeros(4096)).block_until_ready()
+    with tempfile.TemporaryDirectory() as folder:
+        with jax.profiler.trace(folder):
+            for _ in range(20):
+                values = step(values)
+            values.block_until_ready()
+        trace = jax.profiler.ProfileData.from_file(str(next(Path(folder).rglob("*.xplane.pb"))))
+    lines = [line for plane in trace.planes if "GPU" in plane.name for line in plane.lines]
+    print(sum("fusion" in event.name for line in lines for event in line.events))
+
+
+def torch_launches():
+    import torch
+
+    values = torch.empty(8, device="cuda")
+    for _ in range(LAUNCHES):
+        values.add_(1)
+    torch.cuda.synchronize()
+
+
+def triton_launches():
+    import torch
+    import triton
+    import triton.language as tl
+
+    @triton.jit
+    def clear(values):
+        tl.store(values + tl.program_id(0), 0.0)
+
+    values = torch.empty(8, device="cuda")
+    for _ in range(LAUNCHES):
+        clear[(8,)](values)
+    torch.cuda.synchronize()
+
+
+def cupy_launches():
+    import cupy
+
+    values = cupy.empty(8)
+    for _ in range(LAUNCHES):
+        values += 1
+    cupy.cuda.Device().synchronize()
+
+
+def jax_launches():
+    import jax
+    import numpy
+
+    step = jax.jit(lambda x: x + 1)
+    values = jax.device_put(numpy.zeros(8, numpy.float32))
+    for _ in range(LAUNCHES):
+        values = step(values)
+    values.block_until_ready()
 
 
 def cupy_sums():

@@ -27,6 +27,8 @@ const report = (fields) => ({
     kernels: [],
     failures: [],
     running: [],
+    waiting: [],
+    copySeconds: 0,
   },
   ...fields,
 });

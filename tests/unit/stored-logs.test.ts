@@ -13,6 +13,6 @@ test('a log of format 1 gives every field that its first reader gave', () => {
 test('a command’s log, recorded on an H200, opens whole', () => {
   const { skippedLines, activity } = snapshotOf(fixture('command-format-1.jsonl'));
   expect(skippedLines).toBe(0);
-  expect(activity.summary).toBe('The GPU worked 44% of the time, in 367 launches.');
+  expect(activity.summary).toBe('The GPU worked 66% of the time, in 367 launches.');
   expect(activity.kernels.map(({ launches }) => launches)).toEqual([3, 360, 4]);
 });

@@ -27,6 +27,9 @@ class Reading:
     error: Error | None = None
     phase: float = math.inf
     """That of the earliest launch in flight."""
+    ticks_inside: bool = False
+    """Kernels have been given the run's handle."""
+    launches: int = 0
 
 
 class Device:
@@ -43,6 +46,7 @@ class Device:
         self._record_error: Error | None = None
         self._in_graph = self._was_busy = self._drained = False
         self._launches, self._idle_at = 0, time.monotonic()
+        self._all_launches = 0
 
     def progress(self, grid: Grid | None, stream: int) -> int:
         with self._preparing:
@@ -64,6 +68,7 @@ class Device:
         except CudaError as failure:
             self._record_error, self.unfollowed = failure.error, True
         self._launches += max(1, count)
+        self._all_launches += 1
         return True
 
     def finished_launch_counts(self) -> int:
@@ -101,7 +106,8 @@ class Device:
         self._was_busy, self._drained = busy, settled
         if self._context.has_watchdog:
             self._warn_of_a_long_launch(busy)
-        return Reading(self._done(), busy, settled, None if busy else self._record_error, phase)
+        error = None if busy else self._record_error
+        return Reading(self._done(), busy, settled, error, phase, bool(kernels), self._all_launches)
 
     def synchronize(self) -> Error | None:
         """For a thread of ours. Waits for the program's other work on this device too."""

@@ -58,7 +58,7 @@ class LogFile:
                 # Of two runs that found the file empty, the first to write its start line keeps it.
                 self._write_up_to(file, self._unwritten.index(b"\n") + 1)
                 if os.lseek(file.number, 0, os.SEEK_CUR) == self._size:
-                    _termination.mark(self._path(".term"))
+                    _termination.mark(self.path(".term"))
                     break
                 self._take_next_name()
             self._write_up_to(file, len(self._unwritten))
@@ -76,7 +76,7 @@ class LogFile:
             with contextlib.suppress(OSError):
                 close_if_it_is(os.stat(self._folder), os.open(self._folder, os.O_RDONLY))
         began = time.monotonic()
-        found = os.access(self._path(".cancel"), os.F_OK)
+        found = os.access(self.path(".cancel"), os.F_OK)
         # Where a look-up is a round trip to a file server, look more rarely. The estimate rises
         # slowly, so that one pre-empted check does not delay a cancel.
         self._check_cost = min(time.monotonic() - began, self._check_cost * 1.1 + 1e-6)
@@ -85,20 +85,20 @@ class LogFile:
 
     def close(self) -> None:
         self._let_go()
-        _termination.unmark(self._path(".term"))
+        _termination.unmark(self.path(".term"))
         if self._sign_of_life is not None:
             with contextlib.suppress(OSError):
                 os.close(self._sign_of_life)
         self._sign_of_life = None
 
-    def _path(self, suffix: str) -> str:
+    def path(self, suffix: str) -> str:
         attempt = f".{self._attempt}" if self._attempt > 1 else ""
         return f"{self._folder}{os.sep}{self._id}{attempt}{suffix}"
 
     def _open(self, thorough: bool) -> OwnFile:
         file = self._file
         now = file.facts_now() if file else None
-        if not file or not now or (thorough and not is_same(now, facts_of(self._path(".jsonl")))):
+        if not file or not now or (thorough and not is_same(now, facts_of(self.path(".jsonl")))):
             self._let_go()
             file = self._open_by_name()
             now = file.facts
@@ -110,7 +110,7 @@ class LogFile:
 
     def _open_by_name(self) -> OwnFile:
         """An empty file is a queued run, or what a rotation left. Another run's log is left be."""
-        while (found := facts_of(self._path(".jsonl"))) and found.st_size > 0:
+        while (found := facts_of(self.path(".jsonl"))) and found.st_size > 0:
             is_ours = self._size > 0 and (
                 is_same(found, self._facts) or found.st_size == self._size
             )
@@ -121,14 +121,14 @@ class LogFile:
             os.makedirs(self._folder, 0o700, exist_ok=True)
             if self._size == 0:
                 with contextlib.suppress(OSError):
-                    os.unlink(self._path(".cancel"))  # it was meant for an earlier run
-        self._file = OwnFile(self._path(".jsonl"))
+                    os.unlink(self.path(".cancel"))  # it was meant for an earlier run
+        self._file = OwnFile(self.path(".jsonl"))
         self._facts = self._file.facts
         LogFile._held += 1
         if self._sign_of_life is None and (temporary := getattr(os, "O_TEMPORARY", 0)):
             # Windows deletes it when the process ends, however that happens.
             with contextlib.suppress(OSError):
-                self._sign_of_life = os.open(self._path(".alive"), APPEND | temporary)
+                self._sign_of_life = os.open(self.path(".alive"), APPEND | temporary)
         return self._file
 
     def _write_up_to(self, file: OwnFile, length: int) -> None:

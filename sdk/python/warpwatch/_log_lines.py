@@ -60,7 +60,7 @@ def sample_line(t: float, done: int) -> str:
     return f'{{"t":{t:.3f},"done":{count}}}\n'
 
 
-def start_line(name: str, total: int | None, unit: str, initial: int) -> str:
+def start_line(name: str, total: int | None, unit: str, initial: int, limit: float | None) -> str:
     return line(
         "start",
         format=LOG_FORMAT,
@@ -69,6 +69,8 @@ def start_line(name: str, total: int | None, unit: str, initial: int) -> str:
         initial=initial or None,
         unit=unit or None,
         startedAt=datetime.now(timezone.utc).isoformat(timespec="milliseconds")[:-6] + "Z",
+        tellsOfFlights=True,
+        stallAfter=limit,
         parent=os.environ.get("WARPWATCH_PARENT") or None,
         env=job_variables() or None,
         **_writer(os.getpid()),

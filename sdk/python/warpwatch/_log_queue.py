@@ -17,8 +17,8 @@ from ._protocol import (
     YOUNG_REMARK_BYTES,
 )
 
-# A program that reports in every step must not hold up a change of its total.
-PROMPT, TOTAL, REMARKS = LANES = range(3)
+# A program that reports in every step must not hold up a change of its total, or a pause.
+PROMPT, SETTINGS, REMARKS = LANES = range(3)
 
 
 @dataclass
@@ -36,7 +36,7 @@ class LogQueue:
         self._queued: list[str] = []
         self._queued_bytes = self._results = self._notes = 0
         self._latest: dict[str, _Latest] = {}  # oldest first
-        self._changed: set[int] = set()
+        self._changed = set[int]()
         self._due_at = [0.0 for _ in LANES]
         self._begun = self._end_taken = False
 
@@ -48,9 +48,9 @@ class LogQueue:
                 self._queued.append(line)
                 self._queued_bytes += len(line)
 
-    def set_total(self, line: str) -> None:
+    def set(self, kind: str, line: str) -> None:
         with self._lock:
-            self._replace("total", _Latest(line, TOTAL))
+            self._replace(kind, _Latest(line, SETTINGS))
 
     def report(self, name: str, line: str) -> None:
         with self._lock:

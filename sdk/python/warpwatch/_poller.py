@@ -8,11 +8,12 @@ from collections.abc import Callable
 
 from ._device import Device, Reading
 from ._harmless import Doorbell, start_background_thread, warn_once
+from ._lateness import Lateness
 from ._log_lines import line
 from ._phases import Phases
-from ._protocol import SUSPENDED_SECONDS
 from ._reporter import Reporter
 from ._status import Status
+from ._stillness import Stillness
 from ._types import Cancelled, Error, Result
 
 SETTLE_WAIT = 0.25
@@ -27,7 +28,7 @@ EXITED = Error(
 class Poller:
     """Outlives its Run while launches are in flight, so that leaving a block never waits."""
 
-    def __init__(self, reporter: Reporter, maps_blocks: bool) -> None:
+    def __init__(self, reporter: Reporter, maps_blocks: bool, limit: float | None) -> None:
         self.reporter = reporter
         self.maps_blocks = maps_blocks
         self.phases = Phases()
@@ -47,6 +48,9 @@ class Poller:
 
         self._started = time.monotonic()
         self.initial = reporter.status.done or 0
+        self._stillness = Stillness(self.initial, limit)
+        self._pauses: list[str] = []
+        self._has_paused = False
         self._host_ticks = 0
         self._ticking = threading.RLock()
         self._said_cpu = False
@@ -75,6 +79,22 @@ class Poller:
     def tick(self, amount: int) -> None:
         with self._ticking:
             self._host_ticks += amount
+
+    def begin_pause(self, name: str) -> None:
+        """Pauses may nest or overlap. The name shown is that of the one that began first."""
+        with self._ticking:
+            self._pauses.append(name)
+            self._log_pauses()
+        self.reporter.log.hurry()
+
+    def end_pause(self, name: str) -> None:
+        with self._ticking:
+            self._pauses.remove(name)
+            self._log_pauses()
+
+    def _log_pauses(self) -> None:
+        self._has_paused = True
+        self.reporter.log.queue.set("hold", self.line("hold", name=next(iter(self._pauses), None)))
 
     def cancel(self) -> None:
         if not self.cancelled:
@@ -128,13 +148,13 @@ class Poller:
 
     def _serve(self, poll_seconds: float) -> None:
         try:
-            settle_polls, polled_at = 0, 0.0
+            settle_polls, lateness = 0, Lateness()
             while self.result is None:
                 self._bell.wait(SETTLE_POLL if 0 < settle_polls < 100 else poll_seconds)
                 t = self._age()
-                if t - polled_at > SUSPENDED_SECONDS:
-                    self.append("pause", seconds=round(t - polled_at, 3))
-                polled_at = t
+                if seconds := lateness.seconds_suspended(t):
+                    self.append("pause", seconds=round(seconds, 3))
+                    self._stillness.wake(t)
                 # The last exact count takes microseconds, unless the driver holds the copy back.
                 settle_polls = settle_polls + 1 if self._poll(t) else 0
         finally:
@@ -156,15 +176,26 @@ class Poller:
             return True
 
         if total != before.total:
-            self.reporter.log.queue.set_total(self.line("total", total=total))
+            self.reporter.log.queue.set("total", self.line("total", total=total))
+        stillness, pause = self._stillness, next(iter(self._pauses), "")
+        if flight := stillness.observe(t, reading):
+            self.reporter.log.queue.append("flight", flight)
+        if pause or self._has_paused:
+            self._has_paused = False
+            stillness.excuse()
         phase = before.phase
         for phase in self.phases.reach(reading.phase, t, last):
-            self.append("phase", name=phase)
+            self.reporter.phase(t, reading.done, phase)
+            stillness.begin_phase()
         if self.maps_blocks:
             self.reporter.blocks(t, reading.done, list(self.devices.values()), last)
         done = None if self.unseen else reading.done
-        state = "cancelling" if self.cancelled else "running"
-        now = Status(before.name, before.unit, total, done, t, state, phase)
+        all_counted = total is not None and reading.done >= total
+        is_stalled = not self.unseen and stillness.is_stalled(all_counted)
+        state = "cancelling" if self.cancelled else "stalled" if is_stalled else "running"
+        now = Status(
+            before.name, before.unit, total, done, t, state, phase, pause, stillness.seconds
+        )
         if last:
             self.result = self._verdict(reading)
             self.reporter.end(self.result, now)
@@ -187,6 +218,8 @@ class Poller:
             whole.done += one.done
             whole.busy |= one.busy
             whole.settled &= one.settled
+            whole.ticks_inside |= one.busy and one.ticks_inside
+            whole.launches += one.launches
             whole.error = whole.error or one.error
             whole.phase = min(whole.phase, one.phase)
         return whole

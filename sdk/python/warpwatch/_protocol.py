@@ -67,3 +67,25 @@ JOB_VARIABLES = (
     "MASTER_PORT",
     "TORCHELASTIC_RESTART_COUNT",
 )
+
+# Nothing shorter is a stall, however brisk the kernel has been.
+KERNEL_STALL_SECONDS = 3
+
+# For a kernel before its first tick, in a new phase, or after its last.
+NO_RHYTHM_SECONDS = 60
+
+# For anything but a kernel. A checkpoint or a compile can take this long.
+HOST_STALL_SECONDS = 120
+
+# A stall is also this many times the longest recent wait,
+WAITS_TO_A_STALL = 3
+
+# which counts for half as much after this many times its own length.
+HALF_LIFE_IN_WAITS = 50
+
+# Once the count has been still this long, a writer says what is in flight.
+TELL_OF_FLIGHT_SECONDS = 2
+
+# The range of the user's own limit.
+SHORTEST_LIMIT_SECONDS = 1
+LONGEST_LIMIT_SECONDS = 86400000

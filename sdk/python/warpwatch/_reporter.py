@@ -22,6 +22,13 @@ class Reporter:
         self.bar = bar
         self._block_lines = BlockLines()
         self._throttle = SampleThrottle(poll_seconds)
+        self._sampled = 0
+
+    def phase(self, t: float, done: int, name: str) -> None:
+        """The count goes first: a tick from before the phase must not seem to be its first."""
+        if done != self._sampled:
+            self._sample(t, done)
+        self.log.queue.append("phase", line("phase", t=round(t, 3), name=name))
 
     def blocks(self, t: float, done: int, devices: Iterable[Device], last: bool) -> None:
         if not (self._block_lines.is_due(t, done) or last):
@@ -32,7 +39,7 @@ class Reporter:
 
     def progress(self, done: int, now: Status) -> None:
         if self._throttle.is_due(now.t, done):
-            self.log.queue.append("sample", sample_line(now.t, done))
+            self._sample(now.t, done)
         self._show(now)
 
     def end(self, result: Result, now: Status) -> None:
@@ -46,6 +53,10 @@ class Reporter:
         self.log.wait_until_closed()
         if self.bar:
             self.bar.wait_until_closed()
+
+    def _sample(self, t: float, done: int) -> None:
+        self._sampled = done
+        self.log.queue.append("sample", sample_line(t, done))
 
     def _show(self, now: Status) -> None:
         self.status = now

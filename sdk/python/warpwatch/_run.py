@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import importlib
 import os
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from datetime import timedelta
 from types import TracebackType
 from typing import Any, TypeVar, cast
 
@@ -23,7 +25,7 @@ from ._poller import Poller
 from ._reporter import Reporter
 from ._run_log import RunLog
 from ._status import Status
-from ._surroundings import announce_to_exec, switched_on
+from ._surroundings import announce_to_exec, stall_limit, switched_on
 from ._types import Error, Result
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
@@ -53,7 +55,8 @@ class Run:
 
     `unit` is what is counted, in the plural. `initial` is work done before, as when resuming from
     a checkpoint. `bar` draws one on stderr or in the notebook; by default, only where someone is
-    looking. `block_map` marks which blocks have finished, at a cost.
+    looking. `block_map` marks which blocks have finished, at a cost. With `stall_after`, such as
+    "10m", that long with no progress is a stall, and nothing else is.
     """
 
     # Waking a Python thread is dear, so it polls less often than the C++ SDK.
@@ -71,6 +74,7 @@ class Run:
         block_map: bool = False,
         dir: str | os.PathLike[str] | None = None,
         id: str | None = None,
+        stall_after: float | str | timedelta | None = None,
     ) -> None:
         self.id = ""
         self._process_id: int | None = None
@@ -82,7 +86,8 @@ class Run:
             initial = as_count(initial, "initial") or 0
             first = Status(str(name), str(unit), total, initial)
             self.id = run_id(id)
-            start = start_line(first.name, total, first.unit, initial)
+            limit = stall_limit(stall_after)
+            start = start_line(first.name, total, first.unit, initial, limit)
             log = RunLog(log_dir(dir), self.id, start, self._CANCEL_CHECK_SECONDS)
             announce_to_exec()
             drawn = None
@@ -92,7 +97,9 @@ class Run:
                 ):
                     drawn = Bar(first)
             maps_blocks = switched_on("WARPWATCH_BLOCK_MAP", block_map)
-            self._poller = Poller(Reporter(log, first, drawn, self._POLL_SECONDS), maps_blocks)
+            self._poller = Poller(
+                Reporter(log, first, drawn, self._POLL_SECONDS), maps_blocks, limit
+            )
             self._poller.start(self._POLL_SECONDS)
             end_at_exit(self._poller)
             # A run that is dropped closes. One that is still held at exit has been cut short.
@@ -193,6 +200,20 @@ class Run:
     def phase(self, name: str) -> None:
         """Names what the run does next. It begins once the launches made so far have ended."""
         self._poller.phases.declare(str(name))
+
+    @contextlib.contextmanager
+    def pause(self, name: str = "") -> Iterator[None]:
+        """Declares a pause, in which there is no alarm: `with run.pause("checkpoint"): save()`."""
+        name = str(name) or "a pause"
+        self._mark_pause(Poller.begin_pause, name)
+        try:
+            yield
+        finally:
+            self._mark_pause(Poller.end_pause, name)
+
+    @_guarded()
+    def _mark_pause(self, mark: Callable[[Poller, str], None], name: str) -> None:
+        mark(self._poller, name)
 
     @_guarded()
     def set_total(self, total: int) -> None:

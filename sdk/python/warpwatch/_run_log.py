@@ -13,10 +13,13 @@ from ._harmless import Doorbell, never_raising, start_background_thread, warn_on
 from ._log_file import LogFile
 from ._log_queue import LogQueue
 from ._protocol import MAX_UNFINISHED_LOGS
+from ._surroundings import show_log_to_exec
 
 CLOSE_WAIT = 2.0
 RETRY = 1.0
 RETRY_END = 0.25
+WORTH_FOLLOWING = 0.25
+HURRY_WAIT = 0.05
 # These mean that the file or its descriptor went while we wrote. The next try mends that.
 PASSING = (errno.EAGAIN, errno.EBADF)
 
@@ -30,7 +33,9 @@ class RunLog:
         self._file = LogFile(folder, run_id) if folder else None
         self._started = time.monotonic()
         self._looked_at = -RETRY
-        self._refused = False
+        self._refused = self._is_shown = False
+        self._hurried_at = -RETRY
+        self._worked = threading.Event()
         self._tried_to_end = threading.Event()
 
     def start(self, on_cancel: Callable[[], None]) -> None:
@@ -46,6 +51,14 @@ class RunLog:
         self.on_cancel = None
         if self._file:
             _disk.finish(self)
+
+    def hurry(self) -> None:
+        """Gives what is queued a moment to be written, since the next call may hold the lock."""
+        if self._file and time.monotonic() - self._hurried_at > RETRY:
+            self._hurried_at = time.monotonic()
+            self._worked.clear()
+            _disk.bell.ring()
+            self._worked.wait(HURRY_WAIT)
 
     def wait_until_closed(self) -> None:
         """Until the end has been written, or refused once.
@@ -65,6 +78,11 @@ class RunLog:
             self._looked_at = now
         if thorough or not self._refused:
             self._refused = self._write(thorough) is not None
+        self._worked.set()
+        is_worth_showing = not self._refused and now - self._started > WORTH_FOLLOWING
+        if self._file and is_worth_showing and not self._is_shown:
+            self._is_shown = True
+            show_log_to_exec(self._file.path(".jsonl"))
         if (on_cancel := self.on_cancel) and self._file and self._file.is_cancel_requested():
             on_cancel()
 
@@ -103,7 +121,7 @@ class _Disk:
     def __init__(self) -> None:
         self.hangs = False
         self._lock = threading.RLock()
-        self._bell = Doorbell()
+        self.bell = Doorbell()
         # Ordered sets.
         self._live: dict[RunLog, None] = {}
         self._ending: dict[RunLog, None] = {}
@@ -118,7 +136,7 @@ class _Disk:
                 start_background_thread(self._serve)
             self._served = True
             self._live[log] = None
-        self._bell.ring()
+        self.bell.ring()
 
     def finish(self, log: RunLog) -> None:
         with self._lock:
@@ -127,7 +145,7 @@ class _Disk:
             if len(self._ending) + len(self._refused) > MAX_UNFINISHED_LOGS:
                 oldest = self._refused or self._ending
                 del oldest[next(iter(oldest))]
-        self._bell.ring()
+        self.bell.ring()
 
     def finish_at_exit(self) -> None:
         """Gives each unwritten end one more try."""
@@ -137,7 +155,7 @@ class _Disk:
             self._ending.update(self._refused)
             self._refused.clear()
             self._all_tried.clear()
-        self._bell.ring()
+        self.bell.ring()
         if not self._all_tried.wait(RETRY_END) and not self.hangs:
             self._all_tried.wait(CLOSE_WAIT)
 
@@ -163,7 +181,7 @@ class _Disk:
             for log in ending:
                 self._end(log)
             if not ending:
-                self._bell.wait(min((log.check_seconds for log in live), default=RETRY_END))
+                self.bell.wait(min((log.check_seconds for log in live), default=RETRY_END))
 
     def _end(self, log: RunLog) -> None:
         is_whole = True

@@ -6,6 +6,8 @@ import math
 from collections import deque
 from dataclasses import dataclass
 
+from ._protocol import KERNEL_STALL_SECONDS
+
 WINDOW_SECONDS = 30
 
 
@@ -18,10 +20,12 @@ class Status:
     t: float = 0.0
     state: str = "running"
     phase: str = ""
+    pause: str = ""
+    still_seconds: float = 0.0
 
     @property
     def ended(self) -> bool:
-        return self.state not in ("running", "cancelling")
+        return self.state not in ("running", "stalled", "cancelling")
 
     @property
     def percent(self) -> int | None:
@@ -41,8 +45,12 @@ class Status:
             of_total = "" if self.total is None else f" of {self.total:,}"
             facts.append(f"{self.done:,}{of_total} {_printable(self.unit)}".rstrip())
         facts.append(f"{_duration(self.t)} elapsed")
-        if seconds_left:
+        if self.pause and not self.ended:
+            facts.append(f"paused for {_printable(self.pause)}")
+        elif seconds_left and self.state != "stalled":
             facts.append(f"{_duration(math.ceil(seconds_left))} left")
+        elif self.done is not None and self.still_seconds > KERNEL_STALL_SECONDS and not self.ended:
+            facts.append(f"no progress for {_duration(self.still_seconds)}")
         return f"{title}: {', '.join(facts)}"
 
 

@@ -1,4 +1,5 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { LIMIT_RULE, parseLimit } from '../../core/log/duration.ts';
 import { endAs } from '../../exec/exit.ts';
 import { WatchedCommand } from '../../exec/watched-command.ts';
 import { ExecView } from '../exec-view.ts';
@@ -7,6 +8,7 @@ import { dirOption } from '../options.ts';
 interface ExecOptions {
   blocks?: boolean;
   kernel?: string[];
+  stallAfter?: number;
   name?: string;
   id?: string;
   quiet?: boolean;
@@ -22,6 +24,11 @@ export function execCommand(): Command {
       new Option('--kernel <text>', 'count only kernels whose name has this in it; can be repeated')
         .argParser(addKernel)
         .implies({ blocks: true }),
+    )
+    .option(
+      '--stall-after <time>',
+      'call it stalled after this long with no progress, such as 10m (default: WARPWATCH_STALL_AFTER, else its own judgement)',
+      limit,
     )
     .option('--name <name>', 'the run’s name (default: the command)')
     .addOption(new Option('--id <id>').argParser(plainId).hideHelp())
@@ -40,6 +47,20 @@ function addKernel(text: string, before: string[] = []): string[] {
   throw new InvalidArgumentError('Give a part of a kernel’s name, such as gemm.');
 }
 
+function limit(text: string): number {
+  const seconds = parseLimit(text);
+  if (seconds === null) throw new InvalidArgumentError(LIMIT_RULE);
+  return seconds;
+}
+
+/** A mistake in a variable must not keep every job from starting. */
+function limitInEnvironment(warn: (message: string) => void): number | null {
+  const text = process.env.WARPWATCH_STALL_AFTER?.trim();
+  const seconds = text ? parseLimit(text) : null;
+  if (text && seconds === null) warn(`WARPWATCH_STALL_AFTER is ignored. ${LIMIT_RULE}`);
+  return seconds;
+}
+
 function plainId(text: string): string {
   if (/^[\w-]{1,64}$/.test(text)) return text;
   throw new InvalidArgumentError('Give up to 64 letters, digits, - and _.');
@@ -49,7 +70,11 @@ async function exec(command: string[], options: ExecOptions): Promise<void> {
   const { blocks, kernel = [], quiet = false, dir, id, name } = options;
   const view = new ExecView(process.stderr, quiet);
   const counting = blocks ? { kernels: kernel } : null;
-  const exit = await new WatchedCommand({ command, blocks: counting, dir, id, name }, view).run();
+  const stallAfter = options.stallAfter ?? limitInEnvironment(view.warn);
+  const exit = await new WatchedCommand(
+    { command, blocks: counting, stallAfter, dir, id, name },
+    view,
+  ).run();
   if (exit.problem) view.warn(exit.problem);
   await view.close();
   endAs(exit);

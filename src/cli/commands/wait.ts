@@ -25,7 +25,7 @@ export function waitCommand(): Command {
     .addOption(jsonOption())
     .addHelpText(
       'after',
-      '\nA lost run exits 1. One whose process is only suspended is waited for.',
+      '\nA lost run exits 1. One that is only suspended is waited for.',
     )
     .action(wait);
   return addPlaceOptions(command);
@@ -41,7 +41,7 @@ async function wait(
   let said = delaysOf(monitor, null); // opening the run has said these
   const isOver = (run: Snapshot): boolean => {
     const { state } = run;
-    if (state !== 'lost' || isOnlySuspended(monitor, run)) heardAt = performance.now();
+    if (state !== 'lost') heardAt = performance.now();
     if (performance.now() - heardAt > LOST_CONFIRMED_MS) return true;
     return hasEnded(state) || (state === 'stalled' && !!options.stall);
   };
@@ -64,15 +64,6 @@ async function wait(
   } finally {
     await monitor.close();
   }
-}
-
-/** Of a lost run, or of all the lost ranks of a job. */
-function isOnlySuspended(monitor: Monitor, run: Snapshot): boolean {
-  if (!run.ranks) return run.canForceStop;
-  const lost = monitor
-    .snapshots()
-    .filter((one) => one.foldedInto === run.id && one.state === 'lost');
-  return lost.length > 0 && lost.every(({ canForceStop }) => canForceStop);
 }
 
 /** What keeps it waiting, other than the work itself. */

@@ -2,14 +2,15 @@
 import type { Activity } from '../../core/snapshot/activity.ts';
 import { fractionOf, type Snapshot } from '../../core/snapshot/snapshot.ts';
 import { isLive } from '../../core/verdict/state.ts';
-import { counted, formatFailure, formatGrid, formatKernelTime } from '../../core/words/activity.ts';
 import {
-  formatBytes,
-  formatDuration,
-  formatEta,
-  formatPercent,
-  formatStall,
-} from '../../core/words/format.ts';
+  counted,
+  formatFailure,
+  formatGrid,
+  formatKernelTime,
+  formatUsualTime,
+} from '../../core/words/activity.ts';
+import { formatBytes, formatDuration, formatEta, formatPercent } from '../../core/words/format.ts';
+import { formatStillness } from '../../core/words/stillness.ts';
 import { bar, columnsOf, fit, truncate } from './cells.ts';
 
 const MAX_KERNELS = 5;
@@ -17,17 +18,17 @@ const BAR_WIDTH = 20;
 
 /** For the command's end. */
 export function activityLines(activity: Activity, width: number): string[] {
-  const { summary, hint, copiedBytes, kernels, failures } = activity;
+  const { summary, hint, copiedBytes, recent, kernels, failures } = activity;
   const rows = kernels.slice(0, MAX_KERNELS).map((kernel) => {
     const launches = fit(counted(kernel.launches, 'launch', 'launches'), 18, 'right');
     return truncate(
-      `${fit(formatKernelTime(kernel), 10, 'right')}${launches}  ${kernel.name}`,
+      `${fit(formatKernelTime(kernel), 10, 'right')}${launches}  ${kernel.label}`,
       Math.min(width, 160),
     );
   });
   return [
     summary + (copiedBytes ? ` It copied ${formatBytes(copiedBytes)}.` : ''),
-    ...(hint ? [hint] : []),
+    ...[hint, recent?.whySlow].flatMap((line) => line ?? []),
     ...rows,
     ...failures.flatMap((failure) => [
       formatFailure(failure),
@@ -37,11 +38,8 @@ export function activityLines(activity: Activity, width: number): string[] {
 }
 
 /** One line. A kernel's name gives way to its figures. */
-export function statusText(
-  { activity, elapsedSeconds }: Snapshot,
-  kernels: Snapshot[],
-  width: number,
-): string {
+export function statusText(command: Snapshot, kernels: Snapshot[], width: number): string {
+  const { activity, elapsedSeconds, stall, quiet } = command;
   const clock = `${formatDuration(elapsedSeconds)}  `;
   const named = (name: string, figures: string): string => {
     const room = Math.max(12, width - columnsOf(clock + figures) - 2);
@@ -51,13 +49,18 @@ export function statusText(
   if (counting) {
     const outlook =
       counting.state === 'stalled'
-        ? `stalled: ${formatStall(counting)}`
+        ? `stalled: ${formatStillness(counting)}`
         : `ETA ${formatEta(counting.etaSeconds)}`;
     const percent = fit(formatPercent(counting.percent), 4, 'right');
     return named(counting.name, `${bar(fractionOf(counting), BAR_WIDTH)} ${percent}  ${outlook}`);
   }
   const [running] = activity?.running ?? [];
+  if (stall || (quiet && !running))
+    return truncate(`${clock}${stall ? 'stalled: ' : ''}${formatStillness(command)}`, width);
   if (!running) return truncate(clock + (activity?.summary ?? ''), width);
   const grid = running.grid ? `${formatGrid(running.grid)}, ` : '';
-  return named(running.name, `${grid}running for ${formatDuration(running.ageSeconds)}`);
+  return named(
+    running.label,
+    `${grid}running for ${formatDuration(running.ageSeconds)}${formatUsualTime(running)}`,
+  );
 }

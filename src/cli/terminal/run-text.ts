@@ -15,9 +15,9 @@ import {
   formatProgress,
   formatRate,
   formatResult,
-  formatStall,
 } from '../../core/words/format.ts';
 import { remarksOn } from '../../core/words/remarks.ts';
+import { formatStillness } from '../../core/words/stillness.ts';
 
 export function plainLine(run: Snapshot): string {
   const range = formatEtaRange(run);
@@ -28,8 +28,7 @@ export function plainLine(run: Snapshot): string {
     run.rate !== null && formatRate(run.rate),
     run.elapsedSeconds !== null && `${formatDuration(run.elapsedSeconds)} elapsed`,
     run.etaSeconds !== null && `${formatEta(run.etaSeconds)} left${range ? ` (${range})` : ''}`,
-    run.state === 'stalled' && formatStall(run),
-    run.activity && formatActivity(run.activity),
+    formatStillness(run) || (run.activity && formatActivity(run.activity)),
     ...remarksOn(run),
   ].filter(Boolean);
   const where = run.backend ? ` on ${formatDevice(run)}` : '';
@@ -55,8 +54,10 @@ export function warningLines({ id, warnings }: Snapshot): string[] {
 /** What a table has no column for: stalls, stragglers, time limits and the scheduler's reasons. */
 export function remarkLines(runs: Snapshot[]): string[] {
   return runs.flatMap((run) => {
-    const { state, stuckBlocks, job, ranks } = run;
-    const stall = state === 'stalled' || stuckBlocks ? [formatStall(run)] : [];
+    const { state, activity, job, ranks } = run;
+    const stall = [formatStillness(run) || (isLive(state) && activity?.recent?.whySlow)].flatMap(
+      (text) => text || [],
+    );
     const isNews = job?.reason || job?.overrunSeconds || ranks?.straggler || ranks?.awaited;
     const remarks = [...stall, ...(isNews ? remarksOn(run) : [])];
     return remarks.length > 0 ? `${run.name}: ${remarks.join('; ')}` : [];

@@ -70,6 +70,10 @@ export class Estimator {
     return { rate, etaSeconds, etaLowSeconds: left(fastest, -wait / 2), etaHighSeconds };
   }
 
+  get typicalWaitSeconds(): number {
+    return this.#last ? this.#typicalWait(this.#last) : 0;
+  }
+
   // Ticks that began a moment ago, after a long wait, may be the end of the first wave.
   #typicalWait(last: Corner): number {
     const { t = 0, wait = 0 } = this.#first ?? {};

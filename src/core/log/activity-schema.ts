@@ -2,8 +2,14 @@
 import { z } from 'zod';
 import { grid, label, message, optional, seconds, wholeNumber } from './fields.ts';
 
+export const STALL_CAUSES = ['kernel', 'host', 'peers', 'silent'] as const;
+
+const names = z.array(label).max(64).default([]).catch([]);
+
 export const kernelRow = z.object({
   name: label,
+  /** A graph's kernels. */
+  holds: names,
   launches: wholeNumber,
   seconds,
   /** Only some launches were timed. */
@@ -21,13 +27,34 @@ export const failedCall = z.object({
   launchedSince: z.boolean().catch(false),
 });
 
-const runningKernel = z.object({
+/** The head of a stream: one launch, or a few short ones that cannot be told apart. */
+export const launchInFlight = z.object({
   name: label,
   grid: optional(grid),
-  since: seconds,
-  /** Its own run, or else a word for why it has none. */
-  run: optional(label),
+  holds: names,
+  /** If they are of different kernels. */
+  oneOf: names,
+  isCopy: z.boolean().default(false).catch(false),
+  /** How often it has ended before with a grid of this size, and what it took. */
+  times: optional(wholeNumber),
+  usualSeconds: optional(seconds),
+  longestSeconds: optional(seconds),
+  /** A word for why it has no run of its own. */
   why: optional(label),
+});
+
+const runningKernel = launchInFlight.extend({
+  since: seconds,
+  run: optional(label),
+  /** An SDK's run has counted since it began, and is its judge. */
+  ticks: z.boolean().default(false).catch(false),
+});
+
+const stalledRun = z.object({
+  id: label,
+  name: label,
+  since: seconds,
+  cause: optional(z.enum(STALL_CAUSES)),
 });
 
 export const activityLine = z.object({
@@ -45,6 +72,19 @@ export const activityLine = z.object({
   copiedBytes: wholeNumber,
   latest: optional(label),
   running: z.array(runningKernel).max(64).catch([]),
+  /** How many streams have work. `running` leaves out what has only just begun. */
+  inFlight: optional(wholeNumber),
+  copySeconds: optional(seconds),
+  /** What its processes are doing. A log with no word of that is never stalled. */
+  host: optional(z.enum(['busy', 'idle', 'suspended'])),
+  hostSince: optional(seconds),
+  /** The CUDA call that one of them has been in for a while. */
+  waitsIn: optional(label),
+  /** It has live runs of an SDK, which judge the host and the user's limit in its place. */
+  hasRuns: z.boolean().default(false).catch(false),
+  stalledRun: optional(stalledRun),
+  /** What holds the GPU's clock down, and to what share of its most. */
+  throttle: optional(z.object({ by: label, share: z.number() })),
 });
 
 export const kernelsLine = z.object({
@@ -56,3 +96,4 @@ export type KernelRow = z.output<typeof kernelRow>;
 export type FailedCall = z.output<typeof failedCall>;
 export type ActivityLine = z.output<typeof activityLine>;
 export type KernelsLine = z.output<typeof kernelsLine>;
+export type RunningLaunch = ActivityLine['running'][number];

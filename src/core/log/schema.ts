@@ -45,6 +45,8 @@ const lineSchemas = {
     pidBirth: optional(label),
     backend: optional(label),
     parent: optional(label),
+    tellsOfFlights: optional(z.boolean()),
+    stallAfter: optional(z.number().positive()),
     env: optional(z.record(z.string(), optional(z.union([label, z.int().transform(String)])))),
   }),
   sample: z.object({ t: seconds, done: count }),
@@ -70,6 +72,8 @@ const lineSchemas = {
   kernels: kernelsLine,
   cancel: z.object({ t: optional(seconds) }),
   pause: z.object({ t: seconds, seconds }),
+  flight: z.object({ t: seconds, since: optional(seconds), ticks: optional(z.boolean()) }),
+  hold: z.object({ t: seconds, name: optional(label) }),
   note: z.object({ message }),
   blind: z.object({ message }),
   result: z.object({

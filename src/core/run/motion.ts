@@ -1,6 +1,8 @@
 import { Estimator, type Estimate } from '../estimate/eta.ts';
+import { KERNEL_STALL_SECONDS, WAITS_TO_A_STALL } from '../log/protocol.ts';
 import { Rhythm } from '../verdict/rhythm.ts';
 import { LOST_AFTER_SECONDS } from '../verdict/silence.ts';
+import type { Evidence } from '../verdict/standstill.ts';
 
 /**
  * How a live run's count moves. Time that nobody witnessed, while the writer or its machine was
@@ -11,6 +13,7 @@ export class Motion {
   changedAt = 0;
 
   readonly #rhythm = new Rhythm();
+  readonly #longestGap: number;
   #estimator = new Estimator();
   #t = 0;
   #done: bigint;
@@ -19,7 +22,9 @@ export class Motion {
   #awakeDone = 0;
   #paused = false;
 
-  constructor(initial: bigint) {
+  /** A writer that `tellsOfPauses` was awake in any other gap. */
+  constructor(initial: bigint, tellsOfPauses: boolean) {
+    this.#longestGap = tellsOfPauses ? Infinity : LOST_AFTER_SECONDS;
     this.#done = initial;
   }
 
@@ -28,20 +33,25 @@ export class Motion {
     this.#paused = true;
   }
 
-  beginPhase(): void {
-    this.#rhythm.forget(this.#awakeT);
+  beginPhase(t: number): void {
+    this.#rhythm.forget(this.#awakeAt(t));
+  }
+
+  /** The wait so far has a reason, and counts neither as a stall nor towards the rhythm. */
+  excuse(t: number): void {
+    this.#rhythm.changedAt = Math.max(this.#rhythm.changedAt, this.#awakeAt(t));
   }
 
   sample(t: number, done: bigint, fraction = 0): void {
     const gain =
       (done === this.#done ? 0 : Number(done - this.#done)) + (fraction - this.#fraction);
-    const asleep = this.#paused || (gain === 0 && t - this.#t > LOST_AFTER_SECONDS);
+    const asleep = this.#paused || (gain === 0 && t - this.#t > this.#longestGap);
     if (!asleep) this.#awakeT += t - this.#t;
     if (gain !== 0) {
       this.changedAt = t;
       // A log that was started again in mid-run tells nothing of the waits before its first sample.
       if (this.#t === 0 && t > LOST_AFTER_SECONDS) this.#rhythm.forget(this.#awakeT);
-      else this.#rhythm.change(this.#awakeT);
+      else this.#rhythm.change(Math.max(this.#awakeT, this.#rhythm.changedAt));
     }
     if (gain < 0) this.#estimator = new Estimator();
     if (!asleep) this.#awakeDone += gain;
@@ -52,8 +62,29 @@ export class Motion {
     this.#paused = false;
   }
 
-  isStalled(total: bigint | null): boolean {
-    return this.#rhythm.isStalled(this.#awakeT, total !== null && this.#done >= total);
+  waits(
+    total: bigint | null,
+  ): Pick<
+    Evidence,
+    'stillSeconds' | 'longWaitSeconds' | 'kernelPatienceSeconds' | 'usualWaitSeconds'
+  > {
+    const stillSeconds = Math.max(0, this.#awakeT - this.#rhythm.changedAt);
+    // The typical wait is slow to find, and a run that moves has no need of it.
+    const typical = stillSeconds > KERNEL_STALL_SECONDS ? this.#estimator.typicalWaitSeconds : 0;
+    return {
+      stillSeconds,
+      longWaitSeconds: this.#rhythm.longWaitSeconds,
+      kernelPatienceSeconds: this.#rhythm.kernelPatienceSeconds(
+        total !== null && this.#done >= total,
+      ),
+      usualWaitSeconds: Math.max(KERNEL_STALL_SECONDS, WAITS_TO_A_STALL * typical),
+    };
+  }
+
+  #awakeAt(t: number): number {
+    return (
+      this.#awakeT + (this.#paused || t - this.#t > this.#longestGap ? 0 : Math.max(0, t - this.#t))
+    );
   }
 
   /** `left` is the work that remains. */

@@ -1,5 +1,6 @@
 import type { ActivityLine } from '../log/activity-schema.ts';
 import type { Phase, Span, TimelineDetail } from '../snapshot/detail.ts';
+import { labelOf } from '../words/kernel-names.ts';
 
 const MAX_SPANS = 20_000;
 const MAX_DRAWN_SPANS = 400;
@@ -12,8 +13,9 @@ export class Timeline {
 
   take({ t, busySeconds, unseen, running }: ActivityLine): void {
     this.#points.push({ t, busySeconds: unseen ? null : busySeconds });
-    for (const { name, since } of this.#running) {
-      const goesOn = running.some((one) => one.name === name && one.since === since);
+    for (const launch of this.#running) {
+      const [name, { since }] = [labelOf(launch), launch];
+      const goesOn = running.some((one) => one.name === launch.name && one.since === since);
       if (!goesOn && this.#ended.length < MAX_SPANS) this.#ended.push({ name, span: [since, t] });
     }
     this.#running = running;
@@ -24,7 +26,10 @@ export class Timeline {
     if (this.#points.length === 0) return null;
     const [from = 0, to = 0] = [times[0], times.at(-1)];
     const length = ({ span }: Phase): number => span[1] - span[0];
-    const open = this.#running.map(({ name, since }) => ({ name, span: [since, now] as Span }));
+    const open = this.#running.map((launch) => ({
+      name: labelOf(launch),
+      span: [launch.since, now] as Span,
+    }));
     return {
       busy: this.#busy(times, (to - from) / times.length),
       launches: [...this.#ended, ...open]

@@ -7,11 +7,13 @@ import type { BrokenLine, Line, ParsedLine } from '../log/schema.ts';
 import { plainText } from '../log/text.ts';
 import { unfinishedBlocks } from '../snapshot/blocks.ts';
 import { idIn, type Snapshot } from '../snapshot/snapshot.ts';
-import { isLive, type RunState } from '../verdict/state.ts';
+import { standstillOf, type Evidence } from '../verdict/standstill.ts';
+import type { RunState } from '../verdict/state.ts';
 import { formatCount } from '../words/format.ts';
-import { activityOf } from './activity.ts';
+import { GpuUse } from './gpu-use.ts';
 import { FirstAndLatest, RecentValues } from './kept.ts';
 import { Motion } from './motion.ts';
+import { inMilliseconds, stillnessOf } from './stillness.ts';
 
 /** What a log cannot say of itself. */
 export interface Observation {
@@ -20,6 +22,9 @@ export interface Observation {
   terminated?: boolean;
   cancelRequested: boolean;
   canForceStop: boolean;
+  /** Where the writer's process is known to be there. */
+  silentSeconds?: number;
+  suspended?: boolean;
   /** The link to the log's machine is down. */
   disconnected?: boolean;
   place?: string | null;
@@ -62,8 +67,9 @@ export class RunTracker {
 
   #totalFraction = 0;
   #device: Line<'device'> | null = null;
-  #activity: Line<'activity'> | null = null;
-  #kernels: Line<'kernels'> | null = null;
+  #gpuUse: GpuUse | null = null;
+  #flight: Line<'flight'> | null = null;
+  #hold: Line<'hold'> | null = null;
   #cancelSeen = false;
   #sampled = false;
   #ranBackwards = false;
@@ -107,18 +113,25 @@ export class RunTracker {
         // After trouble with the disk, a writer repeats its latest lines.
         if (line.t === this.phase?.t && line.name === this.phase.name) return;
         this.phase = line;
-        return this.motion?.beginPhase();
+        return this.motion?.beginPhase(line.t);
       case 'blocks':
         this.blocks = line;
         return;
       case 'activity':
-        this.#activity = line;
+        if (this.#gpuUse?.latest?.host === 'suspended') this.motion?.excuse(line.t);
+        (this.#gpuUse ??= new GpuUse()).take(line);
         this.unseen = line.unseen !== null;
         this.t = Math.max(this.t, line.t);
         return;
       case 'kernels':
-        this.#kernels = line;
+        (this.#gpuUse ??= new GpuUse()).table = line;
         return;
+      case 'flight':
+        this.#flight = line;
+        return;
+      case 'hold':
+        this.#hold = line;
+        return this.motion?.excuse(line.t);
       case 'cancel':
         this.#cancelSeen = true;
         return;
@@ -139,21 +152,29 @@ export class RunTracker {
     }
   }
 
-  /** Heartbeats, and no progress for much longer than usual. A command may be busy on the CPU. */
+  /** By the log alone. */
   get stalled(): boolean {
-    return !this.unseen && !this.#activity && (this.motion?.isStalled(this.total) ?? false);
+    const evidence = this.#evidence(UNOBSERVED);
+    return !!evidence && !!standstillOf(evidence)?.isStall;
   }
 
   snapshot(seen: Observation): Snapshot {
     const { start, end, total, motion, blocks } = this;
-    const state = this.#state(seen);
+    const evidence = seen.lost || seen.disconnected ? null : this.#evidence(seen);
+    const still = evidence && standstillOf(evidence);
+    const stillness = evidence && still && stillnessOf(still, evidence, seen.place ?? null);
+    const state = this.#state(seen, !!still?.isStall);
     // A run that ended without ever giving a count did not get as far as counting.
     const began = start !== null && (this.#sampled || !end);
     const counted = began && !this.unseen;
-    const estimate = counted ? this.#estimate(state) : NO_ESTIMATE;
+    const estimate = counted && !still ? this.#estimate(state) : NO_ESTIMATE;
     const { env = null, host = null, startedAt = null } = start ?? {};
     const schedule = seen.schedule ?? null;
-    const error = end ? end.error : state === 'failed' ? TERMINATED : null;
+    const error = end
+      ? (this.#gpuUse?.errorOf(end) ?? end.error)
+      : state === 'failed'
+        ? TERMINATED
+        : null;
     return {
       id: this.id,
       name: start?.name ?? plainText(this.id, 200),
@@ -172,10 +193,12 @@ export class RunTracker {
       elapsedSeconds: began || this.t > 0 ? this.t : null,
       ...estimate,
       stillSeconds:
-        counted && motion && state !== 'disconnected' && state !== 'failed'
-          ? Math.round((this.t - motion.changedAt) * 1000) / 1000
+        counted && motion && evidence
+          ? inMilliseconds(this.t - motion.changedAt + (still ? evidence.silentSeconds : 0))
           : null,
-      stuckBlocks: blocks?.done === this.done && this.stalled ? unfinishedBlocks(blocks) : null,
+      stall: still?.isStall ? stillness : null,
+      quiet: still?.isStall ? null : stillness,
+      stuckBlocks: blocks?.done === this.done && still?.isStall ? unfinishedBlocks(blocks) : null,
       error: error && { ...error, hint: hintFor(error) },
       results: Object.fromEntries(this.#results?.values ?? []),
       notes: [
@@ -188,12 +211,12 @@ export class RunTracker {
       canForceStop: !end && seen.canForceStop,
       parent: start?.parent ? idIn(seen.place ?? null, start.parent) : null,
       activity:
-        this.#activity &&
-        activityOf(this.#activity, this.#kernels, {
+        this.#gpuUse?.activity({
           t: this.t,
           outcome: end?.outcome ?? null,
-          live: isLive(state) && state !== 'disconnected',
-        }),
+          live: !!evidence,
+          stalled: !!still?.isStall,
+        }) ?? null,
       place: seen.place ?? null,
       job: jobOf(env, { schedule, startedAt, t: this.t, state, etaSeconds: estimate.etaSeconds }),
       rank: rankOf(env, host),
@@ -218,7 +241,7 @@ export class RunTracker {
       this.start = line;
       this.#setTotal(line);
       this.done = line.initial ?? 0n;
-      this.motion = new Motion(this.done);
+      this.motion = new Motion(this.done, !!line.tellsOfFlights);
     }
   }
 
@@ -232,6 +255,7 @@ export class RunTracker {
     this.done = done;
     this.doneFraction = fraction;
     this.#sampled = true;
+    if (this.#hold?.name) this.motion?.excuse(this.t);
     this.motion?.sample(this.t, done, fraction);
   }
 
@@ -253,13 +277,31 @@ export class RunTracker {
     return percentOf(inMillionths(this.done, this.doneFraction), total, this.end !== null);
   }
 
-  #state(seen: Observation): RunState {
+  /** Null once it has ended. */
+  #evidence({ silentSeconds = 0, suspended = false }: Observation): Evidence | null {
+    const { start, motion, t, unseen } = this;
+    if (!start || !motion) return null;
+    const [flight, hold, activity] = [this.#flight, this.#hold, this.#gpuUse?.latest ?? null];
+    return {
+      t,
+      start,
+      flight,
+      hold,
+      activity,
+      unseen,
+      silentSeconds,
+      isSuspended: suspended,
+      ...motion.waits(this.total),
+    };
+  }
+
+  #state(seen: Observation, isStalled: boolean): RunState {
     if (this.end) return this.end.outcome;
     if (seen.lost) return seen.terminated ? 'failed' : 'lost';
     if (seen.disconnected) return 'disconnected';
     if (seen.cancelRequested || this.#cancelSeen) return 'cancelling';
     if (!this.start) return 'queued';
-    return this.stalled ? 'stalled' : 'running';
+    return isStalled ? 'stalled' : 'running';
   }
 
   #estimate(state: RunState): Estimate {

@@ -4,8 +4,16 @@ import type { Grid } from './blocks.ts';
 
 export interface RunningKernel {
   name: string;
+  /** Short enough to read. */
+  label: string;
+  /** A graph's kernels. */
+  holds: string[];
+  /** Where a few short launches cannot be told apart, all their names. */
+  oneOf: string[];
   grid: Grid | null;
   ageSeconds: number;
+  /** If it has run before with a grid of this size. */
+  usualSeconds: number | null;
   /** The id of the run that counts its blocks, or else why there is none. */
   run: string | null;
   whyNoBar: string | null;
@@ -17,6 +25,15 @@ export interface Failure extends Omit<FailedCall, 'launchedSince'> {
   advice: string | null;
 }
 
+/** Over the last minute or, once the command has ended, from its first launch on. */
+export interface RecentUse {
+  seconds: number;
+  busyShare: number;
+  copyShare: number | null;
+  bottleneck: 'host' | 'copies' | 'throttled' | null;
+  whySlow: string | null;
+}
+
 export interface Activity {
   verdict: ActivityLine['verdict'];
   summary: string;
@@ -25,12 +42,15 @@ export interface Activity {
   complete: boolean;
   launched: number | null;
   busySeconds: number | null;
-  /** From 0 to 1: the share of the time in which a kernel ran. */
+  /** From 0 to 1: the share of the time since the first launch in which a kernel ran. */
   busyShare: number | null;
   copiedBytes: number | null;
+  recent: RecentUse | null;
   latest: string | null;
+  /** The CUDA call that the program has been in for a while. */
+  waitsIn: string | null;
   /** Those that have run long enough to be read. */
   running: RunningKernel[];
-  kernels: KernelRow[];
+  kernels: (KernelRow & { label: string })[];
   failures: Failure[];
 }

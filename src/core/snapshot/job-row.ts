@@ -87,6 +87,8 @@ export function rowOf(id: string, group: Some<Snapshot>, { awaited, behind }: Ab
       group.length < count
         ? [`Only ${group.length} of its ${count} ranks report, and the figures are theirs.`]
         : [],
+    // The slowest rank may be one that has failed.
+    stall: ordered.find(({ stall }) => stall)?.stall ?? null,
     skippedLines: 0,
     warnings: group
       .flatMap(({ rank, warnings }) => warnings.map((warning) => `Rank ${rank?.index}: ${warning}`))

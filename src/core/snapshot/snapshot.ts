@@ -1,6 +1,7 @@
 import type { Job, Rank } from '../jobs/job.ts';
 import type { JsonCount } from '../log/count.ts';
 import type { RunError } from '../log/schema.ts';
+import type { Cause } from '../verdict/standstill.ts';
 import type { RunState } from '../verdict/state.ts';
 import type { Activity } from './activity.ts';
 import type { StuckBlocks } from './blocks.ts';
@@ -29,6 +30,10 @@ export interface Snapshot {
   etaHighSeconds: number | null;
   /** The age of the count's last change, while the run has not ended. */
   stillSeconds: number | null;
+  /** Why it is stalled. */
+  stall: Stillness | null;
+  /** Why it is still, short of a stall. */
+  quiet: Stillness | null;
   /** In a stall, if the run keeps a block map. */
   stuckBlocks: StuckBlocks | null;
   error: (RunError & { hint: string | null }) | null;
@@ -50,6 +55,19 @@ export interface Snapshot {
   /** Where ranks are folded: a rank has the id of its row, and that row has `ranks`. */
   foldedInto: string | null;
   ranks: Ranks | null;
+}
+
+export interface Stillness {
+  cause: Cause | null;
+  seconds: number;
+  /** Under `exec`: the kernel in flight, the ones that it may be, or a graph's. */
+  kernels: string[];
+  /** The id of the run that holds a command up. */
+  run: string | null;
+  /** The user's own limit. */
+  limitSeconds: number | null;
+  /** The cause in words. */
+  summary: string | null;
 }
 
 export interface Ranks {

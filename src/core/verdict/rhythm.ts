@@ -1,12 +1,11 @@
-/** Nothing shorter is a stall, however brisk the run has been. */
-const SHORTEST_STALL_SECONDS = 3;
-const WAITS_TO_A_STALL = 3;
-/** With no rhythm to go by: before the first tick, in a new phase, and after the last tick. */
-const PATIENCE_SECONDS = 60;
-/** A long wait counts for half as much after this many times its own length. */
-const HALF_LIFE_IN_WAITS = 50;
+import {
+  HALF_LIFE_IN_WAITS,
+  KERNEL_STALL_SECONDS,
+  NO_RHYTHM_SECONDS,
+  WAITS_TO_A_STALL,
+} from '../log/protocol.ts';
 
-/** Judges a still count against the longest wait that the run has lately come out of. */
+/** How long a run has lately waited between changes of its count. */
 export class Rhythm {
   /** When the count last changed, or the phase began. */
   changedAt = 0;
@@ -31,12 +30,15 @@ export class Rhythm {
     this.#first = null;
   }
 
-  isStalled(now: number, allCounted: boolean): boolean {
+  /** A wait must be longer than this to be a stall. */
+  get longWaitSeconds(): number {
     const first = this.#first;
     // Ticks that go on for a good part of that wait were not one wave's end.
     const firstWait = first && this.changedAt - first.t < first.wait / 4 ? first.wait : 0;
-    const least = first && !allCounted ? SHORTEST_STALL_SECONDS : PATIENCE_SECONDS;
-    const wait = Math.max(this.#longestWait, firstWait);
-    return now - this.changedAt > Math.max(least, WAITS_TO_A_STALL * wait);
+    return WAITS_TO_A_STALL * Math.max(this.#longestWait, firstWait);
+  }
+
+  kernelPatienceSeconds(allCounted: boolean): number {
+    return this.#first && !allCounted ? KERNEL_STALL_SECONDS : NO_RHYTHM_SECONDS;
   }
 }

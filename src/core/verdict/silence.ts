@@ -12,16 +12,19 @@ export const SURELY_OLD_SECONDS = 86_400;
 /** How long a log has been silent while we were there to hear it. Times are monotonic seconds. */
 export class Silence {
   seconds: number;
+  /** Goes by the file's age too, where `seconds` takes a doubtful age for an endless one. */
+  knownSeconds: number;
   #lookedAt: number;
   #doubtSeconds: number;
 
   /** The file's age is the only evidence from before we looked. Null is one that tells nothing. */
-  constructor(now: number, ageSeconds: number | null) {
+  constructor(now: number, ageSeconds: number | null, writerLives = false) {
     this.#lookedAt = now;
     const isDoubtful =
       ageSeconds === null ||
-      (Math.abs(ageSeconds) > LOST_AFTER_SECONDS && ageSeconds < SURELY_OLD_SECONDS);
+      (Math.abs(ageSeconds) > LOST_AFTER_SECONDS && (writerLives || ageSeconds < SURELY_OLD_SECONDS));
     this.seconds = isDoubtful ? Infinity : Math.max(0, ageSeconds);
+    this.knownSeconds = Math.max(0, ageSeconds ?? 0);
     this.#doubtSeconds = isDoubtful ? HEARING_SECONDS : 0;
   }
 
@@ -34,8 +37,9 @@ export class Silence {
     const gap = now - this.#lookedAt;
     this.#lookedAt = now;
     this.#doubtSeconds = grew ? 0 : this.#doubtSeconds - gap;
-    if (grew) this.seconds = 0;
-    else if (gap <= LONGEST_WITNESSED_GAP) this.seconds += gap;
+    const witnessed = gap <= LONGEST_WITNESSED_GAP ? gap : 0;
+    this.seconds = grew ? 0 : this.seconds + witnessed;
+    this.knownSeconds = grew ? 0 : this.knownSeconds + witnessed;
   }
 
   get tooLong(): boolean {

@@ -1,8 +1,9 @@
 /** A command's verdict and its reasons, in the window and the terminal alike. */
 import type { ActivityLine, KernelRow } from '../log/activity-schema.ts';
-import type { Activity, Failure, RunningKernel } from '../snapshot/activity.ts';
+import type { Activity, Failure, RecentUse, RunningKernel } from '../snapshot/activity.ts';
 import { blockCount, type Grid } from '../snapshot/blocks.ts';
 import { formatCount, formatDuration } from './format.ts';
+import { shortKernelName } from './kernel-names.ts';
 
 export const counted = (count: number, one: string, many = `${one}s`): string =>
   `${formatCount(count)} ${count === 1 ? one : many}`;
@@ -27,11 +28,13 @@ export function summaryOf(line: ActivityLine, share: number, ended: boolean): st
       const launches = counted(line.launched, 'launch', 'launches');
       if (line.unseen)
         return `It used the GPU, in at least ${launches}. The rest is unknown: ${line.unseen}.`;
-      const worked = `The GPU ${ended ? 'worked' : 'has worked'} ${formatShare(share)} of the time`;
+      const worked = `The GPU ${ended ? 'worked' : 'has lately worked'} ${formatShare(share)} of the time`;
       return `${worked}, in ${line.cutShort ? 'at least ' : ''}${launches}.`;
     }
   }
 }
+
+const START_UP_SECONDS = 120;
 
 const FALLBACKS = {
   openmp:
@@ -40,12 +43,31 @@ const FALLBACKS = {
     'It has OpenACC regions, which fall back to the CPU in silence. Run it with ACC_DEVICE_TYPE=nvidia to make that an error (OMP_TARGET_OFFLOAD=MANDATORY does so for OpenMP), and check that it was built for this GPU.',
 };
 
-export function hintOf({ verdict, offload }: ActivityLine): string | null {
-  if (verdict === 'worked' || verdict === 'unknown') return null;
+/** A program that is still starting up gets none. */
+export function hintOf({ verdict, offload, t }: ActivityLine, isOver: boolean): string | null {
+  if (verdict === 'worked' || verdict === 'unknown' || (!isOver && t < START_UP_SECONDS))
+    return null;
   if (offload) return FALLBACKS[offload];
   return verdict === 'no-gpu'
     ? 'If it should have, check CUDA_VISIBLE_DEVICES, and run "warpwatch doctor".'
     : null;
+}
+
+export function whySlow(
+  { bottleneck, busyShare, copyShare }: Omit<RecentUse, 'whySlow'>,
+  throttle: ActivityLine['throttle'],
+): string | null {
+  if (bottleneck === 'host') {
+    return `The GPU waits for the host ${formatShare(1 - busyShare)} of the time. Look at data loading and other work on the CPU, or give each launch more to do.`;
+  }
+  if (bottleneck === 'copies') {
+    return `The GPU waits for copies, which take ${formatShare(copyShare ?? 0)} of the time. Keep data on the GPU, or copy from pinned memory while kernels run.`;
+  }
+  return (
+    bottleneck &&
+    throttle &&
+    `The GPU is throttled by ${throttle.by}, to ${formatShare(throttle.share)} of its full clock.`
+  );
 }
 
 const NO_BAR = new Map(
@@ -56,16 +78,18 @@ const NO_BAR = new Map(
     'no-sanitizer':
       'Counting blocks needs the Sanitizer API, which comes with compute-sanitizer. Set CUDA_HOME.',
     filtered: 'Its name does not match --kernel.',
-    short: 'It was spared the patch, since it was short before. Name it with --kernel to count it.',
-    tiny: 'Its blocks are so short that counting would slow it. Name it with --kernel to count it.',
+    taken: 'Counting blocks needs NVIDIA’s tool interface, and another tool has it.',
+    short:
+      'Its blocks are not counted, because its last launch took under 0.1 s. Name it with --kernel to count them.',
+    tiny: 'Its blocks are so short that counting would slow it. Name it with --kernel to count them.',
+    unfinished: 'None of its blocks has finished yet.',
     huge: 'Its grid is too large to count.',
     graph: 'It is part of a CUDA graph, or its module may be, so it cannot be patched.',
     queued: 'Other kernels of its module were still in flight, so it could not be patched.',
     refused: 'The Sanitizer API could not patch it.',
     memory: 'There was no memory to count its blocks in.',
     sdk: 'The program reports its own progress, so its blocks are not counted a second time.',
-    persistent:
-      'All its blocks run at once and none has finished, so they tell nothing of progress.',
+    persistent: 'All its blocks run at once, so counting them would tell nothing of its progress.',
   }),
 );
 
@@ -79,8 +103,14 @@ export function formatGrid(grid: Grid): string {
     .join(' × ')} blocks`;
 }
 
-export function formatRunning({ name, grid, ageSeconds }: RunningKernel): string {
-  return `${name}${grid ? `, ${formatGrid(grid)}` : ''}, for ${formatDuration(ageSeconds)}`;
+export const formatUsualTime = ({ usualSeconds }: RunningKernel): string =>
+  usualSeconds === null
+    ? ''
+    : ` (usually ${formatKernelTime({ seconds: usualSeconds, estimated: false })})`;
+
+export function formatRunning(kernel: RunningKernel): string {
+  const { label, grid, ageSeconds } = kernel;
+  return `${label}${grid ? `, ${formatGrid(grid)}` : ''}, for ${formatDuration(ageSeconds)}${formatUsualTime(kernel)}`;
 }
 
 export function formatKernelTime({
@@ -103,7 +133,15 @@ const SEQUELS: Record<Failure['status'], string> = {
   open: 'Nothing has been launched since.',
 };
 
-export function formatFailure({ call, subject, code, name, count, status }: Failure): string {
+export function formatFailure({
+  call,
+  subject: whole,
+  code,
+  name,
+  count,
+  status,
+}: Failure): string {
+  const subject = whole && shortKernelName(whole);
   const what =
     call === 'kernel'
       ? subject
@@ -117,13 +155,21 @@ export function formatFailure({ call, subject, code, name, count, status }: Fail
 }
 
 /** A few words for a row of a table. */
-export function formatActivity({ verdict, running, busyShare, complete }: Activity): string {
-  if (running[0]) return `${running[0].name}, for ${formatDuration(running[0].ageSeconds)}`;
+export function formatActivity({
+  verdict,
+  running,
+  busyShare,
+  recent,
+  complete,
+}: Activity): string {
+  if (running[0]) return `${running[0].label}, for ${formatDuration(running[0].ageSeconds)}`;
   return {
     unknown: 'GPU use unknown',
     'no-cuda': 'no CUDA',
     'no-gpu': 'no GPU opened',
     idle: 'nothing launched',
-    worked: complete ? `GPU busy ${formatShare(busyShare ?? 0)}` : 'used the GPU',
+    worked: complete
+      ? `GPU busy ${formatShare(recent?.busyShare ?? busyShare ?? 0)}`
+      : 'used the GPU',
   }[verdict];
 }

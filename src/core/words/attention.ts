@@ -1,8 +1,9 @@
 /** What deserves the user's attention outside the window: the taskbar and notifications. */
 import { fractionOf, type Snapshot } from '../snapshot/snapshot.ts';
 import { isLive, type RunState } from '../verdict/state.ts';
-import { formatDuration, formatError, formatProgress, formatStall } from './format.ts';
+import { formatDuration, formatError, formatProgress } from './format.ts';
 import { formatOverrun, formatRanks } from './jobs.ts';
+import { formatStillness } from './stillness.ts';
 
 export interface TaskbarProgress {
   fraction: number;
@@ -54,7 +55,7 @@ export function noticeOf(before: Snapshot | undefined, run: Snapshot): Notice | 
   const progress =
     formatProgress(run) +
     (run.state === 'stalled'
-      ? `; ${formatStall(run)}`
+      ? `; ${formatStillness(run)}`
       : ` after ${formatDuration(run.elapsedSeconds)}`);
   return { title: `${run.name} ${news}`, body: run.error ? formatError(run.error) : progress };
 }

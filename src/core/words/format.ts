@@ -2,7 +2,6 @@
 import type { JsonCount } from '../log/count.ts';
 import type { RunError } from '../log/schema.ts';
 import type { Snapshot } from '../snapshot/snapshot.ts';
-import { formatStuckBlocks } from './blocks.ts';
 
 export const UNKNOWN = '–';
 
@@ -105,11 +104,6 @@ export function formatAmount({ percent, done }: Snapshot): string {
 export function formatEtaRange({ etaLowSeconds, etaHighSeconds }: Snapshot): string | null {
   const [low, high] = [formatDuration(etaLowSeconds), formatEta(etaHighSeconds)];
   return low === high ? null : `${low} to ${high}`;
-}
-
-export function formatStall({ stillSeconds, stuckBlocks }: Snapshot): string {
-  const still = `no progress for ${formatDuration(stillSeconds)}`;
-  return stuckBlocks ? `${still}; ${formatStuckBlocks(stuckBlocks)}` : still;
 }
 
 /** In the user's own time zone and manner. */

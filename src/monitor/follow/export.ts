@@ -1,5 +1,6 @@
 /** A run's samples, for a spreadsheet or a script. */
 import type { Snapshot } from '../../core/snapshot/snapshot.ts';
+import { isLive } from '../../core/verdict/state.ts';
 import type { FollowedRun } from './followed-run.ts';
 import { replayLog } from './replay.ts';
 
@@ -17,16 +18,31 @@ const COLUMNS = [
   'phase',
 ] as const;
 
-export async function* exportLog(run: FollowedRun, format: ExportFormat): AsyncGenerator<string> {
-  await run.confirmReachable();
-  yield* (format === 'csv' ? asCsv : asJson)(run.files.log);
+interface Sample {
+  run: Snapshot;
+  cause: string | null;
 }
 
-async function* asCsv(path: string): AsyncGenerator<string> {
-  yield `${COLUMNS.join(',')}\r\n`;
-  for await (const run of replayLog(path)) {
+export async function* exportLog(run: FollowedRun, format: ExportFormat): AsyncGenerator<string> {
+  await run.confirmReachable();
+  yield* (format === 'csv' ? asCsv : asJson)(samplesOf(run));
+}
+
+/** A log cannot tell that its writer has gone or is silent, so a last sample does. */
+async function* samplesOf(run: FollowedRun): AsyncGenerator<Sample> {
+  const now = run.snapshot();
+  const isUntold =
+    !run.tracker.end && (!isLive(now.state) || (now.stall ?? now.quiet)?.cause === 'silent');
+  const withCause = (one: Snapshot): Sample => ({ run: one, cause: one.stall?.cause ?? null });
+  for await (const one of replayLog(run.files.log)) yield withCause(one);
+  if (isUntold) yield withCause(now);
+}
+
+async function* asCsv(samples: AsyncIterable<Sample>): AsyncGenerator<string> {
+  yield `${COLUMNS.join(',')},cause\r\n`;
+  for await (const { run, cause } of samples) {
     const cells = COLUMNS.map((column) => (column === 'phase' ? textCell(run.phase) : run[column]));
-    yield `${cells.join(',')}\r\n`;
+    yield `${[...cells, cause].join(',')}\r\n`;
   }
 }
 
@@ -36,11 +52,11 @@ function textCell(text: string | null): string {
   return `"${(/^\s*[=+\-@]/.test(text) ? `'${text}` : text).replaceAll('"', '""')}"`;
 }
 
-async function* asJson(path: string): AsyncGenerator<string> {
+async function* asJson(samples: AsyncIterable<Sample>): AsyncGenerator<string> {
   let last: Snapshot | null = null;
   yield '{"samples":[';
-  for await (const run of replayLog(path)) {
-    yield `${last ? ',' : ''}\n${JSON.stringify(run, [...COLUMNS])}`;
+  for await (const { run, cause } of samples) {
+    yield `${last ? ',' : ''}\n${JSON.stringify({ ...run, cause }, [...COLUMNS, 'cause'])}`;
     last = run;
   }
   yield `\n],"run":${JSON.stringify(last)}}\n`;

@@ -3,6 +3,7 @@ import type { JobStatus } from '../../core/jobs/job.ts';
 import { NO_NEWLINE } from '../../core/log/flaws.ts';
 import { isSameStart, type RunTracker } from '../../core/run/tracker.ts';
 import type { Snapshot } from '../../core/snapshot/snapshot.ts';
+import { SILENT_AFTER_SECONDS } from '../../core/verdict/standstill.ts';
 import type { RunFiles } from '../../system/run-files.ts';
 import { directDisk } from './direct-disk.ts';
 import type { Disk } from './disk.ts';
@@ -73,7 +74,7 @@ export class FollowedRun {
       (awaitsHeartbeat || (this.log.awaitsStart && !isLost)) &&
       !this.settled &&
       !this.placeholder &&
-      writer === 'unknown' &&
+      writer !== 'gone' &&
       (this.mirror?.isCurrent ?? true)
     );
   }
@@ -119,7 +120,10 @@ export class FollowedRun {
       place: this.place,
       schedule: this.#jobStatus?.(),
       cancelRequested: this.cancelRequested,
-      canForceStop: !!this.placeholder || writer === 'alive' || writer === 'suspended',
+      silentSeconds: this.#liveness.aliveAndSilentSeconds,
+      suspended: writer === 'suspended',
+      canForceStop:
+        !!this.placeholder || (!this.mirror && (writer === 'alive' || writer === 'suspended')),
     });
     return this.tracker.start ? snapshot : { ...snapshot, ...this.placeholder };
   }
@@ -199,7 +203,8 @@ export class FollowedRun {
     if (before && start && !isSameStart(before, start))
       this.cancelRequested = this.#orphaned = false;
     if (this.settled || this.lost) await this.log.close();
-    const outlook = `${this.lost} ${this.wasTerminated} ${this.inDoubt} ${this.mirror?.isCurrent} ${this.#liveness.writer} ${this.problem}`;
+    const silent = Math.max(SILENT_AFTER_SECONDS, Math.ceil(this.#liveness.aliveAndSilentSeconds));
+    const outlook = `${silent} ${this.lost} ${this.wasTerminated} ${this.inDoubt} ${this.mirror?.isCurrent} ${this.#liveness.writer} ${this.problem}`;
     if (!grew && outlook === this.#shownOutlook) return;
     this.#shownOutlook = outlook;
     this.#onChange(this);

@@ -45,6 +45,11 @@ export class Liveness {
     return this.#silence?.seconds ?? 0;
   }
 
+  /** For a writer whose process is there. */
+  get aliveAndSilentSeconds(): number {
+    return this.writer === 'alive' ? (this.#silence?.knownSeconds ?? 0) : 0;
+  }
+
   /** It is lost, and left word of a SIGTERM. A process that is still there has outlived that. */
   get wasTerminated(): boolean {
     const mayBeDead = this.writer === 'gone' || this.writer === 'unknown';
@@ -60,16 +65,21 @@ export class Liveness {
       this.#inquiredAt = now();
       // In this order: a writer that has just ended left its end line first.
       const { start } = log.tracker;
-      writer = start && !this.#mirror ? writerStatus(start, this.#files) : 'unknown';
+      writer = start && !this.#mirror ? writerStatus(start, this.#files) : writer;
       if (!grew || writer === 'gone') {
         await log.close();
         grew = (await log.read()) || grew;
       }
     }
+    if (this.#mirror) writer = this.#mirror.writer?.status ?? 'unknown';
     const clock = this.#mirror?.witnessedSeconds ?? now();
-    const silence = this.#silence ?? new Silence(clock, this.#ageWhenFirstSeen(log, writer));
+    const silence = this.#silence ?? new Silence(clock, this.#ageWhenFirstSeen(log), writer === 'alive');
     if (this.#silence) silence.look(clock, grew);
-    const isLost = writer === 'gone' || silence.tooLong;
+    // A program that has just been resumed has had no time to write.
+    if (writer === 'suspended') silence.look(clock, true);
+    else if (!grew && this.writer === 'unknown')
+      silence.knownSeconds = Math.max(silence.knownSeconds, this.#mirror?.writer?.ageSeconds ?? 0);
+    const isLost = writer === 'gone' || (writer === 'unknown' && silence.tooLong);
     if (!isLost) [this.#hasTermText, this.#termInquiredAt] = [false, -Infinity];
     else if (!log.settled && !this.#mirror && !this.#hasTermText) await this.#lookForTermText();
     // Together, so that no snapshot has the verdict without its cause.
@@ -85,9 +95,7 @@ export class Liveness {
     this.#termInquiredAt = facts ? now() : Infinity;
   }
 
-  // A writer that we can see running needs no alibi from the wall clock, which may have jumped.
-  #ageWhenFirstSeen(log: TrackedLog, writer: WriterStatus): number | null {
-    if (this.#mirror) return this.#mirror.ageSeconds;
-    return writer === 'alive' ? 0 : (Date.now() - log.modifiedAt) / 1000;
+  #ageWhenFirstSeen(log: TrackedLog): number | null {
+    return this.#mirror ? this.#mirror.ageSeconds : (Date.now() - log.modifiedAt) / 1000;
   }
 }

@@ -1,3 +1,5 @@
+import type { WriterStatus } from '../../system/writer-process.ts';
+
 /** For a log that is a copy of one on another machine. */
 export interface Mirror {
   /** The copy is up to date, and the link is up. */
@@ -8,6 +10,8 @@ export interface Mirror {
   readonly ageSeconds: number | null;
   /** The original's `.term` file is not empty. */
   readonly hasTermText: boolean;
+  /** Asked of that machine once the log has gone quiet, with the file's age by its clock. */
+  readonly writer: { status: WriterStatus; ageSeconds: number } | null;
   requestCancel(): Promise<void>;
   picture(): Promise<Uint8Array | null>;
 }

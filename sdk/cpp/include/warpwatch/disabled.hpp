@@ -49,6 +49,11 @@ class HostBlocks {
   void finish(Count) const noexcept {}
 };
 
+class [[nodiscard]] Pause {
+ public:
+  ~Pause() {}  // so that one is never called an unused variable
+};
+
 class Run {
  public:
   explicit Run(std::string_view, Total = unknown_total, const Options& = {}) noexcept {}
@@ -62,6 +67,7 @@ class Run {
   void fail(const Error&) noexcept {}
   void fail(std::string_view) noexcept {}
   void phase(std::string_view) noexcept {}
+  Pause pause(std::string_view = {}) noexcept { return {}; }
   void set_total(Count) noexcept {}
   void report(std::string_view, double) noexcept {}
   void report(std::string_view, std::string_view) noexcept {}

@@ -6,6 +6,7 @@
 #include "detail/exit_hook.hpp"
 #include "detail/unfollowed_launches.hpp"
 #include "host_blocks.hpp"
+#include "pause.hpp"
 #include "progress.hpp"
 
 #ifdef WARPWATCH_CUDA
@@ -74,6 +75,18 @@ class Run {
   /// Names what the run does next. The phase begins once the launches made so far have ended.
   void phase(std::string_view name) noexcept {
     with_poller([&](detail::Poller& poller) { poller.phases().declare(name); });
+  }
+
+  /// Declares a pause, such as a checkpoint, in which there is no alarm:
+  ///
+  ///   { const auto pause = run.pause("checkpoint"); save(); }
+  Pause pause(std::string_view name = {}) noexcept {
+    Pause pause;
+    with_poller([&](detail::Poller& poller) {
+      poller.begin_pause(name);
+      pause.poller_ = poller_;
+    });
+    return pause;
   }
 
   /// For a total that is learnt, or changes, on the way.

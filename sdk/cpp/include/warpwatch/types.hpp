@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "detail/namespace.hpp"
+#include "duration.hpp"
 
 WARPWATCH_BEGIN
 
@@ -32,6 +32,9 @@ struct Options {
   bool cancel_on_interrupt = false;
   /// How often the count is read, from 0.001 to 0.5.
   double poll_seconds = 1.0 / 60;
+  /// This long with no progress is a stall, and nothing else is. WARPWATCH_STALL_AFTER overrides
+  /// this.
+  Duration stall_after = {};
 };
 
 enum class Outcome { done, cancelled, failed };

@@ -42,6 +42,8 @@ export class MirroredLog implements Mirror, Wanted {
   isCurrent = false;
   witnessedSeconds = 0;
   hasTermText = false;
+  writer: Mirror['writer'] = null;
+  writerAskedAt = -Infinity;
   /** When it was first found missing from the listing. */
   unlistedAt: number | null = null;
   readAt = -Infinity;
@@ -90,7 +92,7 @@ export class MirroredLog implements Mirror, Wanted {
       return;
     }
     const fresh = bytes.subarray(this.#size - offset);
-    if (fresh.length > 0) this.hasTermText = false;
+    if (fresh.length > 0) [this.hasTermText, this.writer] = [false, null];
     if (fresh.length > 0 || this.#size === 0) await this.#append(fresh);
     if (!isWhole) return;
     const now = performance.now();

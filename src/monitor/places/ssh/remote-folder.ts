@@ -11,6 +11,7 @@ import { hashOf, MirroredLog } from './mirrored-log.ts';
 import type { RemoteShell } from './shell.ts';
 import { readTails, tailTakesSeveral } from './tails.ts';
 import { terminatedAmong } from './terminated.ts';
+import { askOfWriters, pidScopeOf } from './writers.ts';
 
 const LIST_MS = 1000;
 /** Files grow old without any name changing. */
@@ -35,6 +36,7 @@ export class RemoteFolder {
   readonly #cacheDir: string;
   readonly #logs = new Map<string, MirroredLog>();
   #several = false;
+  #pidScope = '';
   #print = '';
   #printedAt = -Infinity;
   #listedAt = -Infinity;
@@ -68,6 +70,7 @@ export class RemoteFolder {
   async noteLinkUp(): Promise<void> {
     await mkdir(this.#cacheDir, { recursive: true, mode: 0o700 });
     await this.#shell().run(chooseFolder(this.#host.dir));
+    this.#pidScope = await pidScopeOf(this.#shell());
     this.#several = await tailTakesSeveral(this.#shell());
     [this.#printedAt, this.#listedAt, this.#hasListed] = [-Infinity, -Infinity, false];
   }
@@ -93,6 +96,11 @@ export class RemoteFolder {
     const isNew = ({ run }: MirroredLog): boolean => !run.hasBeenRead;
     this.#newcomersWaited = due.some(isNew) && !pieces.some(({ file }) => isNew(file));
     for (const piece of pieces) await piece.file.take(piece);
+    await askOfWriters(
+      this.#shell(),
+      this.#pidScope,
+      pieces.map(({ file }) => file),
+    );
     const quiet = pieces.map(({ file }) => file).filter((log) => log.mayBeTerminated);
     for (const log of await terminatedAmong(this.#shell(), quiet)) await log.noteTermText();
     // Only the listing says that a log has gone.

@@ -1,12 +1,8 @@
 <script lang="ts">
   import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
   import { isLive } from '../../../core/verdict/state.ts';
-  import {
-    formatAmount,
-    formatDuration,
-    formatEta,
-    formatStall,
-  } from '../../../core/words/format.ts';
+  import { formatAmount, formatDuration, formatEta } from '../../../core/words/format.ts';
+  import { formatStillness } from '../../../core/words/stillness.ts';
   import Panel from '../../components/Panel.svelte';
   import ProgressBar from '../../components/ProgressBar.svelte';
   import StateLabel from '../../components/StateLabel.svelte';
@@ -34,7 +30,7 @@
           <button class="link" title={nameOf(run)} onclick={() => openRun(run.id)}>
             {nameOf(run)}
           </button>
-          {#if run.state === 'stalled'}<span class="soft">{formatStall(run)}</span>{/if}
+          {#if run.state === 'stalled'}<span class="soft">{formatStillness(run)}</span>{/if}
         </p>
         <ProgressBar {run} />
         <b>{formatAmount(run)}</b>

@@ -2,8 +2,9 @@
   import { explanationOf } from '../../../core/gpu/cuda-errors.ts';
   import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
   import { explanationFacts } from '../../../core/words/cuda-errors.ts';
-  import { formatError, formatStall } from '../../../core/words/format.ts';
+  import { formatError } from '../../../core/words/format.ts';
   import { formatOverrun } from '../../../core/words/jobs.ts';
+  import { adviceOnStall, formatStillness } from '../../../core/words/stillness.ts';
   import Banner from '../../components/Banner.svelte';
   import FactList from '../../components/FactList.svelte';
 
@@ -21,16 +22,17 @@
     {const known = $derived(explanationOf(run.error.code))}
     {#if known}<FactList facts={explanationFacts(known)} />{/if}
   </Banner>
-{:else if run.state === 'stalled' || (run.stuckBlocks && run.state !== 'lost')}
+{:else if run.stall}
   <Banner tone="stalled">
-    <p><strong>Stalled: {formatStall(run)}.</strong></p>
+    <p><strong>Stalled: {formatStillness(run)}.</strong></p>
     <p>
-      The program is alive, and has been still for much longer than is usual for it.
-      {#if !mapped && run.backend === 'cuda'}To see which blocks, run it with <code>
-          WARPWATCH_BLOCK_MAP=1
-        </code>.{/if}
+      {adviceOnStall(run)}
+      {#if !mapped && run.backend === 'cuda' && !run.activity && (run.stall.cause ?? 'kernel') === 'kernel'}To
+        see which blocks, run it with <code> WARPWATCH_BLOCK_MAP=1 </code>.{/if}
     </p>
   </Banner>
+{:else if run.quiet}
+  <Banner><p class="sentence">{formatStillness(run)}.</p></Banner>
 {:else if run.state === 'disconnected'}
   <Banner>
     The link to {run.place} is down. The job may well be running: these are its last known figures, and
@@ -38,8 +40,8 @@
   </Banner>
 {:else if run.state === 'lost' && !run.job?.reason}
   <Banner tone="failed">
-    The program is gone or silent, and left no end line. It may have been killed, suspended or cut
-    off from the disk. The run comes back if its log grows again.
+    The program is gone or silent, and left no end line. It may have been killed, or cut off from
+    the disk. The run comes back if its log grows again.
   </Banner>
 {/if}
 {#if run.job?.overrunSeconds}
@@ -56,6 +58,9 @@
 {/if}
 
 <style>
+  .sentence::first-letter {
+    text-transform: uppercase;
+  }
   strong {
     font-weight: 600;
   }

@@ -10,9 +10,9 @@
     formatEta,
     formatEtaRange,
     formatRate,
-    formatStall,
   } from '../../../core/words/format.ts';
   import { remarksOn } from '../../../core/words/remarks.ts';
+  import { formatStillness } from '../../../core/words/stillness.ts';
   import ProgressBar from '../../components/ProgressBar.svelte';
   import StateLabel from '../../components/StateLabel.svelte';
   import StopButton from '../../components/StopButton.svelte';
@@ -30,7 +30,7 @@
   function asideOf(snapshot: Snapshot): string {
     const { error, stuckBlocks, state, phase } = snapshot;
     if (stuckBlocks) return formatStuckBlocks(stuckBlocks, 3);
-    if (state === 'stalled') return formatStall(snapshot);
+    if (snapshot.stall || snapshot.quiet) return formatStillness(snapshot);
     const own = isLive(state) ? phase : error?.name;
     const remarks = remarksOn(snapshot);
     return (isUrgent ? [...remarks, own] : [own, ...remarks]).filter(Boolean).join(' · ');

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "../types.hpp"
+#include "protocol.hpp"
 
 WARPWATCH_DETAIL_BEGIN
 
@@ -16,7 +17,8 @@ struct Status {
   double t = 0;
   std::optional<Count> done;
   Total total;
-  std::string phase;
+  std::string phase, pause;
+  double still_seconds = 0;
 
   /// Rounded down, and 100 only once the run has ended with all its work done.
   std::optional<int> percent() const {
@@ -46,8 +48,12 @@ class BarText {
       text += ", " + grouped(*now.done) + (now.total ? " of " + grouped(*now.total) : "") + unit_;
     }
     text += ", " + duration(now.t) + " elapsed";
-    const double left = seconds_left(now);
-    return left > 0 ? text + ", " + duration(std::ceil(left)) + " left" : text;
+    if (now.ended) return text;
+    if (!now.pause.empty()) return text + ", paused for " + printable(now.pause);
+    const double left = std::string_view(now.state) == "stalled" ? 0 : seconds_left(now);
+    if (left > 0) return text + ", " + duration(std::ceil(left)) + " left";
+    const bool is_still = now.done && now.still_seconds > kKernelStallSeconds;
+    return is_still ? text + ", no progress for " + duration(now.still_seconds) : text;
   }
 
   static std::string bar(const Status& now) {

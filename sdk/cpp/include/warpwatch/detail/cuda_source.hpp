@@ -41,7 +41,7 @@ class CudaSource final : public Source {
   }
 
   Progress progress(unsigned char* marks = nullptr) {
-    handed_out_ = true;
+    handed_out_ = was_handed_out_ = true;
     return {buffers_.stripes, buffers_.mailbox_on_device, marks};
   }
 
@@ -53,6 +53,7 @@ class CudaSource final : public Source {
   bool launched(cudaStream_t stream, Count phase) {
     handed_out_ = false;
     long_launch_.launched();
+    ++launches_;
     // An event recorded inside a capture may not be queried, and nothing has been launched yet.
     if (is_capturing(stream)) return in_graph_ = true;
     const cudaError_t status = events_.record(stream, phase);
@@ -87,7 +88,8 @@ class CudaSource final : public Source {
       recount_if_quiet(std::exchange(was_busy_, busy) && !busy);
     }
     const char* warning = long_launch_.noticed(busy) ? LongLaunch::kWarning : nullptr;
-    return {done_, busy, drained_, std::nullopt, phase, handed_out_, warning};
+    return {done_,       busy,    drained_,        std::nullopt, phase,
+            handed_out_, warning, was_handed_out_, launches_};
   }
 
  private:
@@ -149,7 +151,8 @@ class CudaSource final : public Source {
   std::optional<ExactCount> exact_;  // none with no memory to count in
   LongLaunch long_launch_;
   CudaBlockMap block_map_{buffers_};
-  std::atomic<bool> handed_out_{false};
+  std::atomic<bool> handed_out_{false}, was_handed_out_{false};
+  std::atomic<Count> launches_{0};
   std::atomic<bool> in_graph_{false};
   std::atomic<cudaError_t> record_error_{cudaSuccess};
 

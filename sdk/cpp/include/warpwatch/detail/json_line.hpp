@@ -47,6 +47,12 @@ class JsonLine {
     return raw(key, '[' + list + ']');
   }
 
+  JsonLine& texts(std::string_view key, const std::vector<std::string>& values) {
+    std::string list;
+    for (const std::string& value : values) list += (list.empty() ? "" : ",") + quoted(value);
+    return raw(key, '[' + list + ']');
+  }
+
   JsonLine& number(std::string_view key, double value) { return raw(key, spelt(value)); }
 
   /// printf would follow the program's locale, and write a decimal comma in half the world.

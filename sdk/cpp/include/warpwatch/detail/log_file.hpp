@@ -57,6 +57,10 @@ class LogFile {
     return found;
   }
 
+  std::string path(const char* suffix) const {
+    return dir_ + '/' + id_ + (attempt_ > 1 ? '.' + std::to_string(attempt_) : "") + suffix;
+  }
+
   void close() {
     let_go();
     if (sign_of_life_ >= 0) system::close_file(std::exchange(sign_of_life_, -1));
@@ -68,10 +72,6 @@ class LogFile {
   struct Held {
     std::atomic<unsigned> count{0};
   };
-
-  std::string path(const char* suffix) const {
-    return dir_ + '/' + id_ + (attempt_ > 1 ? '.' + std::to_string(attempt_) : "") + suffix;
-  }
 
   int open(bool thorough) {
     auto now = file_ < 0 ? std::nullopt : system::facts_of(file_);

@@ -56,6 +56,8 @@ inline JsonLine start_line(std::string_view name, Total total, const Options& op
   line.count("format", kLogFormat).text("name", name);
   if (total) line.count("total", *total);
   if (options.initial) line.count("initial", options.initial);
+  line.flag("tellsOfFlights", true);
+  if (const auto limit = stall_limit(options)) line.number("stallAfter", *limit);
   if (const JsonLine job = job_variables(); !job.empty()) line.object("env", job);
   return line.text_if_any("unit", options.unit)
       .text_if_any("parent", system::environment("WARPWATCH_PARENT"))

@@ -23,7 +23,7 @@ class LogQueue {
     if (!overflowed_) queued_ += latest.text;
   }
 
-  void set_total(const JsonLine& line) { replace("total", line, kTotal); }
+  void set(const std::string& kind, const JsonLine& line) { replace(kind, line, kSettings); }
 
   void report(std::string_view name, const JsonLine& line) {
     const std::string key = "=" + std::string(name);
@@ -73,8 +73,8 @@ class LogQueue {
   }
 
  private:
-  // A program that reports in every step must not hold up a change of its total.
-  enum Lane { kPrompt, kTotal, kRemarks, kLanes };
+  // A program that reports in every step must not hold up a change of its total, or a pause.
+  enum Lane { kPrompt, kSettings, kRemarks, kLanes };
 
   struct Latest {
     std::string text;

@@ -8,6 +8,7 @@
 #include "interrupt.hpp"
 #include "phases.hpp"
 #include "reporter.hpp"
+#include "stillness.hpp"
 
 WARPWATCH_DETAIL_BEGIN
 
@@ -23,7 +24,8 @@ class Poller {
         poll_interval_(poll_seconds_of(options)),
         done_(options.initial),
         backend_known_(!options.backend.empty()),
-        total_(total) {
+        total_(total),
+        stillness_(options.initial, stall_limit(options)) {
     if (options.cancel_on_interrupt) interrupt_.emplace();
   }
 
@@ -61,6 +63,19 @@ class Poller {
   void set_total(Count total) {
     const std::lock_guard<std::mutex> lock(mutex_);
     total_ = total;
+  }
+
+  /// Pauses may nest or overlap. The name shown is that of the one that began first.
+  void begin_pause(std::string_view name) {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    if (pauses_++ > 0) return;
+    pause_name_ = name.empty() ? "a pause" : name;
+    log_pause(timed_line("hold").text("name", pause_name_));
+  }
+
+  void end_pause() {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    if (--pauses_ == 0) log_pause(timed_line("hold"));
   }
 
   void cancel() {
@@ -132,7 +147,14 @@ class Poller {
     Total total;
     Count phase;  // taken before the sources are asked, so that it covers no later launch
     std::optional<Clock::time_point> exiting_since;
+    std::string pause;
+    bool has_paused;
   };
+
+  void log_pause(const JsonLine& line) {
+    has_paused_ = true;
+    reporter_.log->change([&](LogQueue& queue) { queue.set("hold", line); });
+  }
 
   double age() const { return seconds_since(started_); }
 
@@ -168,8 +190,8 @@ class Poller {
   bool poll() {
     const Orders orders = await_orders(nap_);
     const Seconds gap = Clock::now() - std::exchange(polled_at_, Clock::now());
-    if (gap.count() > kSuspendedSeconds)
-      append("pause", timed_line("pause").seconds("seconds", gap.count()));
+    const bool was_suspended = gap.count() > kSuspendedSeconds;
+    if (was_suspended) append("pause", timed_line("pause").seconds("seconds", gap.count()));
 
     if (interrupt_ && interrupt_->happened()) cancel();
 
@@ -186,11 +208,20 @@ class Poller {
     const double t = age();
     if (std::exchange(logged_total_, orders.total) != orders.total) {
       const JsonLine line = timed_line("total").count("total", *orders.total);
-      reporter_.log->change([&](LogQueue& queue) { queue.set_total(line); });
+      reporter_.log->change([&](LogQueue& queue) { queue.set("total", line); });
     }
-    for (const std::string& name : phases_.reach(reading.phase, t, last)) reporter_.phase(t, name);
+    if (was_suspended) stillness_.wake(t);
+    if (const auto flight = stillness_.observe(t, reading)) append("flight", *flight);
+    if (orders.has_paused || !orders.pause.empty()) stillness_.excuse();
+    for (const std::string& name : phases_.reach(reading.phase, t, last)) {
+      reporter_.phase(t, reading.done, name);
+      stillness_.begin_phase();
+    }
     if (maps_blocks_) reporter_.blocks(t, reading.done, orders.sources, last);
-    Status status{cancelled() ? "cancelling" : "running", false, t, {}, orders.total, {}};
+    const bool is_stalled =
+        !unseen_ && stillness_.is_stalled(orders.total && reading.done >= *orders.total);
+    const char* state = cancelled() ? "cancelling" : is_stalled ? "stalled" : "running";
+    Status status{state, false, t, {}, orders.total, {}, orders.pause, stillness_.seconds()};
     if (!unseen_) status.done = reading.done;
     if (last) return end(reading, status), true;
     reporter_.progress(t, reading.done, status);
@@ -207,7 +238,13 @@ class Poller {
     std::unique_lock<std::mutex> lock(mutex_);
     changed_.wait_for(lock, nap, [this] { return told_; });
     told_ = false;
-    Orders orders{{}, closed_, total_, phases_.latest(), exiting_since_};
+    Orders orders{{},
+                  closed_,
+                  total_,
+                  phases_.latest(),
+                  exiting_since_,
+                  pauses_ > 0 ? pause_name_ : "",
+                  std::exchange(has_paused_, false)};
     for (const auto& entry : sources_) {
       if (entry.second) orders.sources.push_back(entry.second);
     }
@@ -225,6 +262,8 @@ class Poller {
       all.busy |= one.busy;
       all.settled &= one.settled;
       all.untold |= one.untold;
+      all.ticks_inside |= one.busy && one.ticks_inside;
+      all.launches += one.launches;
       if (one.warning) warn(one.warning);
       all.phase = std::min(all.phase, one.phase);
       if (!all.error) all.error = one.error;
@@ -284,6 +323,9 @@ class Poller {
   std::condition_variable changed_;
   std::map<int, std::shared_ptr<Source>> sources_;
   Total total_;
+  int pauses_ = 0;
+  std::string pause_name_;
+  bool has_paused_ = false;
   bool told_ = false;
   bool closed_ = false;
   bool busy_after_close_ = false;
@@ -296,6 +338,7 @@ class Poller {
   Clock::time_point polled_at_ = started_;
   Total logged_total_ = total_;
   std::optional<Interrupt> interrupt_;
+  Stillness stillness_;
   int settle_polls_ = 0;
 };
 

@@ -22,11 +22,12 @@ class Reporter {
         name_(name),
         run_range_(name_),
         throttle_(poll_seconds_of(options)) {
-    announce_to_exec();
     if (switched_on("WARPWATCH_BAR", options.bar)) bar_ = StderrBar::start(name, options.unit);
   }
 
-  void phase(double t, const std::string& name) {
+  /// The count goes first: what was ticked before the phase must not seem to be its first tick.
+  void phase(double t, Count done, const std::string& name) {
+    if (done != sampled_) sample(t, done);
     log->append("phase", JsonLine("phase").seconds("t", t).text("name", name));
     phase_range_.emplace(name_ + ": " + name);
     phase_ = name;
@@ -44,8 +45,7 @@ class Reporter {
   }
 
   void progress(double t, Count done, Status status) {
-    if (throttle_.is_due(t, done))
-      log->append("sample", JsonLine().seconds("t", t).count("done", done));
+    if (throttle_.is_due(t, done)) sample(t, done);
     show(std::move(status));
   }
 
@@ -64,6 +64,11 @@ class Reporter {
   }
 
  private:
+  void sample(double t, Count done) {
+    sampled_ = done;
+    log->append("sample", JsonLine().seconds("t", t).count("done", done));
+  }
+
   void show(Status status) {
     if (!bar_) return;
     status.phase = phase_;
@@ -75,6 +80,7 @@ class Reporter {
   std::optional<NvtxRange> run_range_, phase_range_;
   std::shared_ptr<StderrBar> bar_;
   SampleThrottle throttle_;
+  Count sampled_ = 0;
   BlockLines block_lines_;
 };
 

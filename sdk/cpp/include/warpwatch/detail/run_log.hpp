@@ -7,6 +7,7 @@
 
 #include "log_file.hpp"
 #include "log_queue.hpp"
+#include "surroundings.hpp"
 #include "termination.hpp"
 
 WARPWATCH_DETAIL_BEGIN
@@ -17,6 +18,7 @@ class RunLog {
 
   RunLog(const std::string& dir, const std::string& id, const JsonLine& start)
       : path_(dir + '/' + id + ".jsonl"), queue_(start), file_(dir, id) {
+    announce_to_exec(exec_dir_);
     if (!dir.empty()) return;
     stage_ = Stage::closed;
     awaited_.reset();
@@ -45,6 +47,9 @@ class RunLog {
     const bool thorough = is_last || now - looked_at_ > kRetry;
     if (thorough) looked_at_ = now;
     if (thorough || !refused_) write(thorough, is_last);
+    if (!exec_dir_.empty() && !refused_ && !is_last && now - started_ > kWorthFollowing) {
+      show_log_to_exec(std::exchange(exec_dir_, {}), file_.path(".jsonl"));
+    }
     return !is_last && file_.is_cancel_requested();
   }
 
@@ -70,7 +75,7 @@ class RunLog {
   static constexpr Seconds kCloseWait{2};
 
  private:
-  static constexpr Seconds kRetry{1};
+  static constexpr Seconds kRetry{1}, kWorthFollowing{0.25};
   static constexpr int kMostAtTheDisk = 4;
 
   struct Disk {
@@ -133,6 +138,7 @@ class RunLog {
 
   std::mutex working_;  // guards the rest
   LogFile file_;
+  std::string exec_dir_ = system::environment("WARPWATCH_EXEC");
   std::optional<Termination> awaited_{std::in_place};
   Clock::time_point looked_at_;
   bool refused_ = false;

@@ -27,6 +27,9 @@ struct Reading {
   /// A kernel was given the run's Progress, and the run was not told of its launch.
   bool untold = false;
   const char* warning = nullptr;
+  /// Kernels have been given the run's Progress.
+  bool ticks_inside = false;
+  Count launches = 0;
 };
 
 struct Grid {

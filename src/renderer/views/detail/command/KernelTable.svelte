@@ -21,7 +21,9 @@
     <tbody>
       {#each kernels as kernel, index (index)}
         <tr>
-          <td class="clip" title={kernel.name}><code>{kernel.name}</code></td>
+          <td class="clip" title={[kernel.name, ...kernel.holds].join('\n')}>
+            <code>{kernel.label}</code>
+          </td>
           <td>{formatCount(kernel.launches)}</td>
           <td class="soft">
             {formatKernelTime({ ...kernel, seconds: kernel.seconds / (kernel.launches || 1) })}

@@ -2,25 +2,26 @@
   import type { Activity } from '../../../../core/snapshot/activity.ts';
   import type { Snapshot } from '../../../../core/snapshot/snapshot.ts';
   import { isLive } from '../../../../core/verdict/state.ts';
-  import { formatGrid, formatShare } from '../../../../core/words/activity.ts';
+  import { formatGrid, formatShare, formatUsualTime } from '../../../../core/words/activity.ts';
   import {
     formatBytes,
     formatCount,
     formatDuration,
     UNKNOWN,
   } from '../../../../core/words/format.ts';
+  import { shortKernelName } from '../../../../core/words/kernel-names.ts';
   import Figures from '../Figures.svelte';
 
   const { run, activity }: { run: Snapshot; activity: Activity } = $props();
   const WORDS = { unknown: 'Unknown', 'no-cuda': 'No CUDA', 'no-gpu': 'No GPU', idle: 'GPU idle' };
 
-  const { verdict, busyShare, complete, running, latest } = $derived(activity);
+  const { verdict, busyShare, recent, complete, running, latest } = $derived(activity);
   const amount = $derived(
     verdict !== 'worked'
       ? WORDS[verdict]
       : run.done === null
         ? 'On the GPU'
-        : `${formatShare(busyShare ?? 0)} busy`,
+        : `${formatShare(recent?.busyShare ?? busyShare ?? 0)} busy`,
   );
   const atLeast = (text: string): string => (complete || text === UNKNOWN ? text : `≥ ${text}`);
 </script>
@@ -34,14 +35,16 @@
       ['Elapsed', formatDuration(run.elapsedSeconds)],
     ]}
   />
-  <p class="soft">{activity.summary}</p>
+  <p class="soft">{activity.summary} {recent?.whySlow}</p>
   {#each running as kernel, index (index)}
     <div class="kernel">
       <p class="now">
         <span class="caption">Running</span>
-        <code class="clip" title={kernel.name}>{kernel.name}</code>
+        <code class="clip" title={kernel.name}>{kernel.label}</code>
         <span class="soft">
-          {kernel.grid ? `${formatGrid(kernel.grid)} · ` : ''}{formatDuration(kernel.ageSeconds)}
+          {kernel.grid ? `${formatGrid(kernel.grid)} · ` : ''}{formatDuration(
+            kernel.ageSeconds,
+          )}{formatUsualTime(kernel)}
         </span>
       </p>
       {#if kernel.whyNoBar}<p class="caption">No bar. {kernel.whyNoBar}</p>{/if}
@@ -50,7 +53,7 @@
     {#if latest && isLive(run.state)}
       <p class="kernel now">
         <span class="caption">Latest launch</span>
-        <code class="clip" title={latest}>{latest}</code>
+        <code class="clip" title={latest}>{shortKernelName(latest)}</code>
       </p>
     {/if}
   {/each}

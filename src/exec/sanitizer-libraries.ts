@@ -1,27 +1,16 @@
-/** Finds NVIDIA's tool libraries. The Sanitizer API may not be redistributed, so it is the user's. */
+/** Finds NVIDIA's Sanitizer API. It may not be redistributed, so it is the user's. */
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 
 const SANITIZER = 'libsanitizer-public.so';
-const CUPTIS = ['libcupti.so.13', 'libcupti.so.12'];
+const FOLDERS = ['compute-sanitizer', 'lib/nvidia-cuda-toolkit/compute-sanitizer', '.'];
 
 /** The most likely first. */
-export function toolLibraries(): { sanitizers: string[]; cuptis: string[] } {
-  const roots = toolkitRoots();
-  const within = (folders: string[], names: string[]): string[] => {
-    const paths = roots.flatMap((root) =>
-      folders.flatMap((folder) => names.map((name) => join(root, folder, name))),
-    );
-    return [...new Set(paths.filter((path) => existsSync(path)).map((path) => realpathSync(path)))];
-  };
-  return {
-    sanitizers: within(
-      ['compute-sanitizer', 'lib/nvidia-cuda-toolkit/compute-sanitizer', '.'],
-      [SANITIZER],
-    ),
-    // Bare names are left to the program's own library path.
-    cuptis: [...within(['extras/CUPTI/lib64', 'lib64', 'lib'], CUPTIS), ...CUPTIS],
-  };
+export function sanitizerLibraries(): string[] {
+  const paths = toolkitRoots().flatMap((root) =>
+    FOLDERS.map((folder) => join(root, folder, SANITIZER)),
+  );
+  return [...new Set(paths.filter((path) => existsSync(path)).map((path) => realpathSync(path)))];
 }
 
 function toolkitRoots(): string[] {

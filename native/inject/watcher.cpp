@@ -1,0 +1,240 @@
+#include "watcher.hpp"
+
+#include <unistd.h>
+
+#include "clock.hpp"
+
+namespace inject {
+namespace {
+
+using warpwatch::detail::system::environment;
+
+constexpr double kReportSeconds = 0.1;
+constexpr auto kBusyPoll = std::chrono::milliseconds(16), kIdlePoll = std::chrono::milliseconds(50);
+/// A smaller copy takes little longer than a launch.
+constexpr Count kTimedCopyBytes = 1 << 20;
+
+std::vector<std::string> lines_of(const std::string& text) {
+  std::vector<std::string> lines;
+  std::istringstream stream(text);
+  for (std::string line; std::getline(stream, line);) {
+    if (!line.empty()) lines.push_back(line);
+  }
+  return lines;
+}
+
+}  // namespace
+
+Watcher::Watcher()
+    : dir_(environment("WARPWATCH_EXEC")),
+      patcher_(
+          tool_,
+          {environment("WARPWATCH_EXEC_PATCH"), lines_of(environment("WARPWATCH_EXEC_KERNELS")),
+           dir_ + '/' + std::to_string(getpid()) + ".sdk"},
+          [this] { poller_.poll(); }) {
+  if (!channel_.connect(dir_ + "/socket")) return;
+  is_on_ = driver().is_recent();
+  if (!is_on_) ledger_.note_unseen("the NVIDIA driver is older than 525");
+  report();
+}
+
+void Watcher::note_driver_start(bool came_through_us, void* (*block_slot)()) {
+  if (!came_through_us) {
+    ledger_.note_unseen(
+        "a process reaches the driver past Warpwatch. It may have dropped LD_PRELOAD, or load its "
+        "libraries with RTLD_DEEPBIND");
+    report();
+  } else if (is_on_ && patcher_.is_on()) {
+    tool_.subscribe(lines_of(environment("WARPWATCH_EXEC_SANITIZERS")), block_slot);
+  }
+}
+
+void Watcher::pass_on(ThreadState& thread, const Call& call) {
+  if (has_given_up_.load(std::memory_order_relaxed)) return void(call.make());
+  std::string subject;
+  const int status = make(thread, call, subject);
+  if (status != 0 && status != kNotReady && status != kDeinitialized)
+    note_failure(call, status, subject);
+}
+
+int Watcher::make(ThreadState& thread, const Call& call, std::string& subject) {
+  const Kind kind = call.hook.kind;
+  switch (kind) {
+    case Kind::launch:
+    case Kind::configured_launch:
+    case Kind::graph_launch:
+      return launch(thread, call, subject);
+    case Kind::old_launch:
+      ledger_.note_unseen("the program launches with " + call.hook.name() +
+                          ", which we cannot follow");
+      break;
+    case Kind::copy:
+    case Kind::copy_2d:
+    case Kind::copy_3d:
+    case Kind::copy_batch:
+      return copy(thread, call);
+    case Kind::waits_for_context:
+    case Kind::waits_for_stream:
+      return launches_.wait(thread, call,
+                            kind == Kind::waits_for_stream ? call.stream(0) : nullptr);
+    case Kind::holds_stream:
+      launches_.hold(thread, call.stream(call.hook.second));
+      break;
+    case Kind::ends_stream:
+      return end_stream(thread, call);
+    case Kind::begins_capture: {
+      patcher_.begin_capture(launches_.context_of(thread));
+      const auto held = poller_.hold(false);
+      ++contexts_.open_captures;
+      break;
+    }
+    case Kind::readies_graph:
+    case Kind::updates_graph:
+      return ready_graph(thread, call);
+    case Kind::unloads:
+    case Kind::unloads_library: {
+      const Handle unloaded = kind == Kind::unloads ? call.pointer(0) : nullptr;
+      if (Context* context = patcher_.is_on() ? launches_.context_of(thread) : nullptr) {
+        patcher_.note_unloading(unloaded, *context);
+      }
+      functions_.forget(unloaded);
+      break;
+    }
+    case Kind::ends_context:
+    case Kind::may_end_context:
+      return end_context(call);
+    default:
+      break;
+  }
+
+  int capture = 0;
+  const bool was_capturing =
+      kind == Kind::ends_capture && !driver().capture_status(call.stream(0), &capture) && capture;
+  const int status = call.make();
+  const bool has_ended =
+      was_capturing && (driver().capture_status(call.stream(0), &capture) || !capture);
+  if (has_ended || (kind == Kind::begins_capture && status != 0)) {
+    --contexts_.open_captures;
+    patcher_.end_capture();
+  }
+  if (kind == Kind::looks_up && status != 0 && call.pointer(call.hook.first))
+    subject = call.pointer<char>(call.hook.first);
+  if (status == 0 && (kind == Kind::opens_device || kind == Kind::opens_context)) {
+    if (kind == Kind::opens_device)
+      ledger_.note_device(static_cast<int>(call.small(1)));
+    else
+      launches_.context_of(thread);
+    if (!ledger_.opened.exchange(true)) report();
+  }
+  return status;
+}
+
+int Watcher::launch(ThreadState& thread, const Call& call, std::string& subject) {
+  const Work work = launch_of(call);
+  Kernel* kernel = nullptr;
+  const int status = work.code ? launches_.submit(thread, call, work, kernel) : call.make();
+  if (status != 0 && kernel) subject = kernel->name;
+  if (status == 0 && !has_launched_.load(std::memory_order_relaxed) &&
+      !has_launched_.exchange(true)) {
+    on_first_launch();
+    report();
+  }
+  return status;
+}
+
+int Watcher::copy(ThreadState& thread, const Call& call) {
+  const Count bytes = bytes_copied_by(call);
+  Kernel* none = nullptr;
+  int status = 0;
+  if (bytes < kTimedCopyBytes || call.hook.kind == Kind::copy_batch) {
+    status = call.make();
+  } else {
+    const auto kilobytes = static_cast<unsigned>(std::min<Count>(bytes >> 10, ~0u));
+    status = launches_.submit(thread, call,
+                              {nullptr, call.stream(call.hook.second), {kilobytes, 1, 1}}, none);
+  }
+  if (status == 0) ledger_.copied_bytes.fetch_add(bytes, std::memory_order_relaxed);
+  return status;
+}
+
+int Watcher::ready_graph(ThreadState& thread, const Call& call) {
+  const bool is_update = call.hook.kind == Kind::updates_graph;
+  if (!call.pointer(1) || (is_update && !patcher_.is_on())) return call.make();
+  const std::vector<Handle> kernels = Functions::kernels_in(call.pointer(1));
+  if (Context* context = patcher_.is_on() ? launches_.context_of(thread) : nullptr) {
+    std::vector<Module*> modules;
+    for (const Handle kernel : kernels) {
+      if (Module* module = functions_.module_of(*context, kernel)) modules.push_back(module);
+    }
+    patcher_.keep_for_graph(modules, *context);
+  }
+  const int status = call.make();
+  if (status == 0 && !is_update) functions_.note_graph(*call.pointer<Handle>(0), kernels);
+  return status;
+}
+
+int Watcher::end_stream(ThreadState& thread, const Call& call) {
+  launches_.leave(thread, call.stream(0));
+  {
+    const auto held = poller_.hold(false);
+    const std::lock_guard<std::mutex> lock(contexts_.mutex);
+    for (const auto& [id, context] : contexts_.live) {
+      const auto queue = context->queues.find(call.pointer(0));
+      if (queue != context->queues.end()) queue->second.can_be_asked = false;
+    }
+  }
+  return call.make();
+}
+
+int Watcher::end_context(const Call& call) {
+  const auto held = poller_.hold(true);
+  const int status = call.make();
+  if (status != 0 || call.hook.kind == Kind::may_end_context)
+    return status;  // the poller finds out
+  const std::lock_guard<std::mutex> lock(contexts_.mutex);
+  for (auto entry = contexts_.live.begin(); entry != contexts_.live.end();) {
+    entry =
+        entry->second->handle == call.pointer(0) ? contexts_.live.erase(entry) : std::next(entry);
+  }
+  return status;
+}
+
+void Watcher::note_failure(const Call& call, int status, const std::string& subject) {
+  poller_.poll();  // which names the kernel, if it was a fault
+  // At once, since the program may be about to abort.
+  if (ledger_.note_failure(call.hook.name(), status, subject)) report();
+}
+
+void Watcher::remove_thread(ThreadState& thread) {
+  if (has_given_up_ || has_reported_exit_) return;
+  if (std::exchange(thread.has_own_stream, false))
+    launches_.leave(thread, reinterpret_cast<Handle>(kPerThreadStream));
+  threads_.remove(thread);
+}
+
+void Watcher::keep_watch() {
+  for (double reported_at = now(); !has_given_up_ && !has_reported_exit_;) {
+    std::this_thread::sleep_for(poller_.poll() ? kBusyPoll : kIdlePoll);
+    if (now() - reported_at < kReportSeconds || has_reported_exit_) continue;
+    reported_at = now();
+    if (channel_.is_clear()) report();
+  }
+}
+
+void Watcher::report_exit() {
+  if (has_given_up_) return;
+  poller_.hold(!has_reported_exit_);
+  has_reported_exit_ = true;
+  report();
+}
+
+void Watcher::report() {
+  const std::lock_guard<std::mutex> lock(reporting_);
+  channel_.send(ledger_.report()
+                    .count("pid", static_cast<Count>(getpid()))
+                    .flag("last", has_reported_exit_)
+                    .objects("running", poller_.running())
+                    .objects("waiting", threads_.waiting(now())));
+}
+
+}  // namespace inject

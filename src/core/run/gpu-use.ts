@@ -1,0 +1,110 @@
+import type { ActivityLine, KernelsLine } from '../log/activity-schema.ts';
+import type { Line, Outcome, RunError } from '../log/schema.ts';
+import type { Activity, RecentUse } from '../snapshot/activity.ts';
+import { hintOf, summaryOf, whyNoBar, whySlow } from '../words/activity.ts';
+import { labelOf } from '../words/kernel-names.ts';
+import { failuresOf } from './failures.ts';
+import { inMilliseconds } from './stillness.ts';
+
+const RECENT_SECONDS = 60;
+/** A shorter time tells nothing of what holds a job back. */
+const ENOUGH_SECONDS = 2;
+/** With kernels running for more of the time than this, the GPU waits for nothing. */
+const KEPT_BUSY = 0.8;
+const OUT_OF_MEMORY = 2;
+
+type Point = Pick<ActivityLine, 't' | 'busySeconds' | 'copySeconds'>;
+
+interface Moment {
+  t: number;
+  outcome: Outcome | null;
+  /** Its writer is being heard from. */
+  live: boolean;
+  stalled: boolean;
+}
+
+const shareOf = (seconds: number, whole: number): number =>
+  whole > 0 ? Math.max(0, Math.min(1, seconds / whole)) : 0;
+
+/** Turns a command's lines into its snapshot's `activity`. Shares leave out the time before its first launch. */
+export class GpuUse {
+  latest: ActivityLine | null = null;
+  table: KernelsLine | null = null;
+  #first: Point = { t: 0, busySeconds: 0, copySeconds: 0 };
+  #recent: Point[] = [];
+
+  take(line: ActivityLine): void {
+    const { t, busySeconds, copySeconds, launched } = (this.latest = line);
+    if (launched === 0) [this.#first, this.#recent] = [{ t, busySeconds, copySeconds }, []];
+    this.#recent.push({ t, busySeconds, copySeconds });
+    while ((this.#recent[1]?.t ?? t) <= t - RECENT_SECONDS) this.#recent.shift();
+  }
+
+  activity(now: Moment): Activity | null {
+    const line = this.latest;
+    if (!line) return null;
+    const known = (value: number): number | null => (line.verdict === 'unknown' ? null : value);
+    const share = shareOf(line.busySeconds, line.t - this.#first.t);
+    const recent = this.#useSince((now.live && this.#recent[0]) || this.#first, line);
+    return {
+      verdict: line.verdict,
+      summary: summaryOf(
+        line,
+        now.live ? (recent?.busyShare ?? share) : share,
+        now.outcome !== null,
+      ),
+      hint: hintOf(line, now.outcome !== null || now.stalled),
+      complete: !line.unseen && !line.cutShort,
+      launched: known(line.launched),
+      busySeconds: known(line.busySeconds),
+      busyShare: known(share),
+      copiedBytes: known(line.copiedBytes),
+      recent: now.stalled && recent ? { ...recent, bottleneck: null, whySlow: null } : recent,
+      latest: line.latest,
+      waitsIn: now.live ? line.waitsIn : null,
+      running: (now.live ? line.running : [])
+        .filter(({ isCopy }) => !isCopy)
+        .map((launch) => ({
+          name: launch.name,
+          label: labelOf(launch),
+          holds: launch.holds,
+          oneOf: launch.oneOf,
+          grid: launch.grid,
+          ageSeconds: inMilliseconds(now.t - launch.since),
+          usualSeconds: launch.times ? launch.usualSeconds : null,
+          run: launch.run,
+          whyNoBar: launch.run ? null : whyNoBar(launch.why),
+        })),
+      kernels: (this.table?.kernels ?? []).map((row) => ({ ...row, label: labelOf(row) })),
+      failures: failuresOf(this.table?.failures ?? [], now.outcome),
+    };
+  }
+
+  /** A program that fails straight after it was refused memory has died of that, whatever its exit code. */
+  errorOf({ error, outcome }: Line<'end'>): RunError | null {
+    const last = failuresOf(this.table?.failures ?? [], outcome).find(
+      ({ status }) => status === 'last',
+    );
+    if (!error || error.code !== null || last?.code !== OUT_OF_MEMORY) return null;
+    return {
+      code: OUT_OF_MEMORY,
+      name: 'Out of GPU memory',
+      message: `${last.call} failed, and then the program did (${error.name}).`,
+    };
+  }
+
+  #useSince(from: Point, line: ActivityLine): RecentUse | null {
+    const seconds = inMilliseconds(line.t - from.t);
+    if (line.verdict !== 'worked' || line.unseen || seconds < ENOUGH_SECONDS) return null;
+    const busyShare = shareOf(line.busySeconds - from.busySeconds, seconds);
+    const copyShare =
+      line.copySeconds === null
+        ? null
+        : shareOf(line.copySeconds - (from.copySeconds ?? 0), seconds);
+    const waitsFor =
+      copyShare === null ? null : copyShare > (1 - busyShare) / 2 ? 'copies' : 'host';
+    const bottleneck = busyShare < KEPT_BUSY ? waitsFor : line.throttle && 'throttled';
+    const use = { seconds, busyShare, copyShare, bottleneck } as const;
+    return { ...use, whySlow: whySlow(use, line.throttle) };
+  }
+}

@@ -1,0 +1,98 @@
+// The verdict on live jobs, in every view.
+import { basename } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { commandOf, startExec } from '../support/exec.ts';
+import { logPaths, snapshotOf } from '../support/logs.ts';
+import { cli, scenario, scenarioCommand, startScenario, until } from '../support/processes.ts';
+
+const idOf = async ({ dir }) => basename(await until(() => logPaths(dir)[0]), '.jsonl');
+const statesIn = (lines) => new Set(lines.map((_, i) => snapshotOf(lines.slice(0, i + 1)).state));
+
+describe.each([
+  ['C++', ''],
+  ['Python', 'python/'],
+])('the %s SDK', (_, language) => {
+  test('a kernel that stops ticking is stalled in every view, the job’s own bar too', async () => {
+    const job = startScenario(`${language}scripted`, 'stops_ticking', {
+      env: { WARPWATCH_BAR: '1' },
+    });
+    const [id, { dir }] = [await idOf(job), job];
+    const waited = await cli(['wait', id, '--stall', '--json'], { dir });
+    expect(waited.code).toBe(3);
+    expect(waited.json()).toMatchObject([{ stall: { cause: 'kernel' }, rate: null }]);
+    expect((await cli(['list'], { dir })).stdout).toMatch(/stalled[^]*a kernel is still running/);
+    expect((await cli(['metrics', '--once'], { dir })).stdout).toMatch(
+      /run_stall_seconds\{.*cause="kernel"/,
+    );
+    expect((await cli(['export', id], { dir })).stdout).toMatch(/,stalled,,kernel\r\n$/);
+    await until(() => /stalled.*no progress for/.test(job.stderr));
+  });
+
+  test('a checkpoint is no stall, and the tick before it is logged before its phase', async () => {
+    const job = await scenario(`${language}host`, 'checkpoints', { env: { WARPWATCH_BAR: '1' } });
+    const lines = job.lines();
+    expect(statesIn(lines)).toEqual(new Set(['running', 'done']));
+    expect(lines.findIndex(({ done }) => done === 20)).toBeLessThan(
+      lines.findIndex(({ type }) => type === 'phase'),
+    );
+    expect(job.stderr).not.toContain('stalled');
+  });
+
+  test('the variable sets a limit, and a declared pause is exempt from it', async () => {
+    const env = { WARPWATCH_STALL_AFTER: ' 2 sec' };
+    const undeclared = await scenario(`${language}host`, 'checkpoints', { env });
+    expect(statesIn(undeclared.lines())).toContain('stalled');
+    const declared = await scenario(`${language}host`, 'declares_a_pause');
+    expect(declared.lines()[0].stallAfter).toBe(2);
+    expect(statesIn(declared.lines())).toEqual(new Set(['running', 'done']));
+  });
+
+  test('a limit that cannot be read is named, and the job goes on', async () => {
+    const job = await scenario(`${language}host`, 'returns_early', {
+      env: { WARPWATCH_STALL_AFTER: '10:00' },
+    });
+    expect(job.stderr).toMatch(/^warpwatch: .*WARPWATCH_STALL_AFTER is ignored.*1h30m\.\n$/);
+  });
+
+  test('a command is stalled when its run is', async () => {
+    const job = startExec([
+      '--id',
+      'outer',
+      ...scenarioCommand(`${language}scripted`, 'stops_ticking'),
+    ]);
+    await idOf(job);
+    expect((await cli(['wait', 'outer', '--stall'], { dir: job.dir })).code).toBe(3);
+    expect(commandOf(job).stall).toMatchObject({
+      cause: 'kernel',
+      summary: expect.stringContaining('“stuck”'),
+    });
+  });
+});
+
+test('a call that holds Python’s lock is silent, then stalled, and never lost or a pause', async () => {
+  const job = startScenario('python/host', 'holds_the_lock', {
+    env: { WARPWATCH_STALL_AFTER: '7' },
+  });
+  const [id, { dir }] = [await idOf(job), job];
+  const listed = async () => (await cli(['list', '--json'], { dir })).json()[0];
+  expect(await until(async () => ((run) => run.quiet && run)(await listed()))).toMatchObject({
+    state: 'running',
+    etaSeconds: null,
+    quiet: { cause: 'silent' },
+  });
+  expect((await cli(['wait', id, '--stall', '--json'], { dir })).json()).toMatchObject([
+    { stall: { cause: 'silent' } },
+  ]);
+  expect((await cli(['export', id], { dir })).stdout).toMatch(/,stalled,,silent\r\n$/);
+  expect((await cli(['wait', id], { dir })).code).toBe(0);
+  expect(job.lines().filter(({ type }) => type === 'pause')).toEqual([]);
+});
+
+test('a run that was killed exports as lost', async () => {
+  const job = startScenario('host', 'endless');
+  const id = await idOf(job);
+  await until(() => job.runs()[0]?.done > 0);
+  job.child.kill('SIGKILL');
+  await job.ended;
+  expect((await cli(['export', id], { dir: job.dir })).stdout).toMatch(/,lost,,\r\n$/);
+});
