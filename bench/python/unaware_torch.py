@@ -30,7 +30,7 @@ def training(model: nn.Module, batch: torch.Tensor, steps: int) -> Work:
     return train
 
 
-@functools.cache
+@functools.lru_cache(maxsize=1)  # several copies share the card's memory
 def work_named(name: str) -> Work:
     if name == "transformer":
         layer = nn.TransformerEncoderLayer(768, 12, 3072, batch_first=True)

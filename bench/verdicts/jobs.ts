@@ -34,7 +34,8 @@ export const JOBS: Job[] = [
   hang('C++', 'host_threads_deadlock', 'host'),
   hang('Python', 'loader_worker_blocks', 'host'),
   hang('Python', 'prefetcher_died', 'host'),
-  hang('Python', 'checkpoint_never_returns', 'host'),
+  // torch.save opens its file with the interpreter's lock held.
+  hang('Python', 'checkpoint_never_returns', 'silent', 'host'),
   hang('Python', 'holds_the_interpreter_lock', 'silent', 'host'),
   { ...hang('Python', 'host_spins', 'host'), execLimit: '30s' },
   hang('Python', 'triton_flag_never_set', 'kernel'),

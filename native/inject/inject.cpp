@@ -125,7 +125,7 @@ EXPORT void* warpwatch_stand_in_for(const char* symbol, void* real) {
   return real;
 }
 
-/// The driver calls this as it starts, whether or not the program came through us.
+/// Under --blocks, the driver calls this as it starts, whether or not the program came through us.
 EXPORT int InitializeInjection() {
   using namespace inject;
   const bool came_through_us = here.is_inside;

@@ -5,8 +5,10 @@
 // It may meet any C library, and is called before constructors have run. So it is linked with none,
 // needs no symbol of a particular version, and keeps no state that needs setting up.
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "any_call.hpp"
@@ -119,6 +121,15 @@ bool begins(const char* text, const char* start) {
   return strncmp(text, start, strlen(start)) == 0;
 }
 
+/// Tells the wrapper that a program is about to run where we cannot see it.
+void leave_word_of_dropping() {
+  const char* dir = getenv("WARPWATCH_EXEC");
+  const int folder = dir ? open(dir, O_RDONLY | O_CLOEXEC) : -1;
+  if (folder < 0) return;
+  mkdirat(folder, "dropped", 0700);
+  close(folder);
+}
+
 /// Scripts often set LD_PRELOAD afresh, for an allocator. `start` gets `variables` with us put
 /// back.
 template <class Start>
@@ -131,6 +142,7 @@ int with_us_preloaded(char* const* variables, Start start) {
     if (begins(variables[count], kOurs)) ours = variables[count] + sizeof kOurs - 1;
   }
   // A program that removes it altogether may have its reasons.
+  if (ours && !*theirs) leave_word_of_dropping();
   if (!ours || !*theirs || strstr(theirs, ours) || count > 4096 || strlen(theirs) > 4096)
     return start(variables);
 

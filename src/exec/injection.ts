@@ -92,8 +92,8 @@ function variablesFor(dir: string, blocks: BlockCounting | null): Record<string,
     LD_PRELOAD: [preload, LD_PRELOAD].filter(Boolean).join(':'),
     // AddressSanitizer stops a program unless it is the first library. Ours replaces nothing that it needs.
     ASAN_OPTIONS: ['verify_asan_link_order=0', ASAN_OPTIONS].filter(Boolean).join(':'),
-    // The driver loads this even into a process that the preloading has missed, which can then say so.
-    CUDA_INJECTION64_PATH: CUDA_INJECTION64_PATH || NATIVE_PATHS.inject,
+    // The moment to subscribe to the Sanitizer API. It keeps a debugger out, so only --blocks has it.
+    ...(blocks && { CUDA_INJECTION64_PATH: CUDA_INJECTION64_PATH || NATIVE_PATHS.inject }),
     WARPWATCH_EXEC: dir,
     WARPWATCH_EXEC_PRELOAD: preload,
     WARPWATCH_EXEC_LIBRARY: NATIVE_PATHS.inject,

@@ -31,6 +31,7 @@ export class Outside {
     const pids = [...new Set([...(await withDescendants(main[0] ?? 0)), ...main])];
     await this.#work.look(t, pids, main);
     await this.#sdkRuns.look(temporaryDir, t);
+    this.processes.lookForDropping(temporaryDir);
     await this.processes.look(pids, NATIVE_PATHS.inject, launched > 0);
     if ((run.activity?.recent?.busyShare ?? 0) >= BUSY_SHARE)
       this.#throttle.look(

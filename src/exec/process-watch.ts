@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { open, readdir, readFile, readlink } from 'node:fs/promises';
-import { basename, delimiter, resolve } from 'node:path';
+import { basename, delimiter, join, resolve } from 'node:path';
 import type { Sighting } from './report-sum.ts';
 
 /** These start work in another machine, container or account. */
@@ -74,7 +74,7 @@ export class ProcessWatch implements Sighting {
         libraries.includes('/dev/nvidia-uvm') &&
         !libraries.includes(basename(ours))
       ) {
-        this.unseen ??= `${ours} could not be loaded into ${name}`;
+        this.unseen ??= `${name} reaches the driver past Warpwatch. It may have dropped LD_PRELOAD, or load its libraries with RTLD_DEEPBIND`;
       }
       // Until it has replaced itself, our child is a copy of us.
       if (!isCutOff || libraries.includes(ours) || (pid === root && program === process.execPath))
@@ -83,6 +83,12 @@ export class ProcessWatch implements Sighting {
       this.mayBeUnseen ??= reason;
       if (libraries.includes('/libcuda.so')) this.unseen ??= reason;
     }
+  }
+
+  /** The preloaded library leaves this word, for a process that ends before any look at it. */
+  lookForDropping(temporaryDir: string): void {
+    if (!existsSync(join(temporaryDir, 'dropped'))) return;
+    this.mayBeUnseen ??= 'it started a program without LD_PRELOAD, by which Warpwatch looks in';
   }
 
   #lookAtName(name: string): void {

@@ -127,6 +127,7 @@ export class WatchedCommand {
     const t = this.#now();
     clearInterval(ticking);
     program.sentinel?.dismiss();
+    if (looksIn) this.#outside.processes.lookForDropping(injection.dir);
     if (looksIn) await injection.close();
     if (looksIn && !this.#reports.totals()?.launched && (await treeOf(this.#identity)).length > 0) {
       this.#outside.processes.mayBeUnseen ??=

@@ -59,9 +59,8 @@ test('a call of a later driver, whose arguments we cannot know, is left alone', 
 
 test('the injected library has no race, with launches from many threads and a fault', async () => {
   const library = checkProgram('libthread_inject.so');
-  const variables = [`WARPWATCH_EXEC_LIBRARY=${library}`, `CUDA_INJECTION64_PATH=${library}`];
   const program = await exec([
-    ...['env', ...variables, 'setarch', machine(), '-R'],
+    ...['env', `WARPWATCH_EXEC_LIBRARY=${library}`, 'setarch', machine(), '-R'],
     ...scenarioCommand('thread_driver', 'launches_from_many_threads'),
   ]);
   expect(program.stderr).not.toContain('Sanitizer');

@@ -42,6 +42,16 @@ SCENARIO(stops_ticking) {
   run.wait();
 }
 
+SCENARIO(waits_behind_other_work) {
+  Run run("queued", 21);
+  for (int step = 0; step <= 20; ++step) {
+    if (step == 20) scripted::launch([] { sleep_ms(5000); });
+    scripted::launch([kernel = Kernel(run.progress({1, 1, 1}))] { sleep_ms(30), kernel.tick(1); });
+    run.launched();
+  }
+  run.wait();
+}
+
 SCENARIO(not_ready) {
   Run run("not ready", 1);
   launch(run, [](Kernel kernel) {

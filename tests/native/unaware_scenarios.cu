@@ -111,8 +111,8 @@ SCENARIO(five_seconds) {
 SCENARIO(two_streams) {
   cudaStream_t streams[2];
   for (cudaStream_t& stream : streams) cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
-  linger<<<wave() / 4, 1000, 0, streams[0]>>>(2.5);
   linger<<<wave() * 30, 1000, 0, streams[1]>>>(0.02);
+  linger<<<wave() / 4, 1000, 0, streams[0]>>>(2.5);
   linger<<<wave() * 40, 1000, 0, streams[1]>>>(0.02);
   EXPECT(!cudaDeviceSynchronize());
 }

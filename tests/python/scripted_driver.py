@@ -90,6 +90,9 @@ class ScriptedDriver:
         self.not_ready_answers += 1
         return False
 
+    def is_busy(self, stream):
+        return self.streams[stream].finished < self.streams[stream].launched
+
     def create_stream(self):
         return -1
 

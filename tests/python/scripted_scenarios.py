@@ -42,6 +42,21 @@ def stops_ticking():
     run.wait()
 
 
+def waits_behind_other_work():
+    run = Run("queued", 21)
+    for step in range(21):
+        if step == 20:
+            driver.launch(lambda: time.sleep(5))
+        launch(run, lambda kernel: (time.sleep(0.03), kernel.tick(1)), grid=1)
+    run.wait()
+
+
+def hangs_inside_an_item():
+    for step in track(range(30), stall_after=4):
+        driver.launch(lambda step=step: time.sleep(40 if step == 20 else 0.02))
+        driver.synchronize()
+
+
 def not_ready():
     run = Run("not ready", 1)
     launch(run, ticks_then_waits(1))

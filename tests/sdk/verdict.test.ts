@@ -28,6 +28,11 @@ describe.each([
     await until(() => /stalled.*no progress for/.test(job.stderr));
   });
 
+  test('a launch that is queued behind other work is no hung kernel', async () => {
+    const job = await scenario(`${language}scripted`, 'waits_behind_other_work');
+    expect(statesIn(job.lines())).toEqual(new Set(['running', 'done']));
+  });
+
   test('a checkpoint is no stall, and the tick before it is logged before its phase', async () => {
     const job = await scenario(`${language}host`, 'checkpoints', { env: { WARPWATCH_BAR: '1' } });
     const lines = job.lines();
@@ -67,6 +72,11 @@ describe.each([
       summary: expect.stringContaining('“stuck”'),
     });
   });
+});
+
+test('a tracked loop that waits for a library’s kernel has that as its cause', async () => {
+  const job = startScenario('python/scripted', 'hangs_inside_an_item');
+  expect((await until(() => job.runs()[0]?.stall)).cause).toBe('kernel');
 });
 
 test('a call that holds Python’s lock is silent, then stalled, and never lost or a pause', async () => {

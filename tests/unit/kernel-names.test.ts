@@ -22,5 +22,5 @@ test('a graph is named by its kernels, and a doubt is shown as one', () => {
   expect(labelOf({ name: 'CUDA graph', holds: [...'abcdef'] })).toBe(
     'CUDA graph of a, b, c and 3 more',
   );
-  expect(labelOf({ name: 'a', oneOf: ['a', 'b'] })).toBe('a or b');
+  expect(labelOf({ name: 'a', oneOf: ['a', 'b'] })).toBe('one of a and b');
 });

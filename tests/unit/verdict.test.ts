@@ -171,6 +171,18 @@ describe('a command', () => {
     expect(after({ host: undefined }, 28_800)).toMatchObject({ state: 'running', rate: null });
   });
 
+  test('counts the user’s limit from its first launch, not from its start', () => {
+    const first = { launched: 1, running: [kernel({ times: 0, since: 30 })] };
+    const starting = [
+      start({ stallAfter: 5 }),
+      ...still(0, 29, 0),
+      activity(29, { launched: 0 }),
+      activity(30, first),
+    ];
+    const at = (t) => snapshotOf([...starting, ...still(30, t, 0)]).state;
+    expect([at(33), at(36)]).toEqual(['running', 'stalled']);
+  });
+
   test('gets no advice while it starts up', () => {
     const hint = (t) =>
       snapshotOf([start(), activity(t, { verdict: 'no-gpu', launched: 0 })]).activity.hint;

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import threading
 import time
@@ -13,6 +14,7 @@ from ._driver import CONTEXT_DESTROYED, CudaError, synchronize
 from ._harmless import warn_once
 from ._kernel_count import KernelCount
 from ._launch_events import LaunchEvents
+from ._launch_starts import LaunchStarts
 from ._layout import MAPPED
 from ._types import Error, Grid
 
@@ -28,8 +30,9 @@ class Reading:
     phase: float = math.inf
     """That of the earliest launch in flight."""
     ticks_inside: bool = False
-    """Kernels have been given the run's handle."""
+    """Kernels have been given the run's handle, and one may be running."""
     launches: int = 0
+    """It changes with each launch."""
 
 
 class Device:
@@ -40,6 +43,7 @@ class Device:
         """No event of ours stands behind some launch."""
         self._context = context
         self._events = LaunchEvents(context)
+        self._starts = LaunchStarts(context)
         self._kernels: KernelCount | None = None
         self._block_map: BlockMap | None = None
         self._preparing = threading.Lock()
@@ -57,6 +61,10 @@ class Device:
             mapped = grid and self._block_map and self._block_map.prepare(grid, stream)
             return self._kernels.buffers.on_device + (MAPPED if mapped else 0)
 
+    def will_launch(self, stream: int) -> None:
+        with contextlib.suppress(CudaError):
+            self._starts.before_launch(stream)
+
     def launched(self, stream: int, phase: int, count: int) -> bool:
         """False inside a capture, where nothing has been launched yet."""
         self.untold = False
@@ -64,6 +72,7 @@ class Device:
             self._in_graph = True
             return False
         try:
+            self._starts.after_launch(stream)
             self._events.record(stream, phase, count)
         except CudaError as failure:
             self._record_error, self.unfollowed = failure.error, True
@@ -97,6 +106,7 @@ class Device:
                 if kernels:
                     kernels.read()  # after the query: once events are complete, it sees everything
             busy = phase != math.inf
+            ticks = not self._starts.are_all_queued() and bool(kernels)
             settled = closed and not busy and (not kernels or kernels.settle())
         except CudaError as failure:
             gone = failure.error.code == CONTEXT_DESTROYED
@@ -107,7 +117,16 @@ class Device:
         if self._context.has_watchdog:
             self._warn_of_a_long_launch(busy)
         error = None if busy else self._record_error
-        return Reading(self._done(), busy, settled, error, phase, bool(kernels), self._all_launches)
+        launches = self._all_launches + self._starts.passed
+        return Reading(self._done(), busy, settled, error, phase, ticks, launches)
+
+    def has_other_work(self) -> bool:
+        """For the poll thread: whether the default stream is busy, with or without our events.
+
+        No other stream is safe to ask, since the program may have destroyed it.
+        """
+        driver = self._context.driver
+        return self._context.adopt() and not driver.is_capturing(0) and driver.is_busy(0)
 
     def synchronize(self) -> Error | None:
         """For a thread of ours. Waits for the program's other work on this device too."""

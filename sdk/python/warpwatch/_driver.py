@@ -87,6 +87,9 @@ class Driver:
         self._check(status)
         return True
 
+    def is_busy(self, stream: int) -> bool:
+        return bool(self._cu.cuStreamQuery(c_void_p(stream)) == NOT_READY)
+
     def synchronize(self) -> None:
         self._check(self._cu.cuCtxSynchronize())
 

@@ -178,7 +178,7 @@ class Poller:
         if total != before.total:
             self.reporter.log.queue.set("total", self.line("total", total=total))
         stillness, pause = self._stillness, next(iter(self._pauses), "")
-        if flight := stillness.observe(t, reading):
+        if flight := stillness.observe(t, reading, self._has_other_work):
             self.reporter.log.queue.append("flight", flight)
         if pause or self._has_paused:
             self._has_paused = False
@@ -206,6 +206,9 @@ class Poller:
         if closing and reading.busy:
             self._closer_may_go.set()
         return closing and not reading.busy
+
+    def _has_other_work(self) -> bool:
+        return any(device.has_other_work() for device in list(self.devices.values()))
 
     def _read(self, closing: bool) -> Reading:
         # The phase is taken before the devices are asked, so that it covers no later launch.

@@ -149,9 +149,14 @@ class Run:
             if device is None:
                 ended = self._poller.closed or self._poller.result
                 return 0 if ended else self._note_unseen("CUDA has not been started")
-            if grid is None or not self._poller.maps_blocks:
+            if grid is None:
                 return device.progress(None, _frameworks.DEFAULT_STREAM)
-            return device.progress(_frameworks.as_grid(grid), _frameworks.stream_handle(stream))
+            on = _frameworks.stream_handle(stream)
+            handle = device.progress(
+                _frameworks.as_grid(grid) if self._poller.maps_blocks else None, on
+            )
+            device.will_launch(on)
+            return handle
         except CudaError as failure:
             return self._note_unseen(f"{failure.error.name} while setting up")
 

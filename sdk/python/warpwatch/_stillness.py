@@ -6,6 +6,8 @@ The log is told, and the run's own bar judges it here, by the same rule as every
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from ._device import Reading
 from ._log_lines import line
 from ._protocol import (
@@ -26,6 +28,7 @@ class Stillness:
         self._done, self._launches = initial, 0
         self._t = self._launched_at = self._told_at = self._told_since = 0.0
         self._told = (False, False)  # whether a launch is in flight, and whether it ticks
+        self._asked_at, self._has_other_work = 0.0, False
         # These leave out the time that the process was suspended.
         self._awake = self._changed_at = self._longest_wait = 0.0
         self._first: tuple[float, float] | None = None
@@ -45,7 +48,7 @@ class Stillness:
         """A pause that the program has declared began, goes on, or ended."""
         self._changed_at = self._awake
 
-    def observe(self, t: float, now: Reading) -> str | None:
+    def observe(self, t: float, now: Reading, has_other_work: Callable[[], bool]) -> str | None:
         """Gives a line for the log, if it needs one."""
         self._awake += t - self._t
         if now.done != self._done:
@@ -57,11 +60,14 @@ class Stillness:
             return None
         # A launch from before the last change needs no time of its own.
         is_new = self._launched_at > max(self._told_since, t - self.seconds + SAME_MOMENT_SECONDS)
-        flight = (now.busy, now.busy and now.ticks_inside)
+        if t - self._asked_at >= 1:
+            # A loop that waits in `.item()` has no event of ours behind its kernels yet.
+            self._asked_at, self._has_other_work = t, not now.busy and has_other_work()
+        flight = (now.busy or self._has_other_work, now.busy and now.ticks_inside)
         if flight == self._told and not (now.busy and is_new):
             return None
         self._told, self._told_at, self._told_since = flight, t, self._launched_at
-        fields = {"since": round(self._launched_at, 3), "ticks": flight[1]} if now.busy else {}
+        fields = {"since": round(self._launched_at, 3), "ticks": flight[1]} if flight[0] else {}
         return line("flight", t=round(t, 3), **fields)
 
     def is_stalled(self, all_counted: bool) -> bool:

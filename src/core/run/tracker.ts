@@ -1,8 +1,9 @@
 import { NO_ESTIMATE, type Estimate } from '../estimate/eta.ts';
 import { hintFor } from '../gpu/cuda-errors.ts';
 import { jobOf, rankOf, type JobStatus } from '../jobs/job.ts';
+import type { ActivityLine } from '../log/activity-schema.ts';
 import { inMillionths, percentOf, toJsonCount } from '../log/count.ts';
-import { LOG_FORMAT } from '../log/protocol.ts';
+import { LOG_FORMAT, MAX_NOTES, MAX_RESULTS } from '../log/protocol.ts';
 import type { BrokenLine, Line, ParsedLine } from '../log/schema.ts';
 import { plainText } from '../log/text.ts';
 import { unfinishedBlocks } from '../snapshot/blocks.ts';
@@ -34,15 +35,17 @@ export interface Observation {
 /** For a log that is read as a recording. */
 export const UNOBSERVED: Observation = { lost: false, cancelRequested: false, canForceStop: false };
 
-const FIRST_NOTES = 32;
 const FIRST_WARNINGS = 3;
-const MAX_RESULTS = 256;
 const TERMINATED = { code: null, name: 'SIGTERM', message: 'It was ended by SIGTERM.' };
 const RAN_BACKWARDS = 'The count ran backwards in this log. The latest one is shown.';
 
 /** Whether two start lines are those of one run. */
 export const isSameStart = (a: Line<'start'>, b: Line<'start'>): boolean =>
   a.startedAt === b.startedAt && a.pid === b.pid && a.name === b.name;
+
+/** A command that was suspended, or has only now got as far as launching, has not been still. */
+const endsAnExcusedWait = (before: ActivityLine | null | undefined, now: ActivityLine): boolean =>
+  before?.host === 'suspended' || (before?.launched === 0 && now.launched > 0);
 
 /** Folds a log's lines into the run's present state. */
 export class RunTracker {
@@ -118,7 +121,7 @@ export class RunTracker {
         this.blocks = line;
         return;
       case 'activity':
-        if (this.#gpuUse?.latest?.host === 'suspended') this.motion?.excuse(line.t);
+        if (endsAnExcusedWait(this.#gpuUse?.latest, line)) this.motion?.excuse(line.t);
         (this.#gpuUse ??= new GpuUse()).take(line);
         this.unseen = line.unseen !== null;
         this.t = Math.max(this.t, line.t);
@@ -260,7 +263,7 @@ export class RunTracker {
   }
 
   #note(message: string): void {
-    (this.#notes ??= new FirstAndLatest(FIRST_NOTES)).add(message);
+    (this.#notes ??= new FirstAndLatest(MAX_NOTES)).add(message);
   }
 
   #warn(message: string): void {

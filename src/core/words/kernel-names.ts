@@ -17,14 +17,14 @@ export function shortKernelName(name: string): string {
 }
 
 /** "a, b and c", or "a, b, c and 4 more". */
-export function listOfKernels(names: string[], last: 'and' | 'or' = 'and'): string {
+export function listOfKernels(names: string[]): string {
   const short = [...new Set(names.map(shortKernelName))];
   const parts =
     short.length > MOST_LISTED + 1
       ? [...short.slice(0, MOST_LISTED), `${short.length - MOST_LISTED} more`]
       : short;
   return parts.length > 1
-    ? `${parts.slice(0, -1).join(', ')} ${last} ${parts.at(-1)}`
+    ? `${parts.slice(0, -1).join(', ')} and ${parts.at(-1)}`
     : (parts[0] ?? '');
 }
 
@@ -38,6 +38,6 @@ export function labelOf({
   holds?: string[];
   oneOf?: string[];
 }): string {
-  if (oneOf.length > 0) return listOfKernels(oneOf, 'or');
+  if (oneOf.length > 0) return `one of ${listOfKernels(oneOf)}`;
   return holds.length > 0 ? `${name} of ${listOfKernels(holds)}` : shortKernelName(name);
 }

@@ -147,11 +147,15 @@ class Run {
     return progress;
   }
 
-  /// The handle for one launch of exactly this grid, on this stream, with the block map.
+  /// The handle for one launch of exactly this grid, on this stream. It adds the block map, and
+  /// a launch that waits behind other work is not taken for a hung one.
   Progress progress(dim3 grid, cudaStream_t stream = nullptr) noexcept {
     Progress progress;
     unsigned char* marks = marks_for({grid.x, grid.y, grid.z}, stream);
-    with_device([&](detail::CudaSource& source) { progress = source.progress(marks); });
+    with_device([&](detail::CudaSource& source) {
+      progress = source.progress(marks);
+      source.will_launch(stream);
+    });
     return progress;
   }
 
@@ -169,6 +173,7 @@ class Run {
 
   /// Replays a graph whose kernels were given this run's Progress.
   cudaError_t launch(cudaGraphExec_t graph, cudaStream_t stream = nullptr) noexcept {
+    with_device([&](detail::CudaSource& source) { source.will_launch(stream); });
     return after_launch(cudaGraphLaunch(graph, stream), stream);
   }
 #endif

@@ -6,6 +6,7 @@
 #include "exact_count.hpp"
 #include "exit_hook.hpp"
 #include "launch_events.hpp"
+#include "launch_starts.hpp"
 #include "long_launch.hpp"
 
 WARPWATCH_DETAIL_BEGIN
@@ -27,6 +28,7 @@ class CudaSource final : public Source {
   CudaSource(CudaBuffers buffers, bool watchdog)
       : buffers_(std::move(buffers)),
         events_(std::exchange(buffers_.spare_events, {})),
+        starts_(std::exchange(buffers_.spare_marks, {})),
         long_launch_(watchdog) {
     if (buffers_.pinned) exact_.emplace(buffers_);
   }
@@ -36,6 +38,7 @@ class CudaSource final : public Source {
     if (!exact_ || !drained_ || in_graph_ || handed_out_) return;
     never_throwing([this] {
       buffers_.spare_events = events_.take_spare();
+      buffers_.spare_marks = starts_.take_spare();
       CudaBufferPool::instance().give_back(std::move(buffers_));
     });
   }
@@ -49,6 +52,8 @@ class CudaSource final : public Source {
     return exact_ ? block_map_.prepare(grid, stream) : nullptr;
   }
 
+  void will_launch(cudaStream_t stream) { starts_.before_launch(stream); }
+
   /// Returns false if the launch cannot be followed.
   bool launched(cudaStream_t stream, Count phase) {
     handed_out_ = false;
@@ -56,6 +61,7 @@ class CudaSource final : public Source {
     ++launches_;
     // An event recorded inside a capture may not be queried, and nothing has been launched yet.
     if (is_capturing(stream)) return in_graph_ = true;
+    starts_.after_launch(stream);
     const cudaError_t status = events_.record(stream, phase);
     if (status) record_error_ = status;
     return !status;
@@ -88,8 +94,10 @@ class CudaSource final : public Source {
       recount_if_quiet(std::exchange(was_busy_, busy) && !busy);
     }
     const char* warning = long_launch_.noticed(busy) ? LongLaunch::kWarning : nullptr;
-    return {done_,       busy,    drained_,        std::nullopt, phase,
-            handed_out_, warning, was_handed_out_, launches_};
+    const bool ticks_inside = !starts_.are_all_queued() && was_handed_out_;
+    return {done_,        busy,         drained_,
+            std::nullopt, phase,        handed_out_,
+            warning,      ticks_inside, launches_ + starts_.passed()};
   }
 
  private:
@@ -148,6 +156,7 @@ class CudaSource final : public Source {
 
   CudaBuffers buffers_;
   LaunchEvents events_;
+  LaunchStarts starts_;
   std::optional<ExactCount> exact_;  // none with no memory to count in
   LongLaunch long_launch_;
   CudaBlockMap block_map_{buffers_};

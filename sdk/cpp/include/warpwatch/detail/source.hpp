@@ -27,8 +27,9 @@ struct Reading {
   /// A kernel was given the run's Progress, and the run was not told of its launch.
   bool untold = false;
   const char* warning = nullptr;
-  /// Kernels have been given the run's Progress.
+  /// Kernels have been given the run's Progress, and one may be running.
   bool ticks_inside = false;
+  /// It changes with each launch.
   Count launches = 0;
 };
 
