@@ -47,13 +47,13 @@ const IN_CUDA: Work[] = [
   {
     name: 'dependent',
     what: '20,000 dependent launches',
-    rounds: 41,
+    rounds: 25,
     targets: { exec: 1.03, 'exec --blocks': null },
   },
   {
     name: 'graphs',
     what: '5,000 replays of a small graph',
-    rounds: 41,
+    rounds: 25,
     targets: { exec: 1.03, 'exec --blocks': null },
   },
 ];
@@ -80,13 +80,13 @@ const IN_PYTORCH: Work[] = [
   {
     name: 'perceptron',
     what: 'training a tiny perceptron',
-    rounds: 41,
+    rounds: 25,
     targets: { exec: 1.02, 'exec --blocks': null },
   },
   {
     name: 'tiny',
     what: '10,000 tiny launches',
-    rounds: 41,
+    rounds: 25,
     targets: { exec: 1.03, 'exec --blocks': null },
   },
 ];
@@ -130,16 +130,16 @@ class Worker {
   }
 }
 
-async function compare(command: string[], works: Work[]): Promise<Row[]> {
-  const waysOf = ({ targets }: Work): Way[] => [
+async function* compare(command: string[], works: Work[]): AsyncIterable<Row> {
+  // Short work is noisy, and a second plain copy shows by how much.
+  const waysOf = ({ targets, rounds }: Work): Way[] => [
     'plain',
-    'a second plain copy',
+    ...(rounds > 9 ? (['a second plain copy'] as const) : []),
     ...(Object.keys(targets) as Way[]),
   ];
   const workers = new Map(
     [...new Set(works.flatMap(waysOf))].map((way) => [way, new Worker(way, command)]),
   );
-  const rows: Row[] = [];
   for (const work of works) {
     const takers = [...workers].filter(([way]) => waysOf(work).includes(way));
     const times = new Map(takers.map(([way]) => [way, [] as number[]]));
@@ -154,23 +154,22 @@ async function compare(command: string[], works: Work[]): Promise<Row[]> {
         (seconds, round) => seconds / (plain[round] ?? NaN),
       );
       const middleHalf = [0.25, 0.75].map((share) => digits(quantile(ratios, share))).join('–');
-      rows.push({
+      yield {
         what: `${way}: ${work.what}`,
         value: median(ratios),
         unit: '×',
         atMost: work.targets[way] ?? undefined,
         beside: `middle half ${middleHalf}; ${digits(median(plain) * 1000)} ms plain`,
-      });
+      };
     }
   }
   await Promise.all([...workers.values()].map((worker) => worker.close()));
-  return rows;
 }
 
 export const execCost: Benchmark = {
   needsGpu: true,
-  measure: async () => [
-    ...(await compare([checkProgram('unaware_kernels')], IN_CUDA)),
-    ...(await compare([GPU_PYTHON, join(ROOT, 'bench', 'python', 'unaware_torch.py')], IN_PYTORCH)),
-  ],
+  async *measure() {
+    yield* compare([GPU_PYTHON, join(ROOT, 'bench', 'python', 'unaware_torch.py')], IN_PYTORCH);
+    yield* compare([checkProgram('unaware_kernels')], IN_CUDA);
+  },
 };

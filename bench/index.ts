@@ -52,7 +52,7 @@ for (const name of names) {
   }
   const skipped = benchmark.needsGpu && !device;
   console.log(`\n${name}${skipped ? ': skipped, since it needs a GPU' : ''}`);
-  for (const row of skipped ? [] : await benchmark.measure({ hasGpu: !!device })) {
+  for await (const row of skipped ? [] : await benchmark.measure({ hasGpu: !!device })) {
     console.log(formatRow(row));
     if (missesTarget(row)) process.exitCode = 1;
   }

@@ -11,7 +11,7 @@ export interface Row {
 
 export interface Benchmark {
   needsGpu?: boolean;
-  measure(machine: { hasGpu: boolean }): Promise<Row[]>;
+  measure(machine: { hasGpu: boolean }): Promise<Row[]> | AsyncIterable<Row>;
 }
 
 export function quantile(values: number[], share: number): number {

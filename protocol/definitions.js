@@ -86,6 +86,15 @@ export const LOG = [
     1 << 18,
     'Past this many that wait for the disk, only the latest of each kind is kept.',
   ),
+  real(
+    'SENSOR_READINGS_AN_AGE',
+    100,
+    "A card's sensors are read this fraction of the run's age apart,",
+  ),
+  real('LEAST_SENSOR_SECONDS', 5, 'within these bounds.'),
+  real('MOST_SENSOR_SECONDS', 60),
+  real('ASK_CHECK_SECONDS', 0.25, 'How often a writer looks for a request from `why`.'),
+  constant('MAX_TRACEBACK', 8000, 'Its last characters are kept.'),
   constant('MAX_UNFINISHED_LOGS', 4096, 'Of runs that have ended, in one process.'),
   constant('MAX_HELD_LOGS', 16, 'A process opens any others for each write.'),
   constant(

@@ -1,4 +1,5 @@
 // Spells the shared definitions in each language.
+import { readFileSync } from 'node:fs';
 import { EXEC, LAYOUT, LOG, VERDICT } from './definitions.js';
 
 /** @typedef {import('./definitions.js').Constant} Constant */
@@ -32,6 +33,9 @@ const inTypeScript = ({ name, value }) =>
 /** @param {Constant[]} constants */
 const python = (constants) => `"""${HEADING}"""\n\n${body(constants, '#', inPython).trimStart()}`;
 
+const SCRIPT_HEADING = HEADING.replace('definitions.js', 'look.sh');
+const LOOK_SCRIPT = readFileSync(new URL('look.sh', import.meta.url), 'utf8');
+
 /** Each file's text, by its path. */
 export const GENERATED_FILES = {
   'sdk/cpp/include/warpwatch/detail/protocol.hpp': `// ${HEADING}
@@ -43,6 +47,17 @@ WARPWATCH_DETAIL_BEGIN
 ${body([...LAYOUT, ...LOG, ...VERDICT, ...EXEC], '//', inCpp)}
 WARPWATCH_DETAIL_END
 `,
+  'sdk/cpp/include/warpwatch/detail/look_script.hpp': `// ${SCRIPT_HEADING}
+#pragma once
+
+#include "namespace.hpp"
+
+WARPWATCH_DETAIL_BEGIN
+inline constexpr char kLookScript[] = R"script(${LOOK_SCRIPT})script";
+WARPWATCH_DETAIL_END
+`,
+  'sdk/python/warpwatch/_look_script.py': `"""${SCRIPT_HEADING}"""\n# ruff: noqa: E501\n\nLOOK_SCRIPT = r"""${LOOK_SCRIPT}"""\n`,
+  'src/system/look-script.ts': `// ${SCRIPT_HEADING}\n// prettier-ignore\nexport const LOOK_SCRIPT = ${JSON.stringify(LOOK_SCRIPT)};\n`,
   'sdk/python/warpwatch/_layout.py': python(LAYOUT),
   'sdk/python/warpwatch/_protocol.py': python([...LOG, ...VERDICT]),
   'src/core/log/protocol.ts': `// ${HEADING}\n${body([...LOG, ...VERDICT, ...EXEC], '//', inTypeScript)}`,

@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 
+#include "channels.hpp"
 #include "lab/binding.hpp"
 #include "parent_watch.hpp"
 #include "probes.hpp"
@@ -69,6 +70,12 @@ Napi::Object init(Napi::Env env, Napi::Object exports) {
   add("readSensors", [](Info) { return read_sensors(); });
   add("probeGraphics",
       [](Info info) { return probe_graphics(info[0].ToString(), info[1].ToNumber()); });
+#ifdef __linux__
+  add("openChannel", [](Info info) { return open_channel(info[0].ToNumber()); });
+  add("copyTerminalSize", [](Info info) {
+    return copy_terminal_size(info[0].ToNumber(), info[1].ToNumber()), Facts();
+  });
+#endif
 #ifdef HAVE_CUDA
   add("measureTransfers", [](Info info) {
     return measure_transfers(info[0].ToNumber(), info[1].ToNumber().Uint32Value());

@@ -5,9 +5,11 @@
 // It may meet any C library, and is called before constructors have run. So it is linked with none,
 // needs no symbol of a particular version, and keeps no state that needs setting up.
 #include <dlfcn.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -130,31 +132,57 @@ void leave_word_of_dropping() {
   close(folder);
 }
 
-/// Scripts often set LD_PRELOAD afresh, for an allocator. `start` gets `variables` with us put
-/// back.
-template <class Start>
-int with_us_preloaded(char* const* variables, Start start) {
-  static constexpr char kTheirs[] = "LD_PRELOAD=", kOurs[] = "WARPWATCH_EXEC_PRELOAD=";
-  const char *theirs = "", *ours = nullptr;
-  unsigned long count = 0;
-  for (; variables && variables[count]; ++count) {
-    if (begins(variables[count], kTheirs)) theirs = variables[count] + sizeof kTheirs - 1;
-    if (begins(variables[count], kOurs)) ours = variables[count] + sizeof kOurs - 1;
+constexpr unsigned long kLongestVariable = 8192, kMostVariables = 4096;
+
+const char* value_in(char* const* variables, const char* name) {
+  for (; variables && *variables; ++variables) {
+    if (begins(*variables, name)) return *variables + strlen(name);
   }
+  return nullptr;
+}
+
+/// `start` gets `variables` with our entry back in the list `name`, if it has been set afresh.
+template <class Start>
+int with_ours_in(const char* name, const char* kept_in, char* const* variables, Start start) {
+  const char *theirs = value_in(variables, name), *ours = value_in(variables, kept_in);
+  unsigned long count = 0;
+  while (variables && variables[count]) ++count;
   // A program that removes it altogether may have its reasons.
-  if (ours && !*theirs) leave_word_of_dropping();
-  if (!ours || !*theirs || strstr(theirs, ours) || count > 4096 || strlen(theirs) > 4096)
+  if (!ours || !theirs || !*theirs || strstr(theirs, ours) || count > kMostVariables ||
+      strlen(theirs) > kLongestVariable)
     return start(variables);
 
   // On the stack, since this may be a child of vfork.
   auto* joined =
-      static_cast<char*>(__builtin_alloca(sizeof kTheirs + strlen(ours) + strlen(theirs) + 1));
+      static_cast<char*>(__builtin_alloca(strlen(name) + strlen(ours) + strlen(theirs) + 2));
   auto** copy = static_cast<char**>(__builtin_alloca((count + 1) * sizeof(char*)));
-  strcat(strcat(strcat(strcpy(joined, kTheirs), ours), ":"), theirs);
+  strcat(strcat(strcat(strcpy(joined, name), ours), ":"), theirs);
   for (unsigned long at = 0; at <= count; ++at) {
-    copy[at] = variables[at] && begins(variables[at], kTheirs) ? joined : variables[at];
+    copy[at] = variables[at] && begins(variables[at], name) ? joined : variables[at];
   }
   return start(copy);
+}
+
+/// Scripts often set LD_PRELOAD for an allocator, and PYTHONPATH for their own code.
+template <class Start>
+int with_us_preloaded(char* const* variables, Start start) {
+  const char* preload = value_in(variables, "LD_PRELOAD=");
+  if (value_in(variables, "WARPWATCH_EXEC_PRELOAD=") && (!preload || !*preload))
+    leave_word_of_dropping();
+  return with_ours_in("LD_PRELOAD=", "WARPWATCH_EXEC_PRELOAD=", variables, [&](char* const* with) {
+    return with_ours_in("PYTHONPATH=", "WARPWATCH_EXEC_SITE=", with, start);
+  });
+}
+
+// Ubuntu lets only an ancestor attach, and `why` runs its debugger as the wrapper's child. This is
+// before main, so that a choice of the program's own, such as MPI's, has the last word.
+__attribute__((constructor)) void let_the_wrapper_attach() {
+  unsigned long wrapper = 0;
+  for (const char* digit = getenv("WARPWATCH_EXEC_PID"); digit && *digit; ++digit)
+    wrapper = wrapper * 10 + static_cast<unsigned long>(*digit - '0');
+  const int program_errno = errno;
+  if (wrapper) prctl(PR_SET_PTRACER, wrapper, 0, 0, 0);
+  errno = program_errno;
 }
 
 using Exec = int(const char*, char* const*, char* const*);

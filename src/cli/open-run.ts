@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { allProblems } from '../core/contracts/runs-update.ts';
 import { FOLDED_PREFIX } from '../core/snapshot/folding.ts';
 import { attemptIdOf, lookUp, mayMatch } from '../core/snapshot/lookup.ts';
@@ -14,13 +15,17 @@ const MAX_EXAMPLES = 5;
 export async function openRun(
   idOrPrefix: string,
   where: Where,
-  { exact = false } = {},
+  { exact = false, patienceMs = 0 } = {},
 ): Promise<{ monitor: Monitor; id: string }> {
   const wanted = idOrPrefix.trim();
   if (wanted === '') throw new UserError('The id is empty. "warpwatch list" shows the ids.');
   const fold = wanted.startsWith(FOLDED_PREFIX);
   const monitor = new Monitor({ ...where, only: (stem) => fold || mayMatch(wanted, stem), fold });
   await monitor.read();
+  const isAwaited = (until: number): boolean =>
+    performance.now() < until && lookUp(wanted, monitor.snapshots()).length === 0;
+  for (const until = performance.now() + patienceMs; isAwaited(until); await monitor.read())
+    await sleep(100);
   const present = monitor.present();
   const problems = allProblems(present);
   const matches = lookUp(wanted, present.runs);

@@ -19,6 +19,7 @@ import { runCommand } from './commands/run.ts';
 import { sdkCommand } from './commands/sdk.ts';
 import { waitCommand } from './commands/wait.ts';
 import { watchCommand } from './commands/watch.ts';
+import { whyCommand } from './commands/why.ts';
 import { EXIT } from './exit-codes.ts';
 
 const program = new Command('warpwatch')
@@ -35,6 +36,7 @@ const commands = [
   listCommand,
   watchCommand,
   waitCommand,
+  whyCommand,
   cancelCommand,
   replayCommand,
   exportCommand,

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   describeProcesses,
+  freeze,
   ignoresInterrupt,
   markOf,
   signal,
@@ -27,6 +28,12 @@ export class Cancelling {
     this.#tree = await treeOf(this.#wrapper);
     const isLinux = process.platform === 'linux';
     for (const one of isLinux ? this.#tree : [{ pid: programPid }]) signal(one, 'SIGINT');
+  }
+
+  async kill(programPid: number): Promise<void> {
+    const tree = freeze([...withDescendants(this.#tree), ...(await treeOf(this.#wrapper))]);
+    for (const one of process.platform === 'linux' ? tree : [{ pid: programPid }])
+      signal(one, 'SIGKILL');
   }
 
   /** For when the program itself has ended. */

@@ -1,6 +1,7 @@
 /** How a command's end is recorded. */
 import { constants } from 'node:os';
 import type { FailedCall } from '../core/log/activity-schema.ts';
+import { MAX_TRACEBACK } from '../core/log/protocol.ts';
 import type { NewLine, Outcome } from '../core/log/schema.ts';
 import { failuresOf } from '../core/run/failures.ts';
 import type { Exit } from './program.ts';
@@ -14,6 +15,10 @@ export interface Ending {
   /** By a cancel request, by a signal that we passed on, or not at all. */
   askedBy: 'request' | 'signal' | null;
   failures: FailedCall[];
+  /** Why --kill-on-stall stopped it. */
+  stalled: string | null;
+  /** Of the exceptions that ended its Python processes. */
+  traceback: string;
 }
 
 /** A program may handle a Ctrl+C and go on, so what it died of must be the request itself. */
@@ -26,16 +31,23 @@ export function outcomeOf({ exit, askedBy }: Pick<Ending, 'exit' | 'askedBy'>): 
 }
 
 export function lastLines(ending: Ending): NewLine[] {
-  const { t, done, exit, failures } = ending;
-  const outcome = outcomeOf(ending);
+  const { t, done, exit, failures, stalled, traceback } = ending;
+  const outcome = stalled ? 'failed' : outcomeOf(ending);
   const fault = failuresOf(failures, outcome).find(({ status }) => status === 'fatal');
   const how = exit.signal ? `It was ended by ${exit.signal}.` : `It exited with code ${exit.code}.`;
-  const error = {
-    code: fault?.code,
-    name: fault?.name ?? exit.signal ?? (exit.problem ? 'NotStarted' : `Exit code ${exit.code}`),
-    message: exit.problem ?? (fault || exit.signal ? how : ''),
-  };
+  const exception = [...traceback.matchAll(/^ .*\n(\S.*)/gm)].at(-1)?.[1] ?? '';
+  const error = stalled
+    ? { name: 'Stalled', message: stalled }
+    : {
+        code: fault?.code,
+        name:
+          fault?.name ?? exit.signal ?? (exit.problem ? 'NotStarted' : `Exit code ${exit.code}`),
+        message: exit.problem ?? (fault || exit.signal ? how : exception),
+      };
   return [
+    ...(traceback && outcome === 'failed' && !stalled
+      ? [{ type: 'traceback', text: traceback.slice(-MAX_TRACEBACK) } as const]
+      : []),
     exit.signal
       ? { type: 'result', name: 'signal', value: exit.signal }
       : { type: 'result', name: 'exit code', value: exit.code },

@@ -32,7 +32,13 @@ async function effortOf(pid: number): Promise<Effort> {
 export class HostWork implements Surroundings {
   host: Surroundings['host'] = null;
   hostSince = 0;
+  #overlooks = false;
   #before = { t: -Infinity, efforts: new Map<number, Effort>() };
+
+  /** What the next look finds is not their own doing. */
+  overlook(): void {
+    this.#overlooks = true;
+  }
 
   /** `main` are the processes whose suspension is the command's. */
   async look(t: number, pids: number[], main: number[]): Promise<void> {
@@ -49,7 +55,7 @@ export class HostWork implements Surroundings {
     });
     const isSuspended = main.some((pid) => efforts.get(pid)?.isStopped);
     const host = isSuspended ? 'suspended' : works || seconds === Infinity ? 'busy' : 'idle';
-    if (host !== this.host) [this.host, this.hostSince] = [host, t];
-    this.#before = { t, efforts };
+    if (host !== this.host && !this.#overlooks) [this.host, this.hostSince] = [host, t];
+    [this.#before, this.#overlooks] = [{ t, efforts }, false];
   }
 }

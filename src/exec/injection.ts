@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { EXEC_PROTOCOL } from '../core/log/protocol.ts';
-import { NATIVE_PATHS } from '../system/shipped-paths.ts';
+import { EXEC_SITE, NATIVE_PATHS } from '../system/shipped-paths.ts';
 import { causeOf } from '../system/user-error.ts';
 import { parseMessage, protocolOf, type BlocksMessage, type Report } from './reports.ts';
 import { sanitizerLibraries } from './sanitizer-libraries.ts';
@@ -84,7 +84,7 @@ export async function prepareInjection(
 }
 
 function variablesFor(dir: string, blocks: BlockCounting | null): Record<string, string> {
-  const { LD_PRELOAD, ASAN_OPTIONS, CUDA_INJECTION64_PATH } = process.env;
+  const { LD_PRELOAD, ASAN_OPTIONS, CUDA_INJECTION64_PATH, PYTHONPATH } = process.env;
   let { preload } = NATIVE_PATHS;
   // LD_PRELOAD has no way to quote these.
   if (/[\s:]/.test(preload)) symlinkSync(NATIVE_PATHS.preload, (preload = join(dir, 'preload.so')));
@@ -94,7 +94,10 @@ function variablesFor(dir: string, blocks: BlockCounting | null): Record<string,
     ASAN_OPTIONS: ['verify_asan_link_order=0', ASAN_OPTIONS].filter(Boolean).join(':'),
     // The moment to subscribe to the Sanitizer API. It keeps a debugger out, so only --blocks has it.
     ...(blocks && { CUDA_INJECTION64_PATH: CUDA_INJECTION64_PATH || NATIVE_PATHS.inject }),
+    PYTHONPATH: [EXEC_SITE, PYTHONPATH].filter(Boolean).join(':'),
     WARPWATCH_EXEC: dir,
+    WARPWATCH_EXEC_PID: String(process.pid),
+    WARPWATCH_EXEC_SITE: EXEC_SITE,
     WARPWATCH_EXEC_PRELOAD: preload,
     WARPWATCH_EXEC_LIBRARY: NATIVE_PATHS.inject,
     WARPWATCH_EXEC_SANITIZERS: blocks ? sanitizerLibraries().join('\n') : '',

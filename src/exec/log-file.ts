@@ -9,7 +9,7 @@ import {
   stat,
   type FileHandle,
 } from 'node:fs/promises';
-import { runFiles, type RunFiles } from '../system/run-files.ts';
+import { LOG_SUFFIX, runFiles, type RunFiles } from '../system/run-files.ts';
 import type { LogQueue } from './log-queue.ts';
 
 const isSame = (a: Stats | null, b: Stats | null): boolean =>
@@ -65,6 +65,11 @@ export class LogFile {
     const file = this.#file;
     this.#file = null;
     await file?.close();
+  }
+
+  /** The log's path without its suffix. */
+  get stem(): string {
+    return this.#files.log.slice(0, -LOG_SUFFIX.length);
   }
 
   get #files(): RunFiles {

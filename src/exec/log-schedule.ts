@@ -19,7 +19,10 @@ export type BarOf = (launch: Running) => Pick<RunningLaunch, 'run' | 'why' | 'ti
 
 /** What the verdict needs beside the reports. */
 export type Surroundings = Partial<
-  Pick<ActivityLine, 'host' | 'hostSince' | 'hasRuns' | 'stalledRun' | 'throttle'>
+  Pick<ActivityLine, 'host' | 'hostSince' | 'hasRuns' | 'stalledRun' | 'throttle'> & {
+    /** By a debugger of ours. The last activity line then stands. */
+    isDisturbed: boolean;
+  }
 >;
 
 /** Decides what goes into a command's log. Its size goes by the time, never by the launches. */
@@ -51,7 +54,7 @@ export class LogSchedule {
         ? [{ type: 'pause', t, seconds: inMilliseconds(gap) } as const]
         : []),
       ...this.#deviceLine(devices),
-      ...this.#activityLine(t, reports, seen, barOf, last),
+      ...(seen.isDisturbed && !last ? [] : this.#activityLine(t, reports, seen, barOf, last)),
       ...this.#tableLine(t, reports, last),
       ...(this.#samples.isDue(t, finished) ? [{ t, done: finished }] : []),
     ];

@@ -57,6 +57,16 @@ export class LogWriter {
     return inTurn(async () => (await this.#file?.isCancelRequested()) ?? false);
   }
 
+  /** Runs `action` on the files beside the log, in turn with its writes. Not if there is no folder. */
+  async beside(action: (stem: string) => Promise<void>): Promise<void> {
+    const file = this.#file;
+    if (file) await inTurn(() => action(file.stem));
+  }
+
+  get stem(): string | null {
+    return this.#file?.stem ?? null;
+  }
+
   #plan(): void {
     if (this.#isPlanned) return;
     this.#isPlanned = true;

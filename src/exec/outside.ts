@@ -5,39 +5,36 @@ import type { Surroundings } from './log-schedule.ts';
 import { ProcessWatch, withDescendants } from './process-watch.ts';
 import type { ReportSum, Sighting } from './report-sum.ts';
 import { SdkRuns } from './sdk-runs.ts';
-import { ThrottleWatch } from './throttle-watch.ts';
+import { SensorWatch } from './sensor-watch.ts';
 
 /** An SDK's log lags behind its count, so a tick this soon may be from the launch before. */
 const LAG_SECONDS = 2;
-const BUSY_SHARE = 0.8;
 
 interface Command {
   /** The program, and then the processes that use CUDA. */
   main: number[];
   temporaryDir: string;
   reports: ReportSum;
-  run: Snapshot;
 }
 
 /** All that the wrapper learns of a command from outside its processes. */
 export class Outside {
   readonly processes = new ProcessWatch();
-  readonly #work = new HostWork();
+  readonly work = new HostWork();
   readonly #sdkRuns = new SdkRuns();
-  readonly #throttle = new ThrottleWatch();
+  readonly sensors = new SensorWatch();
 
-  async look(t: number, { main, temporaryDir, reports, run }: Command): Promise<void> {
+  async look(t: number, { main, temporaryDir, reports }: Command): Promise<void> {
     const { launched = 0, devices = [] } = reports.totals() ?? {};
     const pids = [...new Set([...(await withDescendants(main[0] ?? 0)), ...main])];
-    await this.#work.look(t, pids, main);
+    await this.work.look(t, pids, main);
     await this.#sdkRuns.look(temporaryDir, t);
     this.processes.lookForDropping(temporaryDir);
     await this.processes.look(pids, NATIVE_PATHS.inject, launched > 0);
-    if ((run.activity?.recent?.busyShare ?? 0) >= BUSY_SHARE)
-      this.#throttle.look(
-        t,
-        devices.map(({ uuid }) => uuid),
-      );
+    this.sensors.look(
+      t,
+      devices.map(({ uuid }) => uuid),
+    );
   }
 
   /** Whether a launch from that time has ticked through an SDK. */
@@ -58,17 +55,17 @@ export class Outside {
       stall?.cause === 'paused' || stall?.cause === 'suspended' ? null : (stall?.cause ?? null);
     return {
       ...{ offload, noDriver, mayBeUnseen, unseen },
-      host: this.#work.host,
-      hostSince: this.#work.hostSince,
+      host: this.work.host,
+      hostSince: this.work.hostSince,
       hasRuns: live.length > 0,
       stalledRun: stall
         ? { id, name, cause, since: Math.max(0, Math.round(t - stall.seconds)) }
         : null,
-      throttle: this.#throttle.throttle,
+      throttle: this.sensors.throttle,
     };
   }
 
   close(): void {
-    this.#throttle.close();
+    this.sensors.close();
   }
 }

@@ -11,6 +11,9 @@ export interface Start {
 /** In Latin-1, so that each character is one byte. */
 const entriesOf = (file: string): string[] =>
   readFileSync(`/proc/self/${file}`, 'latin1').split('\0').slice(0, -1);
+/** Read as this file loads: `process.title` writes over the first, to hide a webhook. */
+const [WORDS, VARIABLES] =
+  process.platform === 'linux' ? [entriesOf('cmdline'), entriesOf('environ')] : [[], []];
 const isText = (bytes: string): boolean => isUtf8(Buffer.from(bytes, 'latin1'));
 const escaped = (bytes: string): string =>
   bytes.replace(/[%\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16)}`);
@@ -26,7 +29,7 @@ export function withRawBytes(
 ): Start {
   const plain = { command, env: { ...process.env, ...added } };
   if (process.platform !== 'linux') return plain;
-  const [words, variables] = [entriesOf('cmdline').slice(-command.length), entriesOf('environ')];
+  const [words, variables] = [WORDS.slice(-command.length), VARIABLES];
   if ([...words, ...variables].every(isText)) return plain;
   if (!existsSync(NATIVE_PATHS.start)) {
     warn(

@@ -105,6 +105,10 @@ export class ReportSum {
       .sort((a, b) => b.age - a.age);
   }
 
+  heardFrom(t: number): number[] {
+    return this.#heardLately(t).map(({ report }) => report.pid);
+  }
+
   #heardLately(t: number): { report: Report; running: Running[] }[] {
     return [...this.#live.values()].filter((one) => t - one.t <= STALE_SECONDS);
   }

@@ -5,6 +5,8 @@ import { NATIVE_PATHS } from '../system/shipped-paths.ts';
 interface SystemCalls {
   exitNow(status: number): void;
   readTerminal(descriptor: number): string;
+  openChannel(model: number): string;
+  copyTerminalSize(from: number, to: number): void;
 }
 
 let loaded: SystemCalls | null | undefined;

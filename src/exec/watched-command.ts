@@ -1,19 +1,31 @@
-import { basename } from 'node:path';
+import { readFile } from 'node:fs/promises';
+import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { NewLine } from '../core/log/schema.ts';
 import { messageOf } from '../core/log/text.ts';
 import type { Snapshot } from '../core/snapshot/snapshot.ts';
+import type { Why } from '../core/why/model.ts';
+import { whyOf } from '../core/why/why.ts';
 import { newRunId } from '../system/new-run.ts';
-import { markOf, TREE_VARIABLE, treeOf, type Process } from '../system/process-tree.ts';
+import {
+  markOf,
+  STOP_GRACE_MS,
+  TREE_VARIABLE,
+  treeOf,
+  type Process,
+} from '../system/process-tree.ts';
 import { resolveRunDir } from '../system/run-files.ts';
 import { ownIdentity } from '../system/writer-process.ts';
+import { Answering } from './answering.ts';
 import { Cancelling } from './cancelling.ts';
 import { lastLines, outcomeOf, type Ending } from './ending.ts';
 import { INHERITED_DESCRIPTORS } from './inheritance.ts';
 import { prepareInjection, type BlockCounting, type InjectionListener } from './injection.ts';
 import { KernelRuns } from './kernel-runs.ts';
+import { LastOutput } from './last-output.ts';
 import { LogSchedule, type BarOf } from './log-schedule.ts';
 import { LogWriter } from './log-writer.ts';
+import { OutputTap } from './output-tap.ts';
 import { Outside } from './outside.ts';
 import { jobVariables, OwnRun, type StartFields } from './own-run.ts';
 import { sendsElsewhere } from './process-watch.ts';
@@ -30,6 +42,8 @@ export interface CommandOptions {
   blocks: BlockCounting | null;
   /** The user's own limit, in seconds. */
   stallAfter: number | null;
+  /** Passes its output through us where that is the only way to read it. */
+  keepsOutput?: boolean;
   dir?: string;
   id?: string;
   name?: string;
@@ -45,6 +59,7 @@ export interface CommandListener {
 
 /** Runs a command in this process's place, and writes its log. */
 export class WatchedCommand {
+  readonly dir: string | null;
   readonly #options: CommandOptions;
   readonly #listener: CommandListener;
   readonly #beganAt = performance.now();
@@ -53,17 +68,21 @@ export class WatchedCommand {
   readonly #outside = new Outside();
   readonly #pids = new Map<object, number>();
   readonly #identity: Process = { pid: process.pid, birth: ownIdentity().pidBirth ?? '' };
-  readonly #dir: string | null;
+  readonly #answering = new Answering(this.#reports, () => this.#now());
+  readonly #lastOutput = new LastOutput();
   readonly #run: OwnRun;
   readonly #kernels: KernelRuns;
   #endedKernels: Snapshot[] = [];
   #program: Program | null = null;
   #cancelling: Cancelling | null = null;
+  #temporaryDir = '';
+  #stalled: string | null = null;
+  #killing: NodeJS.Timeout | undefined;
   #ended = false;
 
   constructor(options: CommandOptions, listener: CommandListener) {
     const { command, id = newRunId() } = options;
-    const dir = (this.#dir = folderOf(options, listener));
+    const dir = (this.dir = folderOf(options, listener));
     const { warn } = listener;
     const name = options.name ?? [basename(command[0] ?? ''), ...command.slice(1)].join(' ');
     this.#options = options;
@@ -72,7 +91,7 @@ export class WatchedCommand {
     this.#run = new OwnRun(
       { dir, id, warn },
       {
-        name: name.slice(0, 200),
+        name: name.replace(/(--notify[= ]+)\S+/g, '$1…').slice(0, 200),
         unit: 'launches',
         tellsOfFlights: true,
         stallAfter: options.stallAfter,
@@ -93,24 +112,30 @@ export class WatchedCommand {
     if (!looksIn) this.#outside.processes.unseen = injection;
     const added = {
       ...(looksIn && injection.env),
-      ...(dir && this.#dir && { WARPWATCH_DIR: this.#dir }),
+      ...(dir && this.dir && { WARPWATCH_DIR: this.dir }),
       [TREE_VARIABLE]: (process.env[TREE_VARIABLE] ?? '') + markOf(this.#identity),
       ...(looksIn && sendsElsewhere(command[0] ?? '') && { LD_PRELOAD: process.env.LD_PRELOAD }),
       ...(stallAfter && { WARPWATCH_STALL_AFTER: String(stallAfter) }),
       WARPWATCH_PARENT: this.#run.id,
+      WARPWATCH_RUN_ID: this.#run.id,
+      WARPWATCH_NOTIFY: undefined,
       // It was meant for us, where the app's own Node runs this.
       ...(process.versions.electron && { ELECTRON_RUN_AS_NODE: undefined }),
     };
-    const temporaryDir = looksIn ? injection.dir : '';
+    const temporaryDir = (this.#temporaryDir = looksIn ? injection.dir : '');
+    const tap = new OutputTap(INHERITED_DESCRIPTORS, !!this.#options.keepsOutput, (bytes) =>
+      this.#lastOutput.take(bytes),
+    );
     const { command: words, env } = withRawBytes(command, added, this.#listener.warn);
-    const program = new Program(words, { env, descriptors: INHERITED_DESCRIPTORS, temporaryDir });
+    const program = new Program(words, { env, descriptors: tap.descriptors, temporaryDir });
     this.#program = program;
     if (this.#listener.marksTerminal) program.sentinel?.resetTerminalIfWeAreKilled();
 
     await this.#outside.processes.lookAtCommand(command);
     this.#record();
     const ticking = setInterval(() => this.#record(), TICK_MS);
-    void this.#lookForCancel(program);
+    void this.#lookForRequests(program);
+    void this.#followOutput(tap);
     if (looksIn) void this.#lookFromOutside(program, injection.dir);
 
     const exit = await program.exit;
@@ -124,8 +149,13 @@ export class WatchedCommand {
       (message) => (this.#run.append([{ type: 'note', message }]), this.#listener.warn(message)),
       () => program.interruptions > interruptions,
     );
+    await tap.close();
+    const traceback = looksIn
+      ? await readFile(join(temporaryDir, 'traceback'), 'utf8').catch(() => '')
+      : '';
     const t = this.#now();
     clearInterval(ticking);
+    clearTimeout(this.#killing);
     program.sentinel?.dismiss();
     if (looksIn) this.#outside.processes.lookForDropping(injection.dir);
     if (looksIn) await injection.close();
@@ -133,8 +163,33 @@ export class WatchedCommand {
       this.#outside.processes.mayBeUnseen ??=
         'it left processes running, which are no longer followed';
     }
-    await this.#end(t, exit);
+    await this.#end(t, exit, traceback);
     return exit;
+  }
+
+  snapshot(): Snapshot {
+    return this.#run.snapshot();
+  }
+
+  async why(): Promise<Why> {
+    const stem = this.#run.log.stem ?? join(this.#temporaryDir, 'run');
+    return whyOf([{ transcript: await this.#answering.lookNow(stem, this.#mainPids) }]);
+  }
+
+  /** For a stall: asks it to stop, and then ends its whole tree. */
+  async stop(reason: string): Promise<void> {
+    const pid = this.#program?.pid;
+    if (!pid || this.#ended) return;
+    this.#stalled = reason;
+    const cancelling = (this.#cancelling ??= new Cancelling(this.#identity));
+    this.#run.append([{ type: 'cancel', t: this.#now() }]);
+    await cancelling.interrupt(pid);
+    this.#killing = setTimeout(() => void cancelling.kill(pid), STOP_GRACE_MS);
+  }
+
+  /** The program, and then the processes that use CUDA. */
+  get #mainPids(): number[] {
+    return [...(this.#program?.pid ? [this.#program.pid] : []), ...this.#pids.values()];
   }
 
   get #askedBy(): Ending['askedBy'] {
@@ -183,7 +238,7 @@ export class WatchedCommand {
 
   #openKernelRun(start: StartFields): OwnRun {
     const run = new OwnRun(
-      { dir: this.#dir, id: newRunId(), warn: this.#listener.warn },
+      { dir: this.dir, id: newRunId(), warn: this.#listener.warn },
       {
         ...start,
         tellsOfFlights: true,
@@ -205,23 +260,34 @@ export class WatchedCommand {
         ...this.#kernels.barOf(launch),
         ticks: this.#outside.hasCountedSince(launch.since),
       });
+      const isDisturbed = this.#answering.isLooking;
+      if (isDisturbed) this.#outside.work.overlook();
       const lines = this.#schedule.due(
         t,
         this.#reports,
-        this.#outside.seen(t, live),
+        { ...this.#outside.seen(t, live), isDisturbed },
         barOf,
         ending.length > 0,
       );
-      this.#run.append([...lines, ...ending]);
+      this.#run.append([...lines, ...this.#outside.sensors.lines.splice(0), ...ending]);
       const kernels = [...this.#endedKernels.splice(0), ...live];
       this.#listener.update(this.#run.snapshot(), kernels);
     });
   }
 
-  async #lookForCancel(program: Program): Promise<void> {
-    while (!this.#ended && !this.#cancelling) {
+  async #lookForRequests(program: Program): Promise<void> {
+    while (!this.#ended) {
       await this.#cancelIfAsked(program);
+      for (const { log } of [this.#run, ...this.#kernels.runs()])
+        await log.beside((stem) => this.#answering.lookIfAsked(stem, this.#mainPids));
       await sleep(CANCEL_LOOK_MS);
+    }
+  }
+
+  async #followOutput(tap: OutputTap): Promise<void> {
+    for (; !this.#ended; await sleep(CANCEL_LOOK_MS)) {
+      await tap.read();
+      await this.#run.log.beside((stem) => this.#lastOutput.save(`${stem}.out`, this.#now()));
     }
   }
 
@@ -239,17 +305,15 @@ export class WatchedCommand {
     for (let gap = 10; !this.#ended; gap = Math.min(LONGEST_LOOK_GAP_MS, gap * 1.5)) {
       await sleep(gap);
       if (!program.pid || this.#ended) continue;
-      const main = [program.pid, ...this.#pids.values()];
       await this.#outside.look(this.#now(), {
-        main,
+        main: this.#mainPids,
         temporaryDir,
         reports: this.#reports,
-        run: this.#run.snapshot(),
       });
     }
   }
 
-  async #end(t: number, exit: Exit): Promise<void> {
+  async #end(t: number, exit: Exit, traceback: string): Promise<void> {
     if (this.#pids.size > 0) {
       this.#outside.processes.unseen ??=
         'processes that use CUDA were left running, and are no longer followed';
@@ -257,7 +321,8 @@ export class WatchedCommand {
     const ending = { t, exit, askedBy: this.#askedBy };
     this.#kernels.abandon(outcomeOf(ending) === 'cancelled' ? 'cancelled' : 'failed');
     const [done, { failures }] = [this.#reports.totals()?.finished ?? 0, this.#reports.table()];
-    this.#record(t, lastLines({ ...ending, done, failures }));
+    void this.#run.log.beside((stem) => this.#lastOutput.save(`${stem}.out`, Infinity));
+    this.#record(t, lastLines({ ...ending, done, failures, stalled: this.#stalled, traceback }));
     await LogWriter.finishAll();
   }
 }

@@ -1,9 +1,11 @@
 import type { BrowserWindow } from 'electron';
 import { z } from 'zod';
+import type { Argument } from '../core/contracts/app-contract.ts';
 import { commandSpec } from '../core/contracts/command-spec.ts';
 import { preferences } from '../core/contracts/settings.ts';
 import { workloadSpec } from '../core/contracts/workloads.ts';
 import { labKnobs } from '../core/lab/lane.ts';
+import type { Why } from '../core/why/model.ts';
 import { EXPORT_FORMATS } from '../monitor/follow/export.ts';
 import type { Monitor } from '../monitor/monitor.ts';
 import { confirm } from './confirm.ts';
@@ -13,6 +15,7 @@ import { send, type Handlers } from './ipc.ts';
 import { LabSession } from './lab-session.ts';
 import { sensorFeed } from './sensors.ts';
 import type { SettingsSession } from './settings-session.ts';
+import { testWebhook } from './webhook-session.ts';
 
 // An id is only ever looked up among known runs, never made into a path.
 const runId = z.string().max(2048);
@@ -38,6 +41,20 @@ export function createHandlers(
     if (allowed) await monitor.forceStop(id);
   }
 
+  async function why({ id, kept }: Argument<'why'>): Promise<Why | null> {
+    const { name, state } = monitor.snapshot(id);
+    const force =
+      !kept &&
+      state === 'running' &&
+      (await confirm(window, {
+        message: `Attach a debugger to “${name}”?`,
+        detail:
+          'It is not stalled, and a debugger can crash a job that is at work. Without one you get only what can be seen from outside.',
+        action: 'Attach',
+      }));
+    return monitor.why(id, { kept, force });
+  }
+
   async function deleteRun(id: string): Promise<void> {
     const agreed = await confirm(window, {
       message: `Delete “${monitor.snapshot(id).name}”?`,
@@ -59,6 +76,7 @@ export function createHandlers(
     launch: { takes: workloadSpec, handle: (spec) => monitor.launch(spec) },
     exec: { takes: commandSpec, handle: (spec) => monitor.exec(spec) },
     output: { takes: runId, handle: (id) => monitor.output(id) },
+    why: { takes: z.object({ id: runId, kept: z.boolean() }), handle: why },
     cancel: { takes: runId, handle: (id) => monitor.cancel(id) },
     forceStop: { takes: runId, handle: forceStop },
     picture: { takes: runId, handle: (id) => monitor.picture(id) },
@@ -79,6 +97,7 @@ export function createHandlers(
     },
     settings: { takes: z.null(), handle: () => settings.state() },
     changeSettings: { takes: preferences.partial(), handle: (change) => settings.change(change) },
+    testWebhook: { takes: preferences.shape.webhook, handle: testWebhook },
     chooseFolder: { takes: z.null(), handle: () => chooseFolder(window) },
     reconnect: { takes: z.string(), handle: (name) => monitor.reconnect(name) },
     labState: { takes: z.null(), handle: () => lab.state },

@@ -10,6 +10,7 @@ import { guardQuitting } from './quitting.ts';
 import { SettingsFile } from './settings-file.ts';
 import { SettingsSession } from './settings-session.ts';
 import { spawnUtility } from './utility-spawn.ts';
+import { relayAlerts } from './webhook-session.ts';
 import { createWindow } from './window.ts';
 
 function open(): void {
@@ -30,6 +31,7 @@ function open(): void {
   serveRequests(window, createHandlers(window, monitor, settings));
   monitor.on('update', (update) => send(window, 'runs', update));
   drawAttention(window, monitor, file);
+  relayAlerts(monitor, file);
   guardQuitting(window, monitor);
   app.on('second-instance', () => {
     if (window.isMinimized()) window.restore();

@@ -4,6 +4,7 @@ import type { Preferences } from '../core/contracts/settings.ts';
 import { messageOf } from '../core/log/text.ts';
 import { DAY_MS, keepDays } from '../monitor/control/housekeeping.ts';
 import type { Monitor } from '../monitor/monitor.ts';
+import { parseAddress } from '../outputs/chat-formats.ts';
 import { UserError } from '../system/user-error.ts';
 import { confirm } from './confirm.ts';
 import type { SettingsFile } from './settings-file.ts';
@@ -31,6 +32,7 @@ export class SettingsSession {
   }
 
   async change(change: Partial<Preferences>): Promise<SettingsState> {
+    if (change.webhook) parseAddress(change.webhook);
     const days = change.keepDays;
     if (days !== undefined && process.env.WARPWATCH_KEEP_DAYS?.trim()) {
       throw new UserError(

@@ -7,6 +7,7 @@ export type { Problem, RunsUpdate } from '../core/contracts/runs-update.ts';
 export type { Sensors } from '../core/gpu/sensors.ts';
 export type { Snapshot } from '../core/snapshot/snapshot.ts';
 export { hasEnded, isLive, type RunState } from '../core/verdict/state.ts';
+export type { Why } from '../core/why/model.ts';
 export type { WorkloadSpec } from '../core/contracts/workloads.ts';
 export { Monitor, type MonitorOptions } from './monitor.ts';
 export { replayLog } from './follow/replay.ts';

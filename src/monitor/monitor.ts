@@ -7,21 +7,22 @@ import type { Machine } from '../core/gpu/gpus.ts';
 import type { Sensors } from '../core/gpu/sensors.ts';
 import type { Detail, Span } from '../core/snapshot/detail.ts';
 import type { Snapshot } from '../core/snapshot/snapshot.ts';
+import type { Why } from '../core/why/model.ts';
 import { machineProbe } from '../probes/machine.ts';
 import { followSensors, readSensors } from '../probes/sensors.ts';
 import { newRunId } from '../system/new-run.ts';
-import { resolveRunDir } from '../system/run-files.ts';
+import { LAST_OUTPUT_BYTES, resolveRunDir } from '../system/run-files.ts';
 import { spawnNode, type Spawn } from '../system/runner-process.ts';
+import { askWhy, type WhyOptions } from './control/asking.ts';
 import { startDetached } from './control/detached-command.ts';
 import { copyLogIn, deleteRuns, expiredRuns } from './control/housekeeping.ts';
 import { JobCancels } from './control/job-cancels.ts';
-import { cancelRuns, killWriter } from './control/stopping.ts';
+import { cancelRuns, killAfterGrace, killWriter } from './control/stopping.ts';
 import { tryEach } from './control/try-each.ts';
 import { Workloads } from './control/workloads.ts';
 import { exportLog, type ExportFormat } from './follow/export.ts';
 import type { FollowedRun } from './follow/followed-run.ts';
 import { Histories } from './follow/histories.ts';
-import { readOutput } from './follow/output.ts';
 import { readPicture } from './follow/picture.ts';
 import { Places } from './places/places.ts';
 import { RunIndex } from './run-index.ts';
@@ -202,9 +203,14 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
     return id;
   }
 
-  /** The end of what a command that `exec` started has printed. */
+  /** The end of what a command has printed, where `exec` could keep it. */
   async output(id: string): Promise<string | null> {
-    return readOutput((await this.#reach(id)).files.output);
+    return (await this.#reach(id)).sideFiles.read('.out', LAST_OUTPUT_BYTES);
+  }
+
+  /** Where a live run or job is. For one that has ended, the last answer, or null. */
+  async why(id: string, options: WhyOptions = {}): Promise<Why | null> {
+    return askWhy(await this.#reachAll(id), this.snapshot(id), options);
   }
 
   /** The runs that end when this monitor closes. */
@@ -223,6 +229,13 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
   async forceStop(id: string): Promise<void> {
     const run = await this.#reach(id);
     if (!run.settled && !(await this.#workloads.kill(id))) await killWriter(run);
+  }
+
+  /** Asks a run or a job to stop, and kills what is left after a while. It must be being followed. */
+  async stop(id: string): Promise<void> {
+    const runs = await this.#reachAll(id);
+    await this.cancel(id);
+    await killAfterGrace(runs);
   }
 
   /** Stops following, and ends the workloads that this monitor started: politely, then not. */

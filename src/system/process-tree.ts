@@ -9,6 +9,8 @@ import { statFields } from './writer-process.ts';
 export const TREE_VARIABLE = 'WARPWATCH_TREE';
 /** The wrapper's helper, which tidies up after it. */
 export const SENTINEL_NAME = 'warpwatch-sentinel';
+/** How long a stalled job has to stop by itself, before it is killed. */
+export const STOP_GRACE_MS = 10_000;
 /** Reading the environment of a process that is stuck in a driver can hang. */
 const READ_WAIT_MS = 2000;
 

@@ -7,6 +7,8 @@ export const LOG_SUFFIX = '.jsonl';
 export const CANCEL_SUFFIX = '.cancel';
 export const TERM_SUFFIX = '.term';
 
+export const LAST_OUTPUT_BYTES = 16 << 10;
+
 export function resolveRunDir(dir?: string): string {
   return resolve(dir || process.env.WARPWATCH_DIR || defaultRunDir());
 }
@@ -51,12 +53,16 @@ export interface RunFiles {
   log: string;
   cancel: string;
   picture: string;
-  /** Of a command that was started from the window. */
+  /** A command's output, or the end of it. */
   output: string;
   /** On Windows only. */
   signOfLife: string;
   /** Of a Python run: empty, until its process gets a SIGTERM. */
   term: string;
+  /** A request from `why`, the same while it is being answered, and the answer. */
+  ask: string;
+  asked: string;
+  why: string;
 }
 
 export function runFiles(dir: string, id: string): RunFiles {
@@ -68,6 +74,9 @@ export function runFiles(dir: string, id: string): RunFiles {
     output: `${stem}.out`,
     signOfLife: `${stem}.alive`,
     term: stem + TERM_SUFFIX,
+    ask: `${stem}.ask`,
+    asked: `${stem}.asked`,
+    why: `${stem}.why`,
   };
 }
 

@@ -24,6 +24,9 @@ export const NATIVE_PATHS = {
   patch: shipped('out/native/block-exit.fatbin'),
 };
 
+/** What `exec` puts on PYTHONPATH. */
+export const EXEC_SITE = shipped('sdk/python/exec_site');
+
 export const CLI_PATH = shipped('out/node/cli.js');
 export const RUNNER_PATH = shipped('out/node/runner.js');
 /** Only a checkout has it. */

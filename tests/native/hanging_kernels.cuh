@@ -7,7 +7,7 @@
 #include "gpu_clock.cuh"
 
 /// So that a test which dies leaves no kernel spinning.
-constexpr double kHangSeconds = 150;
+constexpr double kHangSeconds = 200;
 
 /// A barrier inside a branch, which only the first warp takes.
 __global__ void exchange(int bad, warpwatch::Progress progress) {
@@ -70,11 +70,11 @@ __global__ void accumulate(int* lock, int bad, warpwatch::Progress progress) {
 /// It waits for word from the host, or from another rank.
 __device__ __forceinline__ void await_word(const volatile int* word) {
   const Deadline deadline(kHangSeconds);
-  while (!*word && deadline.is_ahead()) __nanosleep(1000);
+  while (!*word && deadline.is_ahead()) __nanosleep(1000);  // stuck: receive
 }
 
 __global__ void receive(const volatile int* word, warpwatch::Progress progress) {
-  await_word(word);  // stuck: receive
+  await_word(word);
   progress.tick();
 }
 

@@ -10,6 +10,7 @@ using Card = std::uintptr_t;
 NVML nvmlInit_v2() { return 0; }
 NVML nvmlDeviceGetCount_v2(unsigned* count) { return *count = 2, 0; }
 NVML nvmlDeviceGetHandleByIndex_v2(unsigned index, Card* card) { return *card = index, 0; }
+NVML nvmlDeviceGetHandleByUUID(const char*, Card* card) { return *card = 0, 0; }
 NVML nvmlDeviceGetUUID(Card card, char* text, unsigned size) {
   return std::snprintf(text, size, "GPU-%s", card ? "cool" : "hot"), 0;
 }

@@ -52,6 +52,12 @@ SCENARIO(waits_behind_other_work) {
   run.wait();
 }
 
+SCENARIO(keeps_sensors) {
+  Run run("hot", 1);
+  launch(run, [](Kernel kernel) { kernel.tick(1); });
+  EXPECT(logs(run, "sensors"));
+}
+
 SCENARIO(not_ready) {
   Run run("not ready", 1);
   launch(run, [](Kernel kernel) {

@@ -100,6 +100,17 @@ SCENARIO(host_never_answers) {
   hang_after(100, 0, [&](int bad) { *word = bad, run.launch(receive, {1, 1}, word); });
 }
 
+SCENARIO(goes_on_when_told) {
+  Run run("receive", 200);
+  int* word = mapped_word(1);
+  for (int i = 0; i < 200; ++i) {
+    *word = i != 100;
+    run.launch(receive, {1, 1}, word);
+    if (i == 100) std::getchar(), *word = 1;
+    finish();
+  }
+}
+
 SCENARIO(first_launch_hangs) {
   Run run("pipeline", 32 * 200);
   hang_after(0, 150 * 32 + 17, [&](int bad) { run.launch(pipeline, {32, 128}, 32 * 200, bad); });

@@ -57,6 +57,12 @@ def hangs_inside_an_item():
         driver.synchronize()
 
 
+def keeps_sensors():
+    with Run("hot", 1) as run:
+        launch(run, lambda kernel: kernel.tick(1))
+        assert logs(run, "sensors")
+
+
 def not_ready():
     run = Run("not ready", 1)
     launch(run, ticks_then_waits(1))

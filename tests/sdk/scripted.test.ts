@@ -1,8 +1,10 @@
 import { basename } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { lineOf } from '../../src/core/log/schema.ts';
+import { History } from '../../src/core/run/history.ts';
 import { logPaths } from '../support/logs.ts';
 import { pollLoopCases } from '../support/poll-loop-cases.ts';
-import { cli, scenario, startScenario, until } from '../support/processes.ts';
+import { checkProgram, cli, scenario, startScenario, until } from '../support/processes.ts';
 
 describe.each([
   ['C++', 'scripted'],
@@ -15,6 +17,16 @@ describe.each([
   test('progress moves though the driver holds the launch and the program sleeps', async () => {
     const counts = (await scenario(kind, 'held_launch')).lines().map(({ done }) => done);
     expect([...new Set(counts.filter(Boolean))]).toEqual([1, 2, 3]);
+  });
+
+  test('the card’s sensors are kept with the run, and what it does not give is left out', async () => {
+    const env = { LD_LIBRARY_PATH: checkProgram('scripted-nvml') };
+    const history = new History('id');
+    for (const line of (await scenario(kind, 'keeps_sensors', { env })).lines())
+      history.take(lineOf(line));
+    const { celsius, watts, throttles } = history.detail([0, history.tracker.t], null).sensors;
+    expect([celsius[0], celsius.at(-1), watts.at(-1)]).toEqual([null, 91, null]);
+    expect(throttles).toMatchObject([{ name: 'heat' }]);
   });
 
   test('the counter does not decide the end', async () => {

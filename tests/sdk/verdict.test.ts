@@ -1,11 +1,10 @@
 // The verdict on live jobs, in every view.
-import { basename } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { commandOf, startExec } from '../support/exec.ts';
-import { logPaths, snapshotOf } from '../support/logs.ts';
+import { snapshotOf } from '../support/logs.ts';
 import { cli, scenario, scenarioCommand, startScenario, until } from '../support/processes.ts';
+import { idOf } from '../support/stuck.ts';
 
-const idOf = async ({ dir }) => basename(await until(() => logPaths(dir)[0]), '.jsonl');
 const statesIn = (lines) => new Set(lines.map((_, i) => snapshotOf(lines.slice(0, i + 1)).state));
 
 describe.each([

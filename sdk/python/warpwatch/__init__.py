@@ -11,8 +11,14 @@ What kernels call is in `warpwatch.triton`, `warpwatch.cupy` and `warpwatch.numb
 WARPWATCH_DISABLE=1 turns it all off.
 """
 
+from . import _stacks
 from ._run import Run
+from ._surroundings import switched_on as _switched_on
 from ._track import Tracked, track
 from ._types import Cancelled, Error, Result
 
 __all__ = ["Cancelled", "Error", "Result", "Run", "Tracked", "track"]
+
+# Now, and not with the first run: a spawned worker imports us and opens none.
+if not _switched_on("WARPWATCH_DISABLE", False):
+    _stacks.offer()

@@ -37,6 +37,7 @@ class Reading:
 
 class Device:
     def __init__(self, context: Context) -> None:
+        self.uuid = context.uuid
         self.untold = False
         """A kernel was given the handle, and the run was not told of its launch."""
         self.unfollowed = False

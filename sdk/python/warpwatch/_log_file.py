@@ -15,8 +15,9 @@ import time
 from collections.abc import Callable
 
 from . import _termination
+from ._looking import look_if_asked
 from ._own_file import APPEND, OwnFile, close_if_it_is, facts_of, is_same
-from ._protocol import MAX_HELD_LOGS
+from ._protocol import ASK_CHECK_SECONDS, MAX_HELD_LOGS
 
 RARELY = 1.0
 
@@ -35,7 +36,7 @@ class LogFile:
         self._size = 0
         self._begun = False
         self._unwritten = b""
-        self._reopened_at = self._check_at = time.monotonic()
+        self._reopened_at = self._check_at = self._ask_checked_at = time.monotonic()
         self._check_cost = 0.0
 
     def write(self, more: Callable[[bool], str], thorough: bool) -> None:
@@ -67,6 +68,7 @@ class LogFile:
                 self._let_go()
 
     def is_cancel_requested(self) -> bool:
+        """It also takes up a request from `why`."""
         now = time.monotonic()
         if not self._begun or now < self._check_at:
             return False
@@ -81,6 +83,9 @@ class LogFile:
         # slowly, so that one pre-empted check does not delay a cancel.
         self._check_cost = min(time.monotonic() - began, self._check_cost * 1.1 + 1e-6)
         self._check_at = began + min(self._check_cost * 200, RARELY)
+        if now - self._ask_checked_at >= ASK_CHECK_SECONDS:
+            self._ask_checked_at = now
+            look_if_asked(self.path(""))
         return found
 
     def close(self) -> None:

@@ -60,6 +60,11 @@ def sample_line(t: float, done: int) -> str:
     return f'{{"t":{t:.3f},"done":{count}}}\n'
 
 
+def traceback_line(text: str) -> str:
+    """Not through `line`, which cuts a text much shorter."""
+    return json.dumps({"type": "traceback", "text": text}, separators=(",", ":")) + "\n"
+
+
 def start_line(name: str, total: int | None, unit: str, initial: int, limit: float | None) -> str:
     return line(
         "start",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
+import traceback
 from collections.abc import Callable
 
 from ._device import Device, Reading
@@ -11,7 +12,9 @@ from ._harmless import Doorbell, start_background_thread, warn_once
 from ._lateness import Lateness
 from ._log_lines import line
 from ._phases import Phases
+from ._protocol import MAX_TRACEBACK
 from ._reporter import Reporter
+from ._sensors import Sensors
 from ._status import Status
 from ._stillness import Stillness
 from ._types import Cancelled, Error, Result
@@ -23,6 +26,11 @@ EXITED = Error(
     "The program exited before this run had ended. Let its kernels finish and its block close, "
     "or call run.wait().",
 )
+
+
+def _traceback_of(error: BaseException) -> str:
+    lines = traceback.format_exception(type(error), error, error.__traceback__)
+    return "".join(lines)[-MAX_TRACEBACK:]
 
 
 class Poller:
@@ -49,6 +57,7 @@ class Poller:
         self._started = time.monotonic()
         self.initial = reporter.status.done or 0
         self._stillness = Stillness(self.initial, limit)
+        self._sensors = Sensors()
         self._pauses: list[str] = []
         self._has_paused = False
         self._host_ticks = 0
@@ -107,6 +116,8 @@ class Poller:
         if isinstance(error, (KeyboardInterrupt, GeneratorExit, Cancelled)):
             self.cancel()
         elif error is not None and not (isinstance(error, SystemExit) and not error.code):
+            if not self.failure and not isinstance(error, SystemExit):
+                self.reporter.traceback = _traceback_of(error)
             self.fail(Error(type(error).__name__, str(error)))
 
     def fail(self, error: Error) -> None:
@@ -201,6 +212,8 @@ class Poller:
             self.reporter.end(self.result, now)
             return False
         self.reporter.progress(reading.done, now)
+        if self.devices:  # the log names the card that came last
+            self._sensors.read_if_due(t, [*self.devices.values()][-1].uuid, self.append)
         if self.after_poll:
             self.after_poll()
         if closing and reading.busy:

@@ -39,6 +39,19 @@ OLD_REMARK_BYTES = 16
 # Past this many that wait for the disk, only the latest of each kind is kept.
 MAX_QUEUED_BYTES = 262144
 
+# A card's sensors are read this fraction of the run's age apart,
+SENSOR_READINGS_AN_AGE = 100
+
+# within these bounds.
+LEAST_SENSOR_SECONDS = 5
+MOST_SENSOR_SECONDS = 60
+
+# How often a writer looks for a request from `why`.
+ASK_CHECK_SECONDS = 0.25
+
+# Its last characters are kept.
+MAX_TRACEBACK = 8000
+
 # Of runs that have ended, in one process.
 MAX_UNFINISHED_LOGS = 4096
 

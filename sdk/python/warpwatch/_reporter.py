@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from ._bar import Bar
 from ._block_lines import BlockLines
 from ._device import Device
-from ._log_lines import line, sample_line
+from ._log_lines import line, sample_line, traceback_line
 from ._run_log import RunLog
 from ._status import Status
 from ._throttle import SampleThrottle
@@ -20,6 +20,7 @@ class Reporter:
         self.log = log
         self.status = first
         self.bar = bar
+        self.traceback: str | None = None
         self._block_lines = BlockLines()
         self._throttle = SampleThrottle(poll_seconds)
         self._sampled = 0
@@ -44,6 +45,8 @@ class Reporter:
 
     def end(self, result: Result, now: Status) -> None:
         error = dataclasses.asdict(result.error) if result.error else None
+        if error and self.traceback:
+            self.log.queue.append("traceback", traceback_line(self.traceback))
         self.log.close_with(
             line("end", t=round(now.t, 3), done=result.done, outcome=result.outcome, error=error)
         )

@@ -3,9 +3,13 @@ import { LIMIT_RULE, parseLimit } from '../../core/log/duration.ts';
 import { endAs } from '../../exec/exit.ts';
 import { WatchedCommand } from '../../exec/watched-command.ts';
 import { ExecView } from '../exec-view.ts';
+import { EXIT } from '../exit-codes.ts';
+import { addNightOptions, webhookOf, type NightOptions } from '../night-options.ts';
+import { NightWatch } from '../night-watch.ts';
 import { dirOption } from '../options.ts';
 
-interface ExecOptions {
+interface ExecOptions extends NightOptions {
+  keepOutput?: boolean;
   blocks?: boolean;
   kernel?: string[];
   stallAfter?: number;
@@ -16,7 +20,7 @@ interface ExecOptions {
 }
 
 export function execCommand(): Command {
-  return new Command('exec')
+  const command = new Command('exec')
     .description('run any program, unchanged, and show what it does on the GPU')
     .argument('<command...>', 'the program and its arguments')
     .option('--blocks', 'count the blocks of long kernels, for a bar inside each')
@@ -31,7 +35,11 @@ export function execCommand(): Command {
       limit,
     )
     .option('--name <name>', 'the run’s name (default: the command)')
-    .addOption(new Option('--id <id>').argParser(plainId).hideHelp())
+    .option('--id <id>', 'the run’s id, for scripts (default: a random one)', plainId)
+    .option(
+      '--keep-output',
+      'keep the end of its output with the run, even from a terminal or a pipe',
+    )
     .option('--quiet', 'print nothing but warnings')
     .addOption(dirOption())
     .passThroughOptions()
@@ -40,6 +48,7 @@ export function execCommand(): Command {
       '\nThe program keeps its input, output, signals and exit code. Our view goes to stderr.',
     )
     .action(exec);
+  return addNightOptions(command);
 }
 
 function addKernel(text: string, before: string[] = []): string[] {
@@ -66,16 +75,25 @@ function plainId(text: string): string {
   throw new InvalidArgumentError('Give up to 64 letters, digits, - and _.');
 }
 
-async function exec(command: string[], options: ExecOptions): Promise<void> {
-  const { blocks, kernel = [], quiet = false, dir, id, name } = options;
+async function exec(command: string[], options: ExecOptions, own: Command): Promise<void> {
+  const { blocks, kernel = [], quiet = false, keepOutput, dir, id, name } = options;
   const view = new ExecView(process.stderr, quiet);
+  const { warn, marksTerminal } = view;
+  const webhook = webhookOf(options, own, warn);
   const counting = blocks ? { kernels: kernel } : null;
-  const stallAfter = options.stallAfter ?? limitInEnvironment(view.warn);
-  const exit = await new WatchedCommand(
-    { command, blocks: counting, stallAfter, dir, id, name },
-    view,
-  ).run();
-  if (exit.problem) view.warn(exit.problem);
+  const stallAfter = options.stallAfter ?? limitInEnvironment(warn);
+  const watched = new WatchedCommand(
+    { command, blocks: counting, stallAfter, keepsOutput: keepOutput, dir, id, name },
+    {
+      warn,
+      marksTerminal,
+      update: (run, kernels) => (view.update(run, kernels), nightWatch.take(run)),
+    },
+  );
+  const nightWatch: NightWatch = new NightWatch(options, webhook, watched, warn);
+  const exit = await watched.run();
+  if (exit.problem) warn(exit.problem);
+  await nightWatch.close(watched.snapshot());
   await view.close();
-  endAs(exit);
+  endAs(nightWatch.hasStopped ? { code: EXIT.stalled } : exit);
 }

@@ -1,6 +1,8 @@
 import { Command } from 'commander';
 import { Monitor } from '../../monitor/monitor.ts';
+import { relayTo } from '../../outputs/relay.ts';
 import { EXIT } from '../exit-codes.ts';
+import { addNotifyOption, webhookOf, type NightOptions } from '../night-options.ts';
 import { jsonOption } from '../options.ts';
 import { addPlaceOptions, placesOf, type PlacesOptions } from '../place-options.ts';
 import { addRankOptions, folds, withoutFoldedRanks, type RankOptions } from '../rank-options.ts';
@@ -16,12 +18,16 @@ export function watchCommand(): Command {
     .addOption(jsonOption())
     .addHelpText('after', '\nCtrl+C leaves the view. The runs go on.')
     .action(watch);
-  return addRankOptions(addPlaceOptions(command));
+  return addRankOptions(addPlaceOptions(addNotifyOption(command)));
 }
 
-async function watch(options: PlacesOptions & RankOptions, command: Command): Promise<void> {
+async function watch(
+  options: PlacesOptions & RankOptions & NightOptions,
+  command: Command,
+): Promise<void> {
   const { json = false } = options;
   const { stdout, stderr } = process;
+  const webhook = webhookOf(options, command, (message) => console.error(`warpwatch: ${message}`));
   const monitor = new Monitor({ ...placesOf(options, command), fold: folds(options) });
   const left = new Promise((resolve) => process.on('SIGINT', resolve).on('SIGTERM', resolve));
   const table = !json && canRedraw(stdout) ? new WatchTable(stdout, monitor.dir) : null;
@@ -31,6 +37,11 @@ async function watch(options: PlacesOptions & RankOptions, command: Command): Pr
   await Promise.race([monitor.read(), left]);
   view.begin(withoutFoldedRanks(monitor.present()));
   monitor.on('update', (update) => view.take(withoutFoldedRanks(update)));
+  if (webhook) {
+    const relay = relayTo(() => webhook);
+    relay(monitor.present());
+    monitor.on('update', relay);
+  }
   const redrawing = table ? setInterval(() => table.draw(), REDRAW_MS) : undefined;
   stdout.on('resize', () => table?.drawAfresh());
   await monitor.follow();
@@ -38,5 +49,6 @@ async function watch(options: PlacesOptions & RankOptions, command: Command): Pr
   await left;
   clearInterval(redrawing);
   await monitor.close();
+  await webhook?.close();
   process.exitCode = EXIT.done;
 }

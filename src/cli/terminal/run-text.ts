@@ -39,11 +39,15 @@ export function resultLines(run: Snapshot): string[] {
   return Object.entries(run.results).map(([name, value]) => `  ${name}: ${formatResult(value)}`);
 }
 
-export function errorLines({ error }: Snapshot): string[] {
+export function errorLines({ error, traceback }: Snapshot): string[] {
   if (!error) return [];
   const known = explanationOf(error.code);
   const facts = known ? explanationFacts(known) : [];
-  return [formatError(error), ...facts.map(([label, text]) => `${label}: ${text}`)];
+  return [
+    ...(traceback?.split('\n') ?? []),
+    formatError(error),
+    ...facts.map(([label, text]) => `${label}: ${text}`),
+  ];
 }
 
 /** What could not be read in a run's log. */

@@ -4,6 +4,7 @@ import type { Machine } from '../gpu/gpus.ts';
 import type { Sensors } from '../gpu/sensors.ts';
 import type { Knobs, Lane } from '../lab/lane.ts';
 import type { Detail, Span } from '../snapshot/detail.ts';
+import type { Why } from '../why/model.ts';
 import type { CommandSpec } from './command-spec.ts';
 import type { RunsUpdate } from './runs-update.ts';
 import type { Preferences } from './settings.ts';
@@ -47,6 +48,8 @@ export interface Requests {
   launch(spec: WorkloadSpec): string;
   exec(spec: CommandSpec): string;
   output(id: string): string | null;
+  /** With `kept` it asks the job nothing. It asks the user first if the run is not stalled. */
+  why(query: { id: string; kept: boolean }): Why | null;
   cancel(id: string): void;
   forceStop(id: string): void;
   picture(id: string): Uint8Array | null;
@@ -60,6 +63,7 @@ export interface Requests {
   /** Also tells if the saved ones could not be read. */
   settings(nothing: null): SettingsState;
   changeSettings(change: Partial<Preferences>): SettingsState;
+  testWebhook(address: string): void;
   chooseFolder(nothing: null): string | null;
   reconnect(host: string): void;
   labState(nothing: null): LabState;

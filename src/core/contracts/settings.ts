@@ -8,6 +8,8 @@ export const THEMES = ['system', 'light', 'dark'] as const;
 export const preferences = placesSpec.extend({
   theme: z.enum(THEMES),
   notifications: z.boolean(),
+  /** Empty for none. */
+  webhook: z.string().max(2048),
   /** 0 is for ever, and null the usual rule. */
   keepDays: z.int().min(0).max(99_999).nullable(),
 });
@@ -28,6 +30,7 @@ export const DEFAULT_SETTINGS: Settings = {
   format: 1,
   theme: 'system',
   notifications: true,
+  webhook: '',
   keepDays: null,
   folders: [],
   hosts: [],

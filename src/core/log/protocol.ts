@@ -38,6 +38,19 @@ export const OLD_REMARK_BYTES = 16;
 // Past this many that wait for the disk, only the latest of each kind is kept.
 export const MAX_QUEUED_BYTES = 262144;
 
+// A card's sensors are read this fraction of the run's age apart,
+export const SENSOR_READINGS_AN_AGE = 100;
+
+// within these bounds.
+export const LEAST_SENSOR_SECONDS = 5;
+export const MOST_SENSOR_SECONDS = 60;
+
+// How often a writer looks for a request from `why`.
+export const ASK_CHECK_SECONDS = 0.25;
+
+// Its last characters are kept.
+export const MAX_TRACEBACK = 8000;
+
 // Of runs that have ended, in one process.
 export const MAX_UNFINISHED_LOGS = 4096;
 

@@ -5,6 +5,8 @@ import { wholePartOf } from './count.ts';
 import { count, grid, instant, label, message, optional, seconds, wholeNumber } from './fields.ts';
 import { fieldFlaw, syntaxFlaw } from './flaws.ts';
 import { parseObject } from './json-line.ts';
+import { MAX_TRACEBACK } from './protocol.ts';
+import { terminalText } from './text.ts';
 
 export const MAX_LINE_BYTES = 1 << 20;
 
@@ -74,6 +76,18 @@ const lineSchemas = {
   pause: z.object({ t: seconds, seconds }),
   flight: z.object({ t: seconds, since: optional(seconds), ticks: optional(z.boolean()) }),
   hold: z.object({ t: seconds, name: optional(label) }),
+  sensors: z.object({
+    t: seconds,
+    utilisationPercent: optional(z.number()),
+    celsius: optional(z.number()),
+    watts: optional(z.number()),
+    clockMhz: optional(z.number()),
+    throttleMask: optional(wholeNumber),
+    throttledBy: optional(z.array(label).max(16)),
+  }),
+  traceback: z.object({
+    text: z.string().transform((text) => terminalText(text.slice(-MAX_TRACEBACK))),
+  }),
   note: z.object({ message }),
   blind: z.object({ message }),
   result: z.object({

@@ -1,5 +1,6 @@
 import type { ParsedLine } from '../log/schema.ts';
 import type { Curve, Detail, Phase, Span } from '../snapshot/detail.ts';
+import { SensorHistory } from './sensor-history.ts';
 import { Timeline } from './timeline.ts';
 import { RunTracker } from './tracker.ts';
 
@@ -14,6 +15,7 @@ export class History {
   readonly stalls: Span[] = [];
   readonly #phases: { name: string; t: number }[] = [];
   readonly #timeline = new Timeline();
+  readonly #sensors = new SensorHistory();
   #times: number[] = [];
   #counts: number[] = [];
 
@@ -30,6 +32,7 @@ export class History {
     const beginsPhase = line.type === 'phase' && line === tracker.phase;
     if (beginsPhase && this.#phases.length <= MAX_PHASES) this.#phases.push(line);
     if (line.type === 'activity') this.#timeline.take(line);
+    if (line.type === 'sensors') this.#sensors.take(line);
     if (line.type !== 'sample' && line.type !== 'end') return;
     this.#record(tracker.t, Number(tracker.done) + tracker.doneFraction);
     const from = stillSince ?? (tracker.stalled ? tracker.motion?.changedAt : undefined);
@@ -57,6 +60,7 @@ export class History {
       other: other && other.#curve(times, window),
       stalls: this.stalls.filter(([start, end]) => end >= from && start <= to).slice(-POINTS),
       phases: this.phases(),
+      sensors: this.#sensors.detail(times, this.tracker.t),
       blocks: this.tracker.blocks,
       timeline: this.#timeline.detail(times, this.tracker.t),
     };

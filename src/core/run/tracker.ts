@@ -73,6 +73,7 @@ export class RunTracker {
   #gpuUse: GpuUse | null = null;
   #flight: Line<'flight'> | null = null;
   #hold: Line<'hold'> | null = null;
+  #traceback: string | null = null;
   #cancelSeen = false;
   #sampled = false;
   #ranBackwards = false;
@@ -135,6 +136,11 @@ export class RunTracker {
       case 'hold':
         this.#hold = line;
         return this.motion?.excuse(line.t);
+      case 'sensors':
+        return;
+      case 'traceback':
+        this.#traceback = line.text;
+        return;
       case 'cancel':
         this.#cancelSeen = true;
         return;
@@ -203,6 +209,7 @@ export class RunTracker {
       quiet: still?.isStall ? null : stillness,
       stuckBlocks: blocks?.done === this.done && still?.isStall ? unfinishedBlocks(blocks) : null,
       error: error && { ...error, hint: hintFor(error) },
+      traceback: this.#traceback,
       results: Object.fromEntries(this.#results?.values ?? []),
       notes: [
         ...(this.#notes?.all() ?? []),

@@ -22,6 +22,7 @@ export interface Detail {
   other: Curve | null;
   stalls: Span[];
   phases: Phase[];
+  sensors: SensorCurves | null;
   blocks: BlockMap | null;
   timeline: TimelineDetail | null;
 }
@@ -31,4 +32,12 @@ export interface TimelineDetail {
   busy: (number | null)[];
   /** The launches that lasted long enough to be named. */
   launches: Phase[];
+}
+
+export interface SensorCurves extends Record<
+  'utilisationPercent' | 'celsius' | 'watts' | 'clockMhz',
+  (number | null)[]
+> {
+  /** What held the clock down, and when. */
+  throttles: Phase[];
 }

@@ -37,6 +37,8 @@ export interface Snapshot {
   /** In a stall, if the run keeps a block map. */
   stuckBlocks: StuckBlocks | null;
   error: (RunError & { hint: string | null }) | null;
+  /** Of the Python exception that it failed with. */
+  traceback: string | null;
   results: Record<string, number | string | null>;
   notes: string[];
   skippedLines: number;

@@ -58,7 +58,13 @@ export function overdueAfter({
 /** Null while the run moves as usual. */
 export function standstillOf(evidence: Evidence): Standstill | null {
   const { t, stillSeconds, silentSeconds, start, hold, activity } = evidence;
-  if (evidence.isSuspended) return { isStall: false, cause: 'suspended', seconds: silentSeconds };
+  if (evidence.isSuspended) {
+    // Stopping a stalled job, as a debugger does, does not cure it.
+    const before = standstillOf({ ...evidence, isSuspended: false, silentSeconds: 0 });
+    return before?.isStall
+      ? before
+      : { isStall: false, cause: 'suspended', seconds: silentSeconds };
+  }
   if (hold?.name)
     return { isStall: false, cause: 'paused', seconds: Math.max(0, t - hold.t) + silentSeconds };
   if (silentSeconds > SILENT_AFTER_SECONDS) {
@@ -90,9 +96,9 @@ function ofRun(evidence: Evidence): Standstill | null {
 function ofCommand(evidence: Evidence, activity: ActivityLine): Standstill | null {
   const { t, stillSeconds: seconds, start } = evidence;
   const { running, inFlight, host, hostSince, hasRuns, stalledRun: run, launched } = activity;
+  if (run) return { isStall: true, cause: run.cause, seconds: t - run.since, run };
   if (host === 'suspended')
     return { isStall: false, cause: 'suspended', seconds: t - (hostSince ?? t) };
-  if (run) return { isStall: true, cause: run.cause, seconds: t - run.since, run };
   if (evidence.unseen) return null;
 
   const [launch] = running;

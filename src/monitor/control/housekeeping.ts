@@ -69,10 +69,10 @@ export async function copyLogIn(path: string, dir: string): Promise<string> {
   try {
     const bytes = await readFile(path);
     const id = `opened-${createHash('sha256').update(bytes).digest('hex').slice(0, 8)}`;
-    const { log, picture, term } = runFiles(dir, id);
+    const { log, picture, term, why, output } = runFiles(dir, id);
     if (await stat(log).catch(() => null)) return id;
     await mkdir(dir, { recursive: true, mode: 0o700 });
-    for (const copy of [picture, term]) {
+    for (const copy of [picture, term, why, output]) {
       await copyFile(path.replace(/(\.jsonl)?$/, extname(copy)), copy).catch(() => undefined);
     }
     await writeFile(`${log}.new`, bytes);

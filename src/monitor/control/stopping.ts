@@ -2,11 +2,13 @@
 import { spawnSync } from 'node:child_process';
 import { readFile, writeFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isLive } from '../../core/verdict/state.ts';
 import {
   describeProcesses,
   freeze,
   isAlive,
   signal,
+  STOP_GRACE_MS,
   treeOf,
   type Process,
 } from '../../system/process-tree.ts';
@@ -47,6 +49,14 @@ export function cancelRuns(runs: FollowedRun[]): Promise<void> {
     runs.filter(({ settled }) => !settled),
     requestCancel,
   );
+}
+
+/** For runs that have been asked to stop. */
+export async function killAfterGrace(runs: FollowedRun[]): Promise<void> {
+  const left = (): FollowedRun[] => runs.filter((run) => isLive(run.snapshot().state));
+  const until = performance.now() + STOP_GRACE_MS;
+  while (left().length > 0 && performance.now() < until) await sleep(50);
+  await tryEach(left(), killWriter);
 }
 
 export async function wasForceStopped(run: FollowedRun): Promise<boolean> {

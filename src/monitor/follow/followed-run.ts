@@ -9,6 +9,7 @@ import { directDisk } from './direct-disk.ts';
 import type { Disk } from './disk.ts';
 import { Liveness } from './liveness.ts';
 import type { Mirror } from './mirror.ts';
+import { localSideFiles, type SideFiles } from './side-files.ts';
 import { TrackedLog } from './tracked-log.ts';
 
 export interface RunOrigin {
@@ -57,6 +58,10 @@ export class FollowedRun {
 
   get tracker(): RunTracker {
     return this.log.tracker;
+  }
+
+  get sideFiles(): SideFiles {
+    return this.mirror?.sideFiles ?? localSideFiles(this.files.log);
   }
 
   get settled(): boolean {

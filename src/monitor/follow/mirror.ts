@@ -1,4 +1,5 @@
 import type { WriterStatus } from '../../system/writer-process.ts';
+import type { SideFiles } from './side-files.ts';
 
 /** For a log that is a copy of one on another machine. */
 export interface Mirror {
@@ -12,6 +13,7 @@ export interface Mirror {
   readonly hasTermText: boolean;
   /** Asked of that machine once the log has gone quiet, with the file's age by its clock. */
   readonly writer: { status: WriterStatus; ageSeconds: number } | null;
+  readonly sideFiles: SideFiles;
   requestCancel(): Promise<void>;
   picture(): Promise<Uint8Array | null>;
 }

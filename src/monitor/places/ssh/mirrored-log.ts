@@ -8,7 +8,9 @@ import { UserError } from '../../../system/user-error.ts';
 import { FollowedRun, type RunOrigin } from '../../follow/followed-run.ts';
 import type { Mirror } from '../../follow/mirror.ts';
 import { MAX_PICTURE_BYTES } from '../../follow/picture.ts';
+import type { SideFiles } from '../../follow/side-files.ts';
 import { quoted, type RemoteShell } from './shell.ts';
+import { remoteSideFiles } from './side-files.ts';
 import type { Piece, Wanted } from './tails.ts';
 
 /** Read again each time, to prove that the original is still the file that we copied. */
@@ -62,6 +64,10 @@ export class MirroredLog implements Mirror, Wanted {
     // Hashed, since a name there may not be one that this system allows.
     const files = runFiles(cacheDir, hashOf(stem));
     this.run = new FollowedRun({ id, place, files, mirror: this }, options.onChange);
+  }
+
+  get sideFiles(): SideFiles {
+    return remoteSideFiles(this.stem, this.#options.shell);
   }
 
   get offset(): number {

@@ -12,6 +12,7 @@
   import { runs } from '../../lib/runs.svelte.ts';
   import GpuTimeline from './command/GpuTimeline.svelte';
   import OverlayChoice from './OverlayChoice.svelte';
+  import SensorCharts from './SensorCharts.svelte';
   import TimeChart from './TimeChart.svelte';
 
   interface Props {
@@ -87,6 +88,11 @@
         format={formatRate}
         onzoom={zoomTo}
       />
+    </div>
+  {/if}
+  {#if detail.sensors}
+    <div class="charts">
+      <SensorCharts {detail} sensors={detail.sensors} startedAt={run.startedAt} onzoom={zoomTo} />
     </div>
   {/if}
   {#if other || card}

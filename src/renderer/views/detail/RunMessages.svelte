@@ -7,6 +7,7 @@
   import { adviceOnStall, formatStillness } from '../../../core/words/stillness.ts';
   import Banner from '../../components/Banner.svelte';
   import FactList from '../../components/FactList.svelte';
+  import WhereStuck from './why/WhereStuck.svelte';
 
   const { run, mapped }: { run: Snapshot; mapped: boolean } = $props();
 </script>
@@ -21,6 +22,7 @@
     <p><strong>{formatError(run.error)}</strong></p>
     {const known = $derived(explanationOf(run.error.code))}
     {#if known}<FactList facts={explanationFacts(known)} />{/if}
+    {#if run.traceback}<pre>{run.traceback}</pre>{/if}
   </Banner>
 {:else if run.stall}
   <Banner tone="stalled">
@@ -44,6 +46,7 @@
     the disk. The run comes back if its log grows again.
   </Banner>
 {/if}
+<WhereStuck {run} />
 {#if run.job?.overrunSeconds}
   <Banner tone="stalled">
     <p><strong>It is {formatOverrun(run.job)}.</strong></p>
@@ -60,6 +63,11 @@
 <style>
   .sentence::first-letter {
     text-transform: uppercase;
+  }
+  pre {
+    margin: 8px 0 0;
+    font: 12px/1.5 var(--mono);
+    white-space: pre-wrap;
   }
   strong {
     font-weight: 600;

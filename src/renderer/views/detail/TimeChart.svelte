@@ -14,9 +14,22 @@
     format: (value: number) => string;
     /** The top of the scale while nothing is zoomed. */
     top?: number | null;
+    height?: number;
+    /** With this, times are those of day. */
+    startedAt?: string | null;
     onzoom: (span: Span) => void;
   }
-  const { title, detail, values, others, format, top = null, onzoom }: Props = $props();
+  const {
+    title,
+    detail,
+    values,
+    others,
+    format,
+    top = null,
+    height = 150,
+    startedAt = null,
+    onzoom,
+  }: Props = $props();
 
   const STEPS = [0.01, 0.05, 0.1, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600];
   const TIME_STEPS = [...STEPS, ...[2, 6, 12, 24, 48, 168, 720].map((hours) => hours * 3600)];
@@ -31,6 +44,17 @@
     value == null ? UNKNOWN : format(value);
 
   function clock(t: number, step: number): string {
+    if (startedAt) {
+      const parts = { hour: '2-digit', minute: '2-digit', hourCycle: 'h23' } as const;
+      const more =
+        step < 60
+          ? ({ second: '2-digit' } as const)
+          : step >= 6 * 3600 && ({ weekday: 'short' } as const);
+      return new Date(Date.parse(startedAt) + t * 1000).toLocaleString(undefined, {
+        ...parts,
+        ...more,
+      });
+    }
     const digits = step < 0.1 ? 2 : step < 1 ? 1 : 0;
     const [whole, fraction] = t.toFixed(digits).split('.');
     return formatDuration(Number(whole)) + (fraction ? `.${fraction}` : '');
@@ -103,7 +127,7 @@
       </span>
     {/if}
   </figcaption>
-  <Chart label="{title} over time" {data} height={150} {options} />
+  <Chart label="{title} over time" {data} {height} {options} />
 </figure>
 
 <style>

@@ -10,6 +10,7 @@
   import { runs } from '../../lib/runs.svelte.ts';
   import { settings } from '../../lib/settings.svelte.ts';
   import PlaceList from './PlaceList.svelte';
+  import WebhookForm from './WebhookForm.svelte';
 
   const THEME_NAMES = { system: 'As the system', light: 'Light', dark: 'Dark' };
   const KEPT_DAYS = [7, 30, 90, 365];
@@ -35,7 +36,7 @@
 
 <h1>Settings</h1>
 {#if settings.state}
-  {const { theme, notifications, folders, hosts } = $derived(settings.state.preferences)}
+  {const { theme, notifications, webhook, folders, hosts } = $derived(settings.state.preferences)}
   {const kept = $derived(settings.state.keptDays)}
   <div class="column">
     <Panel title="Hosts">
@@ -61,6 +62,7 @@
         onremove={(name) => change({ folders: folders.filter((folder) => folder !== name) })}
       />
     </Panel>
+    <WebhookForm saved={webhook} />
     <Panel title="The app">
       <form bind:this={form}>
         <label>

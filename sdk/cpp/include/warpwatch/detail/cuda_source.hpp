@@ -8,6 +8,7 @@
 #include "launch_events.hpp"
 #include "launch_starts.hpp"
 #include "long_launch.hpp"
+#include "sensors.hpp"
 
 WARPWATCH_DETAIL_BEGIN
 
@@ -25,11 +26,12 @@ class CudaSource final : public Source {
     }));
   }
 
-  CudaSource(CudaBuffers buffers, bool watchdog)
+  CudaSource(CudaBuffers buffers, bool watchdog, Sensors sensors)
       : buffers_(std::move(buffers)),
         events_(std::exchange(buffers_.spare_events, {})),
         starts_(std::exchange(buffers_.spare_marks, {})),
-        long_launch_(watchdog) {
+        long_launch_(watchdog),
+        sensors_(std::move(sensors)) {
     if (buffers_.pinned) exact_.emplace(buffers_);
   }
 
@@ -73,6 +75,7 @@ class CudaSource final : public Source {
 
   Reading poll(Request request) override {
     if (!buffers_.enter()) return {done_, false, request.closed};
+    sensors_.read_if_due(request.t);
     if (request.cancel && exact_)
       *static_cast<volatile unsigned*>(&buffers_.pinned->mailbox.cancel) = 1;
 
@@ -115,16 +118,20 @@ class CudaSource final : public Source {
       if (CudaBufferPool::take_empty(buffers)) return nullptr;
     }
     ExitHook::run_before_cuda_shuts_down();
-    poller.append("device", device_line(device));
-    return std::make_shared<CudaSource>(std::move(buffers), has_watchdog(device));
-  }
-
-  static JsonLine device_line(int device) {
     JsonLine line("device");
     line.text("backend", "cuda");
     cudaDeviceProp properties{};
-    if (cudaGetDeviceProperties(&properties, device) != cudaSuccess) return line;
-    return line.text("name", properties.name).text("uuid", uuid_text(properties.uuid.bytes));
+    const bool is_known = cudaGetDeviceProperties(&properties, device) == cudaSuccess;
+    const std::string uuid = uuid_text(properties.uuid.bytes);
+    poller.append("device",
+                  is_known ? line.text("name", properties.name).text("uuid", uuid) : line);
+    // The log names the card that came last, and has room for the figures of one.
+    const auto card = poller.log()->name_card();
+    Sensors sensors(uuid, [log = poller.log(), card](const JsonLine& figures) {
+      if (log->is_latest_card(card)) log->append("sensors", figures);
+    });
+    return std::make_shared<CudaSource>(std::move(buffers), has_watchdog(device),
+                                        std::move(sensors));
   }
 
   // Stores can arrive out of order, so each stripe keeps its maximum.
@@ -159,6 +166,7 @@ class CudaSource final : public Source {
   LaunchStarts starts_;
   std::optional<ExactCount> exact_;  // none with no memory to count in
   LongLaunch long_launch_;
+  Sensors sensors_;
   CudaBlockMap block_map_{buffers_};
   std::atomic<bool> handed_out_{false}, was_handed_out_{false};
   std::atomic<Count> launches_{0};

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "harmless.hpp"
+#include "looking.hpp"
 #include "protocol.hpp"
 
 WARPWATCH_DETAIL_BEGIN
@@ -40,6 +40,7 @@ class LogFile {
     return cause;
   }
 
+  // It also takes up a request from `why`.
   // Where a look-up is a round trip to a file server, look more rarely: 0.5% of the time at most.
   bool is_cancel_requested() {
     const auto now = Clock::now();
@@ -54,6 +55,8 @@ class LogFile {
     // The estimate rises slowly, so that one pre-empted check does not delay a cancel.
     cancel_check_cost_ = std::min(Seconds(Clock::now() - cancel_checked_at_),
                                   cancel_check_cost_ * 1.1 + Seconds(1e-6));
+    if (now - ask_checked_at_ > Seconds(kAskCheckSeconds))
+      ask_checked_at_ = now, look_if_asked(path(""));
     return found;
   }
 
@@ -149,7 +152,7 @@ class LogFile {
   unsigned long long size_ = 0;
   bool begun_ = false;
   std::string unwritten_;
-  Clock::time_point cancel_checked_at_, dir_reopened_at_;
+  Clock::time_point cancel_checked_at_, ask_checked_at_, dir_reopened_at_;
   Seconds cancel_check_cost_{0};
 };
 

@@ -45,6 +45,8 @@ class Poller {
   JsonLine timed_line(std::string_view type) const { return JsonLine(type).seconds("t", age()); }
   void append(const std::string& kind, const JsonLine& line) { reporter_.log->append(kind, line); }
 
+  const std::shared_ptr<RunLog>& log() const { return reporter_.log; }
+
   void report(std::string_view name, const JsonLine& line) {
     reporter_.log->change([&](LogQueue& queue) { queue.report(name, line); });
   }
@@ -199,7 +201,7 @@ class Poller {
     if (terminated) fail({std::nullopt, "SIGTERM", "It was ended by SIGTERM."});
 
     const bool closing = orders.closed || orders.exiting_since;
-    const Reading reading = read(orders, {cancelled(), closing});
+    const Reading reading = read(orders, {cancelled(), closing, age()});
     const bool out_of_time = orders.exiting_since &&
                              (reading.busy || Clock::now() - *orders.exiting_since > kSettleWait);
     const bool last = reading.error || reading.settled || out_of_time || terminated;

@@ -91,6 +91,19 @@ inline constexpr double kOldRemarkBytes = 16;
 // Past this many that wait for the disk, only the latest of each kind is kept.
 inline constexpr unsigned kMaxQueuedBytes = 262144;
 
+// A card's sensors are read this fraction of the run's age apart,
+inline constexpr double kSensorReadingsAnAge = 100;
+
+// within these bounds.
+inline constexpr double kLeastSensorSeconds = 5;
+inline constexpr double kMostSensorSeconds = 60;
+
+// How often a writer looks for a request from `why`.
+inline constexpr double kAskCheckSeconds = 0.25;
+
+// Its last characters are kept.
+inline constexpr unsigned kMaxTraceback = 8000;
+
 // Of runs that have ended, in one process.
 inline constexpr unsigned kMaxUnfinishedLogs = 4096;
 

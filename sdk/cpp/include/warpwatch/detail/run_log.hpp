@@ -36,6 +36,9 @@ class RunLog {
     change([&](LogQueue& queue) { queue.append(kind, line); });
   }
 
+  int name_card() { return ++cards_; }
+  bool is_latest_card(int card) const { return card == cards_; }
+
   /// Writes what is due, and returns whether a cancel has been asked for. It does nothing while
   /// another thread is at it, or the disk already holds a few threads up.
   bool work() {
@@ -130,6 +133,7 @@ class RunLog {
 
   const Clock::time_point started_ = Clock::now();
   std::string path_;
+  std::atomic<int> cards_{0};
 
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -13,6 +13,8 @@ struct Request {
   bool cancel;
   /// The run's scope has closed: no more launches will come.
   bool closed;
+  /// The run's age.
+  double t = 0;
 };
 
 struct Reading {

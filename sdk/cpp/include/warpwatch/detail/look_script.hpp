@@ -1,0 +1,160 @@
+// Generated from protocol/look.sh by `npm run generate`. Do not edit.
+#pragma once
+
+#include "namespace.hpp"
+
+WARPWATCH_DETAIL_BEGIN
+inline constexpr char kLookScript[] = R"script(# Looks at where a job's processes are, and leaves what the tools said in <stem>.why. It only
+# gathers; src/core/why reads the result. Both SDKs and the wrapper carry a copy, and run it once
+# they have renamed <stem>.ask to <stem>.asked.
+#
+#   $1  the stem: the log's path without .jsonl
+#   $2  the processes to look at, with their descendants
+#   $3  lines to put first, from a wrapper that knows more
+stem=$1
+exec </dev/null >/dev/null 2>&1
+unset LD_PRELOAD CUDA_INJECTION64_PATH PYTHONHOME PYTHONPATH DEBUGINFOD_URLS
+for home in "$VIRTUAL_ENV" "$CONDA_PREFIX" "$CUDA_HOME" "$CUDA_PATH" /usr/local/cuda; do
+  [ "$home" ] && PATH=$PATH:$home/bin
+done
+export PATH LC_ALL=C SHELL=/bin/sh
+trap 'rm -rf "$work" "$stem.why.$$" "$stem.asked"' EXIT
+trap exit HUP INT TERM
+work=$(mktemp -d) || exit
+printf '%s\n' "$3" >"$work/known"
+
+# The one thing that a request can say. Without it, nothing is done that a process could notice.
+may_disturb() { grep -qx thorough "$stem.asked"; }
+one_line() { tr '\0\n' '  ' <"$1" | sed -E 's/(--notify[= ]+|_NOTIFY=)[^ ]*/\1.../g' | cut -c1-300; }
+variable() { tr '\0' '\n' <"/proc/$1/environ" | sed -En "s/^($2)=//p" | head -n 1; }
+state() { sed -n 's/^State:[[:space:]]*\(.\).*/\1/p' "/proc/$1/status"; }
+
+family() {
+  cat /proc/[0-9]*/stat | awk -v roots="$1" -v own=$$ '
+    { pid = $1; sub(/.*\) /, ""); if ($1 != "Z") children[$2] = children[$2] " " pid }
+    END {
+      count = split(roots, found)
+      for (i = 1; i <= count && shown < 256; i++) {
+        if (found[i] == own || seen[found[i]]++) continue
+        print found[i]; shown++
+        for (n = split(children[found[i]], more); n > 0; n--) found[++count] = more[n]
+      }
+    }'
+}
+
+# Python's faulthandler writes them to a file of ours on a signal, with no need of the lock.
+signal_for_stacks() {
+  number=$(ls -l "/proc/$1/fd" | sed -n 's|.* \([0-9]*\) -> .*/warpwatch-stacks-.*|\1|p' | head -n 1)
+  grep -q '^SigCgt:[[:space:]]*[13579bdf]' "/proc/$1/status" && [ "$number" ] || return
+  may_disturb || { echo '@@ gap gentle'; return 0; }
+  file=/proc/$1/fd/$number
+  true >"$file" && kill -61 "$1" || return
+  size=0
+  for _ in $(seq 50); do
+    sleep 0.02
+    before=$size size=$(wc -c <"$file")
+    [ "$size" -gt 0 ] && [ "$size" = "$before" ] && break
+  done
+  [ "$size" -gt 0 ] && echo '@@ faulthandler' && head -c 200000 "$file"
+}
+
+python_stacks() {
+  if timeout 10 py-spy dump --nonblocking --full-filenames --pid "$1" >"$work/spy"; then
+    echo '@@ py-spy' && head -c 200000 "$work/spy"
+  else
+    signal_for_stacks "$1" || echo '@@ gap no-stacks'
+  fi
+}
+
+# For one thread at each place: its stack, and the instructions around it. An error ends only
+# the file of commands that it is in.
+cat >"$work/plan" <<'END'
+/^Kernel / { kernel = $2 }
+{ sub(/^\*/, "") }
+$6 ~ /^0x/ && !seen[kernel, $6]++ && count < 40 {
+  file = to "/" count++
+  print "echo \\n@@ place " kernel " " $6 "\\n" >file
+  print "cuda kernel " kernel " block " $1 " thread " $2 "\nbt 12\ninfo symbol $pc" >file
+  print "disassemble /s $pc-96,$pc+128\ndisassemble /s $pc+128,$pc+640" >file
+  close(file)
+}
+END
+
+debug() {
+  pid=$1 here=$work/$1.places was=$(state "$1")
+  mkdir "$here" && cd "$here" || return
+  set --
+  for n in $(seq 0 39); do true >"$n" && set -- "$@" -ex "source $n"; done
+  echo '@@ debugger'
+  # A signal to the debugger while it attaches or detaches kills the job. So at the time-out it only
+  # loses its other commands, and it is stopped by force much later.
+  limit=$(printf %s "${WARPWATCH_DEBUGGER_SECONDS:-30}" | tr -cd 0-9)
+  timeout "${limit:=30}" sh -c 'until [ -e over ] || [ ! -e 0 ]; do sleep 0.1; done' ||
+    { [ -e 0 ] && true >late && rm -f ./[0-9]* threads; } &
+  # With all of PyTorch's symbols it would take ten times as long.
+  timeout -k 10 $((3 * limit + 7)) cuda-gdb -batch -nx \
+    -iex 'set auto-solib-add off' -iex 'set auto-load off' -iex 'set width 0' \
+    -iex 'set filename-display absolute' -iex 'set print frame-arguments none' -p "$pid" \
+    -ex 'sharedlibrary libcuda\.so\|libc\.so\|libpthread\|warpwatch-' \
+    -ex 'echo \n@@ kernels\n' -ex 'info cuda kernels' \
+    -ex 'echo \n@@ threads\n' -ex 'pipe info cuda threads | tee threads' \
+    -ex 'echo \n@@ host\n' -ex 'thread apply all -c bt 32' \
+    -ex 'shell [ -e late ] || awk -v to=. -f ../plan threads' "$@" \
+    -ex 'echo \n@@ detach\n' -ex detach >said 2>&1
+  true >over
+  [ "$was" = T ] || [ "$(state "$pid")" != T ] || kill -CONT "$pid"
+  sed 's/ <[^ >]*+[0-9]*>:/:/' said | cut -c1-1000 | head -c 3000000
+  [ -e late ] && printf '\n@@ gap time-out\n'
+}
+
+pids=$(family "$2")
+for pid in $pids; do
+  [ -d "/proc/$pid" ] || continue
+  {
+    rank=$(variable "$pid" 'RANK|OMPI_COMM_WORLD_RANK|PMI_RANK' | tr -cd 0-9)
+    parent=$(sed -n 's/^PPid:[[:space:]]*//p' "/proc/$pid/status")
+    echo "@@ process $pid $parent $(state "$pid") ${rank:--}"
+    printf '@@ command %s\n' "$(one_line "/proc/$pid/cmdline")"
+    printf '@@ sleeps %s\n' "$(one_line "/proc/$pid/wchan")"
+    case $(readlink "/proc/$pid/exe") in */python*) python_stacks "$pid" ;; esac
+  } >"$work/$pid.seen"
+done
+
+attached=0
+for pid in $pids; do
+  # Only a process with a CUDA context has this thread. A forked worker has none.
+  grep -qx cuda-EvtHandlr "/proc/$pid"/task/*/comm || continue
+  seen=$work/$pid.seen
+  if grep -qx "@@ idle $pid" "$work/known" && grep -Eqx '@@ (py-spy|faulthandler)' "$seen"; then :
+  elif ! may_disturb; then echo '@@ gap gentle'
+  elif [ "$(variable "$pid" WARPWATCH_EXEC_PATCH)" ]; then echo '@@ gap blocks'
+  elif ! command -v cuda-gdb >/dev/null; then echo '@@ gap no-debugger'
+  elif [ $((attached += 1)) -gt 16 ]; then echo '@@ gap too-many'
+  else debug "$pid" &
+  fi >>"$seen"
+done
+wait
+
+{
+  echo "@@ look 1 $(date -u +%Y-%m-%dT%H:%M:%SZ) $(uname -n)"
+  cat "$work/known"
+  for pid in $pids; do cat "$work/$pid.seen" && echo; done
+} >"$work/all"
+
+# The text of each line that a stack or a listing names.
+sed -En 's|^ *File "(/[^"]*)", line ([0-9]+).*|\2 \1|p;t
+  s|^ .* \((/.*):([0-9]+)\)$|\2 \1|p;t
+  s|^#.* at (/[^:]*):([0-9]+).*|\2 \1|p;t
+  /^\/.*:$|^[0-9]+[[:blank:]]/p' "$work/all" | awk '
+  /^\// { file = substr($0, 1, length($0) - 1); next }
+  /^[0-9]+\t/ { $0 = $1 " " file }
+  !seen[$0]++' | head -n 600 |
+  while read -r line file; do
+    [ -f "$file" ] && printf '@@ source %s %s\n%s\n' "$line" "$file" \
+      " $(sed -n "${line}{p;q;}" "$file" | cut -c1-300)"
+  done >"$work/sources"
+
+set -C
+cat "$work/all" "$work/sources" >"$stem.why.$$" && mv -f "$stem.why.$$" "$stem.why"
+)script";
+WARPWATCH_DETAIL_END

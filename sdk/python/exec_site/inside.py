@@ -1,0 +1,36 @@
+"""What `warpwatch exec` adds to a Python program: its stacks on request, and its last traceback."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import sys
+
+TYPE_CHECKING = False  # importing typing would slow every start
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+HERE = os.path.dirname(__file__)
+
+
+def start(load: Callable[[str], dict[str, Any]]) -> None:
+    load(os.path.join(HERE, "..", "warpwatch", "_stacks.py"))["offer"]()
+    atexit.register(_leave_traceback, os.environ["WARPWATCH_EXEC"])
+
+
+def _leave_traceback(folder: str) -> None:
+    """Python keeps the exception that ended the program, so no hook need be replaced."""
+    error = getattr(sys, "last_value", None)
+    if error is None or isinstance(error, KeyboardInterrupt):
+        return
+    try:
+        import traceback
+
+        lines = traceback.format_exception(type(error), error, error.__traceback__)
+        with open(
+            os.path.join(folder, "traceback"), "a", encoding="utf-8", errors="replace"
+        ) as file:
+            file.write("".join(lines)[-20_000:])
+    except Exception:
+        return

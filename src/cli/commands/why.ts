@@ -1,0 +1,51 @@
+import { Command } from 'commander';
+import { isLive } from '../../core/verdict/state.ts';
+import { formatMoment } from '../../core/words/format.ts';
+import { UserError } from '../../system/user-error.ts';
+import { openRun } from '../open-run.ts';
+import { idArgument, jsonOption, type CommonOptions } from '../options.ts';
+import { addPlaceOptions, placesOf, type PlacesOptions } from '../place-options.ts';
+import { whyLines } from '../terminal/why-text.ts';
+
+export function whyCommand(): Command {
+  const command = new Command('why')
+    .description('show the line where a run is stuck, on the GPU and on the host')
+    .addArgument(idArgument())
+    .option('--force', 'attach the debugger even if the run is not stalled, which can crash it')
+    .addOption(jsonOption())
+    .addHelpText(
+      'after',
+      '\nThe job stays alive. For a run that has ended, it shows the last answer.',
+    )
+    .action(why);
+  return addPlaceOptions(command);
+}
+
+async function why(
+  name: string,
+  options: CommonOptions & PlacesOptions & { force?: boolean },
+  command: Command,
+): Promise<void> {
+  const { monitor, id } = await openRun(name, placesOf(options, command));
+  try {
+    const { state } = monitor.snapshot(id);
+    if (options.force && isLive(state) && state !== 'stalled')
+      console.error('warpwatch: It is not stalled. A debugger can crash a job that is at work.');
+    const answer = await monitor.why(id, { force: options.force });
+    if (!answer)
+      throw new UserError(
+        `Run ${id} is not running (${state}), and was not asked while it was. --kill-on-stall saves the answer before it stops a job.`,
+      );
+    if (!isLive(state))
+      console.error(
+        `warpwatch: It is not running any more. This is from ${formatMoment(answer.takenAt)}.`,
+      );
+    console.log(
+      options.json
+        ? JSON.stringify({ id, ...answer })
+        : whyLines(answer, process.stdout).join('\n'),
+    );
+  } finally {
+    await monitor.close();
+  }
+}

@@ -1,0 +1,93 @@
+/** Where a job is. The text, the JSON and the window are all made from this. */
+import type { Grid } from '../snapshot/blocks.ts';
+
+export interface Frame {
+  function: string | null;
+  file: string | null;
+  line: number | null;
+  /** The line's text. */
+  text: string | null;
+  /** In the user's code, and not in a library's. */
+  isOwn: boolean;
+}
+
+/** Some of a block's threads, which are all at one line. */
+export interface Spot {
+  /** At a barrier, in a loop, or neither as far as can be told. */
+  doing: 'waits' | 'spins' | 'runs';
+  /** Innermost first. */
+  frames: Frame[];
+  /** Bytes into the function. */
+  offset: number | null;
+  /** In all the group's blocks together. */
+  threads: number;
+  /** In a group of one block whose threads are numbered along x alone. */
+  warps: number[];
+}
+
+/** Blocks whose threads are at the same lines. */
+export interface BlockGroup {
+  blocks: number;
+  /** The first few. */
+  examples: Grid[];
+  /** The fewest threads first. */
+  spots: Spot[];
+}
+
+export interface Kernel {
+  name: string;
+  grid: Grid | null;
+  block: Grid | null;
+  /** The odd ones first. None if the debugger could not look. */
+  groups: BlockGroup[];
+}
+
+export interface Thread {
+  name: string | null;
+  /** Innermost first. */
+  frames: Frame[];
+}
+
+export interface Process {
+  pid: number;
+  host: string | null;
+  rank: number | null;
+  command: string;
+  /** The CUDA call that it waits in. */
+  cudaCall: string | null;
+  /** The function of the system's kernel that its main thread sleeps in. */
+  sleepsIn: string | null;
+  kernels: Kernel[];
+  /** The main one first. */
+  threads: Thread[];
+}
+
+/** Processes that are at the same place. The first stands for all. */
+export interface Place extends Process {
+  pids: number[];
+  ranks: number[];
+}
+
+export interface Why {
+  takenAt: string | null;
+  summary: string;
+  /** The odd ones first. */
+  places: Place[];
+  /** What could not be seen, and what would mend that. */
+  gaps: string[];
+}
+
+const OF_A_LIBRARY =
+  /^<|\/(site|dist)-packages\/|\/lib\w*\/python\d|^\/usr\/(include|local\/cuda)|\/targets\/[^/]+\/include\/|\/(python|include)\/warpwatch\//;
+
+export const frameAt = (name: string | null, file: string | null, line: number | null): Frame => ({
+  function: name,
+  file,
+  line,
+  text: null,
+  isOwn: file !== null && !OF_A_LIBRARY.test(file),
+});
+
+/** The innermost frame in the user's code, if there is one. */
+export const tellingFrame = (frames: Frame[]): Frame | undefined =>
+  frames.find(({ isOwn }) => isOwn) ?? frames[0];

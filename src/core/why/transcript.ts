@@ -1,0 +1,45 @@
+/** What protocol/look.sh leaves: sections that each begin with "@@", and hold a tool's own words. */
+import { plainText } from '../log/text.ts';
+
+export interface Section {
+  name: string;
+  /** The rest of its first line. */
+  heading: string;
+  lines: string[];
+}
+
+export function sectionsOf(transcript: string): Section[] {
+  const sections: Section[] = [];
+  for (const line of transcript.split('\n').map((one) => plainText(one, 1000))) {
+    const [, name, heading = ''] = /^@@ (\S+) ?(.*)$/.exec(line) ?? [];
+    if (name) sections.push({ name, heading: heading.trim(), lines: [] });
+    else sections.at(-1)?.lines.push(line);
+  }
+  return sections;
+}
+
+/** Each piece begins with a line that `isFirst`. What comes before the first is left out. */
+export function piecesOf<T>(items: T[], isFirst: (item: T) => boolean): [T, ...T[]][] {
+  const pieces: [T, ...T[]][] = [];
+  for (const item of items) {
+    if (isFirst(item)) pieces.push([item]);
+    else pieces.at(-1)?.push(item);
+  }
+  return pieces;
+}
+
+export const named = (sections: Section[], name: string): Section[] =>
+  sections.filter((section) => section.name === name);
+
+export const linesIn = (sections: Section[], name: string): string[] =>
+  named(sections, name).flatMap(({ lines }) => lines);
+
+export function groupedBy<T>(items: T[], keyOf: (item: T) => string): [T, ...T[]][] {
+  const groups = new Map<string, [T, ...T[]]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (groups.has(key)) groups.get(key)?.push(item);
+    else groups.set(key, [item]);
+  }
+  return [...groups.values()];
+}

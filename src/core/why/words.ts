@@ -1,0 +1,144 @@
+/** Where a job is, in the window and the terminal alike. */
+import { blockCount, type Grid } from '../snapshot/blocks.ts';
+import { counted } from '../words/activity.ts';
+import { formatCount } from '../words/format.ts';
+import { shortKernelName } from '../words/kernel-names.ts';
+import {
+  tellingFrame,
+  type BlockGroup,
+  type Frame,
+  type Kernel,
+  type Place,
+  type Spot,
+  type Thread,
+} from './model.ts';
+
+const MAX_FRAMES = 8;
+const MAX_LISTED = 8;
+
+const baseName = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
+
+/** "halo.cu:11", or the function where there is no line. */
+export const formatLine = ({ file, line, function: name }: Frame): string =>
+  file && line ? `${baseName(file)}:${line}` : (name ?? 'an unknown place');
+
+export const formatFrame = (frame: Frame): string =>
+  frame.line && frame.function ? `${formatLine(frame)} in ${frame.function}` : formatLine(frame);
+
+/** "0–2, 5" */
+function formatNumbers(numbers: number[]): string {
+  const runs: number[][] = [];
+  for (const number of numbers) {
+    if (runs.at(-1)?.at(-1) === number - 1) runs.at(-1)?.push(number);
+    else runs.push([number]);
+  }
+  const parts = runs.map((run) => (run.length > 2 ? `${run[0]}–${run.at(-1)}` : run.join(', ')));
+  return parts.slice(0, MAX_LISTED).join(', ') + (parts.length > MAX_LISTED ? ', …' : '');
+}
+
+const numbered = (one: string, many: string, numbers: number[]): string =>
+  `${numbers.length === 1 ? one : many} ${formatNumbers(numbers)}`;
+
+const formatBlock = ([x, y, z]: Grid, grid: Grid | null): string =>
+  grid?.[0] === (grid && blockCount(grid)) ? String(x) : `(${x}, ${y}, ${z})`;
+
+function whoIs(spot: Spot, group: BlockGroup, { grid }: Kernel): [who: string, isOne: boolean] {
+  const { blocks, examples, spots } = group;
+  const listed = examples.map((block) => formatBlock(block, grid)).join(', ');
+  const where =
+    blocks === 1 && listed
+      ? `block ${listed}`
+      : counted(blocks, 'block') +
+        (listed && ` (${listed}${blocks > examples.length ? ', …' : ''})`);
+  if (spots.length === 1) return [where, blocks === 1];
+
+  const hasWholeWarps = spots.every(({ warps, threads }) => warps.length * 32 === threads);
+  const [unit, count] = hasWholeWarps ? ['warp', spot.warps.length] : ['thread', spot.threads];
+  const share = counted(count, unit);
+  if (spot === spots[0])
+    return [
+      hasWholeWarps ? `${where}, ${numbered('warp', 'warps', spot.warps)}` : `${share} of ${where}`,
+      count === 1,
+    ];
+  const others = `${blocks === 1 ? 'its' : 'their'} other ${count === 1 ? unit : share}`;
+  return [spots.length === 2 ? others : `${formatCount(count)} more`, count === 1];
+}
+
+/** "block 17, warp 3 spins at halo.cu:11" */
+export function formatSpot(spot: Spot, group: BlockGroup, kernel: Kernel): string {
+  const [who, isOne] = whoIs(spot, group, kernel);
+  const [one, many] = {
+    waits: ['waits at the barrier at', 'wait at the barrier at'],
+    spins: ['spins at', 'spin at'],
+    runs: ['is at', 'are at'],
+  }[spot.doing];
+  const frame = tellingFrame(spot.frames);
+  const offset = frame?.line || spot.offset === null ? '' : `+0x${spot.offset.toString(16)}`;
+  return `${who} ${isOne ? one : many} ${frame ? formatLine(frame) : kernel.name}${offset}`;
+}
+
+export function formatKernel({ name, grid, block }: Kernel): string {
+  const shape =
+    grid &&
+    block &&
+    `, ${counted(blockCount(grid), 'block')} of ${counted(blockCount(block), 'thread')}`;
+  return shortKernelName(name) + (shape ?? '');
+}
+
+const whoAre = ({ ranks, pids }: Place): string =>
+  ranks.length > 0 ? numbered('rank', 'ranks', ranks) : numbered('process', 'processes', pids);
+
+export const capital = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+
+export function formatPlace(place: Place): string {
+  const { ranks, pids, host } = place;
+  const isOneRank = ranks.length === 1 && pids.length === 1;
+  const which = isOneRank
+    ? `, process ${pids[0]}${host ? ` on ${host}` : ''}`
+    : ranks.length > 0
+      ? `, ${counted(pids.length, 'process', 'processes')}`
+      : '';
+  return capital(whoAre(place)) + which;
+}
+
+/** What a reader needs of a long stack: where it is, the library's entry, and the user's own frames. */
+export function framesToShow({ frames }: Thread): Frame[] {
+  if (!frames.some(({ isOwn }) => isOwn)) return frames.slice(0, frames[0]?.file ? 2 : MAX_FRAMES);
+  const firstOwn = frames.findIndex(({ isOwn }) => isOwn);
+  return frames
+    .filter(({ isOwn }, i) => isOwn || i === 0 || i === firstOwn - 1)
+    .slice(0, MAX_FRAMES);
+}
+
+export const formatThread = ({ name }: Thread, index: number, { cudaCall }: Place): string =>
+  index === 0
+    ? `Main thread${cudaCall ? `, waiting in ${cudaCall}` : ''}`
+    : `Thread ${name ?? index + 1}`;
+
+function clauseOf(place: Place, isAlone: boolean): string {
+  const { kernels, threads, cudaCall, ranks, pids } = place;
+  const who = whoAre(place);
+  const isOne = (ranks.length || pids.length) === 1;
+  const [kernel] = kernels;
+  const [group] = kernel?.groups ?? [];
+  if (kernel && group) {
+    const spots = group.spots.slice(0, 3).map((spot) => formatSpot(spot, group, kernel));
+    return `in ${shortKernelName(kernel.name)}${isAlone ? '' : ` of ${who}`}, ${spots.join('; ')}`;
+  }
+  const frame =
+    threads.flatMap(({ frames }) => frames).find(({ isOwn }) => isOwn) ?? threads[0]?.frames[0];
+  const waits = kernel
+    ? `, waiting for ${shortKernelName(kernel.name)}`
+    : cudaCall
+      ? `, waiting in ${cudaCall}`
+      : '';
+  const where = frame ? `${frame.line ? 'at' : 'in'} ${formatFrame(frame)}` : 'on the host';
+  return `${who} ${isOne ? 'is' : 'are'} ${where}${waits}`;
+}
+
+export function summaryOf(places: Place[]): string {
+  const clauses = places
+    .slice(0, 2)
+    .map((place) => `${capital(clauseOf(place, places.length === 1))}.`);
+  return clauses.join(' ') || 'No line could be found.';
+}

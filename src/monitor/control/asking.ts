@@ -1,0 +1,89 @@
+/** Asks runs where they are. The job's own side looks, and leaves the answer beside its log. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Snapshot } from '../../core/snapshot/snapshot.ts';
+import { isLive } from '../../core/verdict/state.ts';
+import type { Why } from '../../core/why/model.ts';
+import { whyOf } from '../../core/why/why.ts';
+import { MAX_WHY_BYTES, requestText } from '../../system/look.ts';
+import { UserError } from '../../system/user-error.ts';
+import type { FollowedRun } from '../follow/followed-run.ts';
+
+const LOOK_MS = 50;
+/** Where we can look by ourselves, and where a file server may be slow to show the request. */
+const [PROMPT_MS, PATIENT_MS] = [1200, 10_000];
+const ANSWER_MS = 120_000;
+const MAX_ASKED = 256;
+
+export interface WhyOptions {
+  /** Attaches the debugger even to a run that is not stalled, which can crash it. */
+  force?: boolean;
+  /** Asks nothing, and gives the last answer. */
+  kept?: boolean;
+}
+
+/** Null if there is no answer, and none was asked for. `whole` is the run itself, or the ranks' job. */
+export async function askWhy(
+  all: FollowedRun[],
+  whole: Snapshot,
+  { force = false, kept = false }: WhyOptions,
+): Promise<Why | null> {
+  const runs = sampleOf(all, whole);
+  const live = kept ? [] : runs.filter((run) => isLive(run.snapshot().state));
+  const failures = await Promise.all(
+    live.map((run) => {
+      const { stall, quiet } = run.snapshot();
+      return ask(run, force || !!stall || (!!whole.stall && !!quiet));
+    }),
+  );
+  const gaps = failures.filter((failure) => failure !== null);
+  const looks = [];
+  for (const run of live.length > 0 ? live.filter((_, i) => failures[i] === null) : runs) {
+    const transcript = await run.sideFiles.read('.why', MAX_WHY_BYTES);
+    if (transcript) looks.push({ transcript, rank: run.snapshot().rank?.index });
+  }
+  if (looks.length === 0 && live.length > 0) throw new UserError(gaps[0] ?? NO_ANSWER);
+  if (runs.length < all.length)
+    gaps.push(`Only ${runs.length} of its ${all.length} ranks were asked.`);
+  for (const { rank, state } of live.length > 0 ? runs.map((run) => run.snapshot()) : []) {
+    if (rank && !isLive(state)) gaps.push(`Rank ${rank.index} is not running any more (${state}).`);
+  }
+  return looks.length > 0 ? whyOf(looks, gaps) : null;
+}
+
+const NO_ANSWER =
+  'The job took the request, and left no answer. Check that its folder of logs and /tmp have room.';
+
+function sampleOf(runs: FollowedRun[], { ranks }: Snapshot): FollowedRun[] {
+  const step = Math.ceil(runs.length / MAX_ASKED);
+  return runs.filter(({ id }, i) => i % step === 0 || id === ranks?.straggler?.id);
+}
+
+/** Gives what went wrong, if anything did. */
+async function ask(run: FollowedRun, isThorough: boolean): Promise<string | null> {
+  const { sideFiles: files, mirror } = run;
+  const { rank, pid, host, canForceStop, stall, quiet } = run.snapshot();
+  const who = rank ? `Rank ${rank.index}` : 'The job';
+  const isGone = async (suffix: string, withinMs: number): Promise<boolean> => {
+    for (const began = performance.now(); await files.has(suffix); await sleep(LOOK_MS)) {
+      if (performance.now() - began > withinMs) return false;
+    }
+    return true;
+  };
+  await isGone('.asked', 4 * PATIENT_MS); // two debuggers cannot attach at once
+  if (!(await files.ask(requestText(isThorough))))
+    return 'The request could not be left. It needs write access to the run’s folder.';
+
+  const isWithinReach =
+    process.platform === 'linux' || mirror
+      ? canForceStop || mirror?.writer?.status === 'alive'
+      : false;
+  const isSilent = (stall ?? quiet)?.cause === 'silent';
+  if (!(await isGone('.ask', isWithinReach ? (isSilent ? 0 : PROMPT_MS) : PATIENT_MS))) {
+    if (!isWithinReach || !pid) {
+      await files.withdraw();
+      return `${who} did not answer. It may hold Python’s interpreter lock, use an older SDK, or not run on Linux. Run "warpwatch why" on ${host ?? 'its own machine'}, which can look from outside.`;
+    }
+    await files.lookAt(pid);
+  }
+  return (await isGone('.asked', ANSWER_MS)) ? null : `${who} began to look, and did not finish.`;
+}

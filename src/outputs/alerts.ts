@@ -1,0 +1,101 @@
+/** Decides when someone who is not watching should hear of a run. */
+import type { Snapshot } from '../core/snapshot/snapshot.ts';
+import { hasEnded, isLive } from '../core/verdict/state.ts';
+import { formatDuration, formatError, formatProgress } from '../core/words/format.ts';
+import { formatOverrun, formatRanks } from '../core/words/jobs.ts';
+import { formatStillness } from '../core/words/stillness.ts';
+
+export interface Alert {
+  event: 'stall' | 'recovery' | 'failure' | 'end' | 'overrun' | 'test';
+  title: string;
+  text: string;
+  run: Snapshot | null;
+}
+
+/** A run that flaps is told of after this long, and then after twice as long each time. */
+const FIRST_REST_SECONDS = 600;
+/** It must move for this long to have recovered. */
+const SETTLING_SECONDS = 20;
+
+interface Story {
+  isStallTold: boolean;
+  isLossTold: boolean;
+  isOverrunTold: boolean;
+  stalledAt: number;
+  restsUntil: number;
+  restSeconds: number;
+}
+
+export class Alerts {
+  readonly #stories = new Map<string, Story>();
+
+  /** Otherwise a run that has ended before its first snapshot is no news. */
+  expect(id: string): Story {
+    const story = this.#stories.get(id) ?? {
+      ...{ isStallTold: false, isLossTold: false, isOverrunTold: false },
+      ...{ stalledAt: 0, restsUntil: 0, restSeconds: FIRST_REST_SECONDS },
+    };
+    this.#stories.set(id, story);
+    return story;
+  }
+
+  forget(id: string): void {
+    this.#stories.delete(id);
+  }
+
+  /** `now` is in seconds, by any steady clock. */
+  take(run: Snapshot, now: number): Alert | null {
+    const { id, state, stall, quiet, job } = run;
+    const story = isLive(state) ? this.expect(id) : this.#stories.get(id);
+    if (!story) return null;
+    if (hasEnded(state)) {
+      this.forget(id);
+      return state === 'failed'
+        ? alertOf('failure', run, 'failed')
+        : alertOf('end', run, state === 'done' ? 'is done' : 'was cancelled');
+    }
+    if (state === 'lost' && !story.isLossTold) {
+      story.isLossTold = true;
+      return alertOf('failure', run, 'was lost', 'Its program is gone, and left no word of why.');
+    }
+    if (stall) story.stalledAt = now;
+    if (state === 'stalled' && !story.isStallTold && now >= story.restsUntil) {
+      [story.isStallTold, story.restsUntil] = [true, now + story.restSeconds];
+      story.restSeconds *= 2;
+      return stallAlertOf(run);
+    }
+    if (
+      story.isStallTold &&
+      state === 'running' &&
+      !quiet &&
+      now - story.stalledAt > SETTLING_SECONDS
+    ) {
+      story.isStallTold = false;
+      return alertOf('recovery', run, 'is moving again');
+    }
+    if (job?.overrunSeconds && !story.isOverrunTold) {
+      story.isOverrunTold = true;
+      return alertOf('overrun', run, 'will run out of time', `It is ${formatOverrun(job)}.`);
+    }
+    return null;
+  }
+}
+
+export const stallAlertOf = (run: Snapshot): Alert =>
+  alertOf('stall', run, 'has stalled', `${formatStillness(run).replace(/^n/, 'N')}.`);
+
+function alertOf(event: Alert['event'], run: Snapshot, news: string, detail?: string): Alert {
+  const facts = [
+    run.done !== null && formatProgress(run),
+    run.elapsedSeconds !== null && `${formatDuration(run.elapsedSeconds)} elapsed`,
+    run.ranks && formatRanks(run.ranks),
+    `run ${run.id}${run.host ? ` on ${run.host}` : ''}`,
+  ];
+  const lines = [
+    detail,
+    run.error && formatError(run.error),
+    run.job?.reason,
+    facts.filter(Boolean).join(', '),
+  ];
+  return { event, title: `${run.name} ${news}`, text: lines.filter(Boolean).join('\n'), run };
+}

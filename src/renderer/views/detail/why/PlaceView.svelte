@@ -1,0 +1,84 @@
+<script lang="ts">
+  import { tellingFrame, type Frame, type Place } from '../../../../core/why/model.ts';
+  import {
+    capital,
+    formatFrame,
+    formatKernel,
+    formatPlace,
+    formatSpot,
+    formatThread,
+    framesToShow,
+  } from '../../../../core/why/words.ts';
+
+  const { place, open }: { place: Place; open: boolean } = $props();
+  const call = $derived(place.cudaCall ?? place.sleepsIn);
+</script>
+
+{#snippet line(words: string, frame: Frame | undefined)}
+  <li class:soft={frame?.file && !frame.isOwn} title={frame?.file}>
+    {words}
+    {#if frame?.text && frame.isOwn}<code class="source">{frame.text}</code>{/if}
+  </li>
+{/snippet}
+
+<details {open}>
+  <summary class="clip">{formatPlace(place)} <code class="soft">{place.command}</code></summary>
+  <div class="parts">
+    {#each place.kernels as kernel (kernel)}
+      <div>
+        <h3 class="caption">GPU: {formatKernel(kernel)}</h3>
+        <ul>
+          {#each kernel.groups as group (group)}
+            {#each group.spots as spot (spot)}
+              {@render line(capital(formatSpot(spot, group, kernel)), tellingFrame(spot.frames))}
+            {/each}
+          {/each}
+        </ul>
+      </div>
+    {/each}
+    {#each place.threads as thread, index (thread)}
+      <div>
+        <h3 class="caption">{formatThread(thread, index, place)}</h3>
+        <ul>
+          {#each framesToShow(thread) as frame (frame)}{@render line(
+              formatFrame(frame),
+              frame,
+            )}{/each}
+        </ul>
+      </div>
+    {:else}
+      <p class="soft">{call ? `Waiting in ${call}.` : 'No stack could be had.'}</p>
+    {/each}
+  </div>
+</details>
+
+<style>
+  details {
+    padding-top: 8px;
+    border-top: 1px solid var(--line);
+  }
+  summary {
+    outline-offset: -2px;
+  }
+  .parts {
+    display: grid;
+    grid-template-columns: repeat(auto-fit, minmax(min(100%, 440px), 1fr));
+    gap: 10px 24px;
+    padding: 8px 0 0 14px;
+  }
+  ul {
+    display: grid;
+    gap: 3px;
+    margin: 3px 0 0;
+    padding: 0;
+    list-style: none;
+    overflow-wrap: anywhere;
+  }
+  .source {
+    display: block;
+    margin: 2px 0 3px;
+    padding: 3px 8px;
+    border-radius: 4px;
+    background: var(--hover);
+  }
+</style>

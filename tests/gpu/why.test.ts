@@ -1,0 +1,100 @@
+import { execFileSync } from 'node:child_process';
+import { describe, expect, test } from 'vitest';
+import { exec, startExec } from '../support/exec.ts';
+import {
+  scenarioCommand,
+  startProgram,
+  startScenario,
+  checkProgram,
+  until,
+} from '../support/processes.ts';
+import { idOf, markedLine, untilStalled, whyOf } from '../support/stuck.ts';
+import { startHook } from '../support/webhook.ts';
+import { describeOnGpu, pythonLacks } from './gpu.ts';
+
+const inKernels = (mark) => markedLine('native/hanging_kernels.cuh', mark);
+const inPython = (mark) => markedLine('python/verdict_scenarios.py', mark);
+const python = (name) => scenarioCommand('python/verdict', name);
+const UNAWARE = { env: { WARPWATCH_DISABLE: '1', no_proxy: '127.0.0.1' } };
+
+describeOnGpu('why', () => {
+  describe.each([
+    ['with the SDK', (name) => startScenario('verdict', name)],
+    ['under exec', (name) => startExec([checkProgram('verdict_scenarios_disabled'), name])],
+  ])('%s', (_, start) => {
+    test.each([
+      [
+        'divergent_barrier',
+        `block 0, warp 1 spins at ${inKernels('exchange, second warp')}; its other warp waits at the barrier at ${inKernels('exchange, first warp')}`,
+      ],
+      [
+        'named_barriers',
+        `block 17, warp 0 waits at the barrier at ${inKernels('pipeline, producer')}; its other 3 warps wait at the barrier at ${inKernels('pipeline, consumers')}`,
+      ],
+      ['barrier_in_a_graph', `block 77 spins at ${inKernels('stage')}`],
+      ['lock_never_released', ` spin at ${inKernels('accumulate')}`],
+      ['host_never_answers', `block 0 spins at ${inKernels('receive')}`],
+    ])('%s', async (name, words) => {
+      const job = start(name);
+      const why = await whyOf(job, await untilStalled(job));
+      expect(why.summary).toContain(words);
+      expect(why).toMatchObject({ places: [{ cudaCall: 'cudaDeviceSynchronize' }], gaps: [] });
+    });
+  });
+
+  test('50 looks at a hung job leave its result right', { timeout: 300_000 }, async () => {
+    const job = startProgram(checkProgram('verdict_scenarios'), ['goes_on_when_told']);
+    const id = await untilStalled(job);
+    for (let i = 0; i < 50; i++)
+      expect((await whyOf(job, id)).summary).toContain(inKernels('receive'));
+    job.child.stdin.end('\n');
+    expect((await job.ended).runs()).toMatchObject([{ state: 'done', done: 200 }]);
+    expect(job.code).toBe(0);
+  });
+
+  test('a debugger that runs out of time leaves the GPU working', async () => {
+    const env = { WARPWATCH_DEBUGGER_SECONDS: '1' };
+    const job = startProgram(checkProgram('verdict_scenarios'), ['goes_on_when_told'], { env });
+    expect((await whyOf(job, await untilStalled(job))).gaps).toContainEqual(
+      expect.stringContaining('took too long'),
+    );
+    job.child.stdin.end('\n');
+    expect((await job.ended).runs()).toMatchObject([{ state: 'done', done: 200 }]);
+  });
+});
+
+describe.skipIf(pythonLacks('torch', 'triton'))('why, with PyTorch', () => {
+  test('a Triton kernel has its Python line', async () => {
+    const job = startScenario('python/verdict', 'triton_flag_never_set');
+    await until(() => job.stdout, 60_000);
+    const { summary } = await whyOf(job, await untilStalled(job));
+    expect(summary).toMatch(new RegExp(`^In relay, .*block 37.* ${inPython('relay')}`));
+  });
+
+  test('--kill-on-stall on a loader that hangs sends one message, frees the GPU and exits 3', async () => {
+    const hook = await startHook();
+    const flags = ['--stall-after', '5s', '--kill-on-stall', '--notify', hook.url];
+    const job = await exec([...flags, ...python('loader_worker_blocks')], UNAWARE);
+    expect(job.code).toBe(3);
+    expect(hook.json()).toMatchObject([
+      { event: 'stall', text: expect.stringContaining(inPython('loader worker')) },
+    ]);
+    const users = execFileSync('nvidia-smi', ['--query-compute-apps=pid', '--format=csv,noheader'])
+      .toString()
+      .split('\n');
+    const { places } = await whyOf(job, await idOf(job));
+    expect(places.flatMap(({ pids }) => pids).filter((pid) => users.includes(String(pid)))).toEqual(
+      [],
+    );
+  });
+
+  test('with the default limit, it leaves healthy training alone, and keeps its sensors', async () => {
+    const hook = await startHook();
+    const job = await exec(
+      ['--kill-on-stall', '--notify', hook.url, ...python('slow_shards')],
+      UNAWARE,
+    );
+    expect([job.code, hook.json()]).toMatchObject([0, [{ event: 'end' }]]);
+    expect(job.lines().find(({ type }) => type === 'sensors').clockMhz).toBeGreaterThan(100);
+  });
+});

@@ -1,0 +1,99 @@
+"""Jobs that hang on the host, with no GPU. A comment that begins "stuck" marks where."""
+
+import ctypes
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+
+from scenario import run_named
+
+
+def steps(items):
+    if os.environ.get("WITH_SDK"):
+        import warpwatch
+
+        return warpwatch.track(items, "training", stall_after=2)
+    return items
+
+
+def read_sample(index):
+    if index == 5:
+        time.sleep(60)  # stuck: worker
+    return index
+
+
+def load(start_method):
+    def samples():
+        with multiprocessing.get_context(start_method).Pool(3) as pool:
+            yield from pool.imap(read_sample, range(10))  # stuck: main
+
+    for _ in steps(samples()):
+        time.sleep(0.05)
+
+
+def forked_worker():
+    load("fork")
+
+
+def spawned_worker():
+    load("spawn")
+
+
+def holds_the_lock():
+    libc, mutex = ctypes.PyDLL(None), ctypes.create_string_buffer(64)
+    for step in steps(range(10)):
+        time.sleep(0.1)
+        if step >= 5:
+            libc.pthread_mutex_lock(mutex)  # stuck: lock
+
+
+def one_rank_differs():
+    for step in steps(range(10)):
+        time.sleep(0.05)
+        if step == 5 and os.environ["RANK"] == "2":
+            time.sleep(60)  # stuck: odd rank
+        if step == 5:
+            threading.Event().wait(60)  # stuck: other ranks
+
+
+def waits_for_input():
+    """Its thread has the name of the driver's, so a debugger is attached."""
+    name_thread = ctypes.CDLL(None).prctl
+    threading.Thread(
+        target=lambda: (name_thread(15, b"cuda-EvtHandlr", 0, 0, 0), time.sleep(90)), daemon=True
+    ).start()
+    total = 0
+    for step in steps(range(10)):
+        time.sleep(0.05)
+        total += int(sys.stdin.readline()) if step == 5 else step
+    print(total)
+
+
+def will_not_stop():
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if not (child := os.fork()):
+        os.setsid()
+        time.sleep(60)
+    print(child, flush=True)
+    for step in steps(range(10)):
+        time.sleep(60 if step == 5 else 0.05)
+
+
+def works():
+    for _ in steps(range(1000)):
+        time.sleep(0.05)
+
+
+def fails():
+    for step in steps(range(10)):
+        print("step", step)
+        1 / (3 - step)  # stuck: division
+
+
+if __name__ == "__main__":
+    run_named(globals())
+elif os.environ.get("WITH_SDK"):
+    import warpwatch  # noqa: F401 (a spawned worker imports what its program does)
