@@ -56,6 +56,11 @@ export const LAYOUT = [
     'After a silence it may publish for each block it holds, so a wave is seen whole.',
   ),
   constant('BURST', 32),
+  constant(
+    'VALUE_CELLS',
+    512,
+    "A kernel's value has a cell in mapped memory for each sign and exponent of a float.",
+  ),
 ];
 
 /** How a run log is written. */
@@ -93,6 +98,18 @@ export const LOG = [
   ),
   real('LEAST_SENSOR_SECONDS', 5, 'within these bounds.'),
   real('MOST_SENSOR_SECONDS', 60),
+  constant('MAX_VALUES', 32, 'How many names a run may have values of.'),
+  real('VALUES_AN_AGE', 400, "A name's values are written this fraction of the run's age apart,"),
+  real(
+    'LEAST_VALUE_SECONDS',
+    0.05,
+    'and no closer than this. Past four names, both are stretched.',
+  ),
+  real(
+    'MOST_GOAL_SECONDS',
+    10,
+    'One that converges is a sign of life, and waits no longer than this.',
+  ),
   real('ASK_CHECK_SECONDS', 0.25, 'How often a writer looks for a request from `why`.'),
   constant('MAX_TRACEBACK', 8000, 'Its last characters are kept.'),
   constant('MAX_UNFINISHED_LOGS', 4096, 'Of runs that have ended, in one process.'),

@@ -47,3 +47,6 @@ CHECK_SHIFT = 22
 # After a silence it may publish for each block it holds, so a wave is seen whole.
 SILENT_EPOCHS = 8
 BURST = 32
+
+# A kernel's value has a cell in mapped memory for each sign and exponent of a float.
+VALUE_CELLS = 512

@@ -46,6 +46,18 @@ SENSOR_READINGS_AN_AGE = 100
 LEAST_SENSOR_SECONDS = 5
 MOST_SENSOR_SECONDS = 60
 
+# How many names a run may have values of.
+MAX_VALUES = 32
+
+# A name's values are written this fraction of the run's age apart,
+VALUES_AN_AGE = 400
+
+# and no closer than this. Past four names, both are stretched.
+LEAST_VALUE_SECONDS = 0.05
+
+# One that converges is a sign of life, and waits no longer than this.
+MOST_GOAL_SECONDS = 10
+
 # How often a writer looks for a request from `why`.
 ASK_CHECK_SECONDS = 0.25
 

@@ -28,7 +28,7 @@ def _header() -> str:
     }
     constants = {
         name: getattr(_layout, name)
-        for name in ("MAPPED", "BLOCK_RUNNING", "BLOCK_FINISHED", "CHECK_SHIFT")
+        for name in ("MAPPED", "BLOCK_RUNNING", "BLOCK_FINISHED", "CHECK_SHIFT", "VALUE_CELLS")
     }
     macros = [f"#define WARPWATCH_{name} {text}\n" for name, text in (routines | constants).items()]
     classes = (resources.files("warpwatch") / "progress.cuh").read_text()

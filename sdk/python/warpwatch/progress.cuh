@@ -54,6 +54,19 @@ struct Progress {
   __device__ void stop_grid(unsigned stops) const { WARPWATCH_CALL(WARPWATCH_STOP_GRID, stops); }
 };
 
+// From run.value(name) or run.converge(name, target). Call it from one thread.
+struct Value {
+  unsigned long long* cells;
+
+  __device__ void set(double value) const {
+    if (!cells) return;
+    volatile unsigned long long* to = cells;
+    const unsigned long long word = ~__double_as_longlong(value);
+    to[__float_as_uint((float)value) >> 23] = word;
+    to[WARPWATCH_VALUE_CELLS] = word;
+  }
+};
+
 class Ticker {
  public:
   __device__ explicit Ticker(Progress progress) : progress_(progress), flushed_at_(clock()) {}

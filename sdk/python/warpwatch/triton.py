@@ -22,7 +22,7 @@ import triton.language as tl
 from . import _layout, _ptx
 from ._run import Run
 
-__all__ = ["cancelled", "start", "tick"]
+__all__ = ["cancelled", "start", "tick", "value"]
 
 _TICK = tl.constexpr(_ptx.TICK_BY_LEADER)
 _MARK = tl.constexpr(_ptx.MARK)
@@ -30,6 +30,7 @@ _THREAD_CANCELLED = tl.constexpr(_ptx.THREAD_CANCELLED)
 _ANY_THREAD = tl.constexpr(_ptx.ANY_THREAD)
 _MAPPED = tl.constexpr(_layout.MAPPED)
 _RUNNING = tl.constexpr(_layout.BLOCK_RUNNING)
+_LATEST = tl.constexpr(_layout.VALUE_CELLS)
 _FINISHED = tl.constexpr(_layout.BLOCK_FINISHED)
 
 
@@ -64,6 +65,17 @@ def cancelled(progress: tl.tensor) -> tl.tensor:
     stop = _call(_ANY_THREAD, mine, tl.extra.cuda.num_threads()) != 0
     _call(_MARK, tl.where(stop, 0, tl.cast(progress, tl.int64)), _RUNNING)
     return stop
+
+
+@triton.jit
+def value(handle: tl.tensor, number: tl.tensor) -> None:
+    """Gives the run a scalar. `handle` is from `run.value(name)`. Call it from one program."""
+    address = tl.cast(handle, tl.int64)
+    cells = tl.cast(address, tl.pointer_type(tl.int64))
+    word = ~tl.cast(tl.cast(number, tl.float64), tl.int64, bitcast=True)
+    size = tl.cast(tl.cast(number, tl.float32), tl.int32, bitcast=True) >> 23 & (_LATEST - 1)
+    tl.store(cells + size, word, mask=address != 0)
+    tl.store(cells + _LATEST, word, mask=address != 0)
 
 
 class _Handle:

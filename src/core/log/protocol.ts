@@ -45,6 +45,18 @@ export const SENSOR_READINGS_AN_AGE = 100;
 export const LEAST_SENSOR_SECONDS = 5;
 export const MOST_SENSOR_SECONDS = 60;
 
+// How many names a run may have values of.
+export const MAX_VALUES = 32;
+
+// A name's values are written this fraction of the run's age apart,
+export const VALUES_AN_AGE = 400;
+
+// and no closer than this. Past four names, both are stretched.
+export const LEAST_VALUE_SECONDS = 0.05;
+
+// One that converges is a sign of life, and waits no longer than this.
+export const MOST_GOAL_SECONDS = 10;
+
 // How often a writer looks for a request from `why`.
 export const ASK_CHECK_SECONDS = 0.25;
 

@@ -33,6 +33,9 @@ const asText = z
   .refine((value) => value !== undefined)
   .transform((value) => JSON.stringify(value));
 
+/** JSON has no NaN and no infinity, so they come as text. */
+const anyNumber = z.union([z.number(), z.enum(['NaN', 'Infinity', '-Infinity'])]);
+
 const lineSchemas = {
   start: z.object({
     format: z.int().positive(),
@@ -47,6 +50,7 @@ const lineSchemas = {
     pidBirth: optional(label),
     backend: optional(label),
     parent: optional(label),
+    within: optional(label),
     tellsOfFlights: optional(z.boolean()),
     stallAfter: optional(z.number().positive()),
     env: optional(z.record(z.string(), optional(z.union([label, z.int().transform(String)])))),
@@ -88,6 +92,22 @@ const lineSchemas = {
   traceback: z.object({
     text: z.string().transform((text) => terminalText(text.slice(-MAX_TRACEBACK))),
   }),
+  value: z.object({
+    t: seconds,
+    name: label,
+    value: anyNumber,
+    low: optional(z.number()),
+    high: optional(z.number()),
+  }),
+  goal: z.object({ name: label, target: z.number().positive() }),
+  progress: z.object({
+    t: seconds,
+    /** Tells one bar from the next. With none, the program has no bar now. */
+    bar: optional(label),
+    name: optional(label),
+    done: optional(z.number().nonnegative()),
+    total: optional(z.number().positive()),
+  }),
   note: z.object({ message }),
   blind: z.object({ message }),
   result: z.object({
@@ -100,7 +120,7 @@ type LineType = keyof typeof lineSchemas;
 export type Line<T extends LineType = LineType> = {
   [K in T]: { type: K } & z.output<(typeof lineSchemas)[K]>;
 }[T] & {
-  /** What was rounded off its `done`, or else off its `total`. */
+  /** Its `part`, or what was rounded off its `done`, or else off its `total`. */
   fraction?: number;
   /** What is wrong with the optional fields that were left out. */
   flaws?: string[];
@@ -152,5 +172,7 @@ export function lineOf(fields: Record<string, unknown>): ParsedLine {
     const isRounded = typeof value === 'bigint' && typeof given === 'number' && given % 1 > 0;
     if (isRounded && field !== 'initial') line.fraction = Math.max(0, given - wholePartOf(given));
   }
+  const { part } = fields;
+  if (typeof part === 'number' && part > 0 && part < 1) line.fraction = part;
   return line;
 }

@@ -8,13 +8,21 @@ import type { BrokenLine, Line, ParsedLine } from '../log/schema.ts';
 import { plainText } from '../log/text.ts';
 import { unfinishedBlocks } from '../snapshot/blocks.ts';
 import { idIn, type Snapshot } from '../snapshot/snapshot.ts';
-import { standstillOf, type Evidence } from '../verdict/standstill.ts';
+import {
+  OWN_COUNT_UNIT,
+  standstillOf,
+  type Evidence,
+  type Standstill,
+} from '../verdict/standstill.ts';
 import type { RunState } from '../verdict/state.ts';
 import { formatCount } from '../words/format.ts';
+import type { Outlook } from './converging.ts';
 import { GpuUse } from './gpu-use.ts';
 import { FirstAndLatest, RecentValues } from './kept.ts';
 import { Motion } from './motion.ts';
+import { OwnBar } from './own-bar.ts';
 import { inMilliseconds, stillnessOf } from './stillness.ts';
+import { Values } from './values.ts';
 
 /** What a log cannot say of itself. */
 export interface Observation {
@@ -73,6 +81,8 @@ export class RunTracker {
   #gpuUse: GpuUse | null = null;
   #flight: Line<'flight'> | null = null;
   #hold: Line<'hold'> | null = null;
+  #values: Values | null = null;
+  #ownBar: OwnBar | null = null;
   #traceback: string | null = null;
   #cancelSeen = false;
   #sampled = false;
@@ -124,7 +134,7 @@ export class RunTracker {
       case 'activity':
         if (endsAnExcusedWait(this.#gpuUse?.latest, line)) this.motion?.excuse(line.t);
         (this.#gpuUse ??= new GpuUse()).take(line);
-        this.unseen = line.unseen !== null;
+        this.unseen = line.unseen !== null && this.start.unit !== OWN_COUNT_UNIT;
         this.t = Math.max(this.t, line.t);
         return;
       case 'kernels':
@@ -135,6 +145,14 @@ export class RunTracker {
         return;
       case 'hold':
         this.#hold = line;
+        return this.motion?.excuse(line.t);
+      case 'goal':
+        return (this.#values ??= new Values()).setGoal(line);
+      case 'value':
+        if ((this.#values ??= new Values()).take(line)) this.motion?.excuse(line.t);
+        return;
+      case 'progress':
+        (this.#ownBar ??= new OwnBar()).take(line);
         return this.motion?.excuse(line.t);
       case 'sensors':
         return;
@@ -176,7 +194,10 @@ export class RunTracker {
     // A run that ended without ever giving a count did not get as far as counting.
     const began = start !== null && (this.#sampled || !end);
     const counted = began && !this.unseen;
-    const estimate = counted && !still ? this.#estimate(state) : NO_ESTIMATE;
+    const { converging = null, latest = [], alarms = [] } = this.#values ?? {};
+    const outlook = converging?.outlook(this.t) ?? null;
+    const bar = this.#ownBar?.figures(!!end) ?? null;
+    const estimate = this.#estimate(state, counted, still, outlook);
     const { env = null, host = null, startedAt = null } = start ?? {};
     const schedule = seen.schedule ?? null;
     const error = end
@@ -198,7 +219,7 @@ export class RunTracker {
       phase: this.phase?.name ?? null,
       done: counted ? toJsonCount(this.done) : null,
       total: total === null ? null : toJsonCount(total),
-      percent: counted ? this.#percent() : null,
+      percent: bar ? bar.percent : this.#percent(counted, outlook),
       elapsedSeconds: began || this.t > 0 ? this.t : null,
       ...estimate,
       stillSeconds:
@@ -210,11 +231,19 @@ export class RunTracker {
       stuckBlocks: blocks?.done === this.done && still?.isStall ? unfinishedBlocks(blocks) : null,
       error: error && { ...error, hint: hintFor(error) },
       traceback: this.#traceback,
+      values: Object.fromEntries(latest),
+      brokenValues: alarms,
+      convergence: converging && {
+        name: converging.name,
+        target: converging.target,
+        trend: outlook?.trend ?? null,
+      },
+      progress: bar?.progress ?? null,
       results: Object.fromEntries(this.#results?.values ?? []),
       notes: [
         ...(this.#notes?.all() ?? []),
         ...(this.#ranBackwards ? [RAN_BACKWARDS] : []),
-        ...(counted ? this.#countNotes(total) : []),
+        ...(counted && outlook?.trend !== 'reached' ? this.#countNotes(total) : []),
       ],
       skippedLines: this.#skippedLines,
       warnings: this.#warnings?.all() ?? [],
@@ -229,8 +258,8 @@ export class RunTracker {
         }) ?? null,
       place: seen.place ?? null,
       job: jobOf(env, { schedule, startedAt, t: this.t, state, etaSeconds: estimate.etaSeconds }),
-      rank: rankOf(env, host),
-      foldedInto: null,
+      rank: start?.within ? null : rankOf(env, host),
+      foldedInto: start?.within ? idIn(seen.place ?? null, start.within) : null,
       ranks: null,
     };
   }
@@ -267,6 +296,7 @@ export class RunTracker {
     this.#sampled = true;
     if (this.#hold?.name) this.motion?.excuse(this.t);
     this.motion?.sample(this.t, done, fraction);
+    this.#ownBar?.pass(this.t);
   }
 
   #note(message: string): void {
@@ -282,9 +312,15 @@ export class RunTracker {
     this.#warn(`Line ${lineNumber} was skipped: ${flaw}.`);
   }
 
-  #percent(): number | null {
+  /** A solver with a most number of steps ends by whichever comes first. */
+  #percent(counted: boolean, outlook: Outlook | null): number | null {
     const total = this.total === null ? null : inMillionths(this.total, this.#totalFraction);
-    return percentOf(inMillionths(this.done, this.doneFraction), total, this.end !== null);
+    const ended = this.end !== null;
+    const byCount = counted
+      ? percentOf(inMillionths(this.done, this.doneFraction), total, ended)
+      : null;
+    if (outlook?.share == null) return byCount;
+    return Math.max(byCount ?? 0, Math.min(ended ? 100 : 99, Math.floor(outlook.share * 100)));
   }
 
   /** Null once it has ended. */
@@ -299,6 +335,7 @@ export class RunTracker {
       hold,
       activity,
       unseen,
+      hasCounted: this.done > 0n,
       silentSeconds,
       isSuspended: suspended,
       ...motion.waits(this.total),
@@ -314,7 +351,26 @@ export class RunTracker {
     return isStalled ? 'stalled' : 'running';
   }
 
-  #estimate(state: RunState): Estimate {
+  /** A run that is still has no rate. If it only pauses, it may still have a time left. */
+  #estimate(
+    state: RunState,
+    counted: boolean,
+    still: Standstill | null,
+    outlook: Outlook | null,
+  ): Estimate {
+    if (still && (still.isStall || still.cause === 'silent' || still.cause === 'suspended'))
+      return NO_ESTIMATE;
+    const byCount = counted ? this.#estimateByCount(state) : NO_ESTIMATE;
+    const others = state === 'running' ? [this.#ownBar?.estimate(), outlook] : [];
+    const { etaSeconds, etaLowSeconds, etaHighSeconds } = others.reduce<Estimate>(
+      (soonest, one) =>
+        one && (one.etaSeconds ?? Infinity) < (soonest.etaSeconds ?? Infinity) ? one : soonest,
+      byCount,
+    );
+    return { rate: still ? null : byCount.rate, etaSeconds, etaLowSeconds, etaHighSeconds };
+  }
+
+  #estimateByCount(state: RunState): Estimate {
     if (state === 'running') {
       const fractions = this.#totalFraction - this.doneFraction;
       const left = this.total === null ? null : Number(this.total - this.done) + fractions;

@@ -39,6 +39,14 @@ export interface Snapshot {
   error: (RunError & { hint: string | null }) | null;
   /** Of the Python exception that it failed with. */
   traceback: string | null;
+  /** The latest of each. */
+  values: Record<string, Value>;
+  /** In words, each value that has been NaN or infinite. */
+  brokenValues: string[];
+  /** For a run whose progress is a value that falls to a target. */
+  convergence: Convergence | null;
+  /** Under `exec`: the program's own bar, which gives the percentage and the time left. */
+  progress: { name: string | null; done: number; total: number | null } | null;
   results: Record<string, number | string | null>;
   notes: string[];
   skippedLines: number;
@@ -54,9 +62,18 @@ export interface Snapshot {
   place: string | null;
   job: Job | null;
   rank: Rank | null;
-  /** Where ranks are folded: a rank has the id of its row, and that row has `ranks`. */
+  /** A nested loop has the id of the outermost. Where ranks are folded, a rank has that of its row. */
   foldedInto: string | null;
   ranks: Ranks | null;
+}
+
+export type Value = number | 'NaN' | 'Infinity' | '-Infinity';
+
+export interface Convergence {
+  name: string;
+  target: number;
+  /** Null until there is evidence. */
+  trend: 'falling' | 'levelled' | 'diverging' | 'reached' | null;
 }
 
 export interface Stillness {
@@ -82,7 +99,8 @@ export interface Ranks {
 }
 
 /** How much of the bar to fill, from 0 to 1. */
-export function fractionOf({ done, total, percent }: Snapshot): number | null {
+export function fractionOf({ percent, ...run }: Snapshot): number | null {
+  const { done, total } = run.progress ?? run;
   if (percent === null) return null;
   if (percent === 100) return 1;
   // The percentage also knows the fractions that were rounded off the counts.

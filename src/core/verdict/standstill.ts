@@ -29,12 +29,16 @@ export interface Evidence {
   flight: Line<'flight'> | null;
   hold: Line<'hold'> | null;
   activity: ActivityLine | null;
+  hasCounted: boolean;
   /** The count is unknown. */
   unseen: boolean;
   /** For a writer whose process is there: for how long it has written nothing. */
   silentSeconds: number;
   isSuspended: boolean;
 }
+
+/** The unit of a command whose count is read from its output. */
+export const OWN_COUNT_UNIT = 'steps';
 
 /** Writers promise a line a second. */
 export const SILENT_AFTER_SECONDS = 3;
@@ -100,6 +104,8 @@ function ofCommand(evidence: Evidence, activity: ActivityLine): Standstill | nul
   if (host === 'suspended')
     return { isStall: false, cause: 'suspended', seconds: t - (hostSince ?? t) };
   if (evidence.unseen) return null;
+  // With --progress, the count is the program's own, and launches that go on are no progress.
+  const hasOwnCount = start.unit === OWN_COUNT_UNIT;
 
   const [launch] = running;
   if (launch) {
@@ -116,10 +122,11 @@ function ofCommand(evidence: Evidence, activity: ActivityLine): Standstill | nul
   }
   const idle = host === 'idle' && !inFlight ? Math.min(seconds, t - (hostSince ?? t)) : 0;
   // Until its first launch it is starting up, and work on the host is all the progress that there is.
-  const limited = launched > 0 ? seconds : idle;
+  const hasBegun = hasOwnCount ? evidence.hasCounted : launched > 0;
+  const limited = hasBegun ? seconds : idle;
   const isStall =
     !hasRuns && (start.stallAfter ? limited > start.stallAfter : idle > hostPatience(evidence));
-  return isStall || launched > 0
-    ? { isStall, cause: host && 'host', seconds: isStall && launched === 0 ? idle : seconds }
+  return isStall || hasBegun
+    ? { isStall, cause: host && 'host', seconds: isStall && !hasBegun ? idle : seconds }
     : null;
 }

@@ -1,6 +1,11 @@
 /** Why a run is still, in the window and the terminal alike. */
 import type { Snapshot } from '../snapshot/snapshot.ts';
-import type { Cause, Evidence, Standstill } from '../verdict/standstill.ts';
+import {
+  OWN_COUNT_UNIT,
+  type Cause,
+  type Evidence,
+  type Standstill,
+} from '../verdict/standstill.ts';
 import { formatKernelTime } from './activity.ts';
 import { formatStuckBlocks } from './blocks.ts';
 import { formatDuration } from './format.ts';
@@ -18,7 +23,7 @@ const PLAINLY: Record<Cause, string> = {
 /** A clause, to follow "no progress for 0:12". */
 export function causeInWords(
   { cause, launch, run }: Standstill,
-  { hold, activity }: Evidence,
+  { hold, activity, start }: Evidence,
 ): string | null {
   if (run) return `its run “${run.name}” is stalled${cause ? `: ${PLAINLY[cause]}` : ''}`;
   if (cause === 'paused') return `paused for ${hold?.name}`;
@@ -34,7 +39,9 @@ export function causeInWords(
   if (cause !== 'host' || !activity) return cause && PLAINLY[cause];
   if (activity.waitsIn) return `no kernel is running, and the host waits in ${activity.waitsIn}`;
   const host = activity.host === 'idle' ? 'the host does no work' : 'the host is busy';
-  return activity.launched > 0 ? `the GPU is idle, and ${host}` : host;
+  return activity.launched > 0 && start.unit !== OWN_COUNT_UNIT
+    ? `the GPU is idle, and ${host}`
+    : host;
 }
 
 /** Empty for a run that moves as usual. */

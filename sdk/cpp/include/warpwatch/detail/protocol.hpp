@@ -52,6 +52,9 @@ inline constexpr unsigned kCheckShift = 22;
 // After a silence it may publish for each block it holds, so a wave is seen whole.
 inline constexpr unsigned kSilentEpochs = 8;
 inline constexpr unsigned kBurst = 32;
+
+// A kernel's value has a cell in mapped memory for each sign and exponent of a float.
+inline constexpr unsigned kValueCells = 512;
 inline constexpr unsigned kLogFormat = 1;
 
 // Every change of the count is written for this long,
@@ -97,6 +100,18 @@ inline constexpr double kSensorReadingsAnAge = 100;
 // within these bounds.
 inline constexpr double kLeastSensorSeconds = 5;
 inline constexpr double kMostSensorSeconds = 60;
+
+// How many names a run may have values of.
+inline constexpr unsigned kMaxValues = 32;
+
+// A name's values are written this fraction of the run's age apart,
+inline constexpr double kValuesAnAge = 400;
+
+// and no closer than this. Past four names, both are stretched.
+inline constexpr double kLeastValueSeconds = 0.05;
+
+// One that converges is a sign of life, and waits no longer than this.
+inline constexpr double kMostGoalSeconds = 10;
 
 // How often a writer looks for a request from `why`.
 inline constexpr double kAskCheckSeconds = 0.25;

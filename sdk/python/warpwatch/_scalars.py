@@ -1,0 +1,95 @@
+"""Fetches scalars from the GPU without waiting for it.
+
+They are kept where they are, and copied a few times a second, all at once, in the program's stream.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import sys
+import time
+from collections import deque
+from typing import Any
+
+from ._context import Context, current_context
+from ._driver import CudaError
+from ._frameworks import stream_handle
+
+SEND_SECONDS = 0.25
+MOST_KEPT = 1024
+LAST_WAIT = 0.05
+
+
+class Scalars:
+    def __init__(self) -> None:
+        self._kept: dict[tuple[str, bool], list[Any]] = {}
+        self._send_at = 0.0
+        self._sent: deque[tuple[Context, int, str, Any]] = deque()
+        self._promised: deque[tuple[str, Any]] = deque(maxlen=MOST_KEPT)
+
+    def keep(self, name: str, scalar: Any) -> bool:
+        """False for one that is not on a GPU, or is not one number."""
+        if is_torch := getattr(scalar, "is_cuda", False) is True:
+            if scalar.dim() and scalar.numel() != 1:
+                return False
+            if sys.modules["torch"].cuda.is_current_stream_capturing():
+                return True  # it has no value yet
+            # A view would keep all of its tensor alive.
+            is_whole = scalar._base is None and not scalar.dim()
+            scalar = scalar.detach() if is_whole else scalar.detach().reshape(()).clone()
+        elif hasattr(scalar, "is_ready") and scalar.size == 1:  # JAX's
+            self._promised.append((name, scalar))
+            return True
+        elif type(scalar).__module__.startswith("cupy") and getattr(scalar, "size", 0) == 1:
+            scalar = scalar if scalar.base is None else scalar.copy()
+        else:
+            return False
+        kept = self._kept.setdefault((name, is_torch), [])
+        kept.append(scalar)
+        if len(kept) >= MOST_KEPT or time.monotonic() > self._send_at:
+            self.send()
+        return True
+
+    def send(self) -> None:
+        """For the program's thread."""
+        self._send_at = time.monotonic() + SEND_SECONDS
+        context = current_context() if self._kept else None
+        if not context or context.driver.is_capturing(stream := stream_handle(None)):
+            return
+        while self._kept:
+            (name, is_torch), scalars = self._kept.popitem()
+            on_host = _copy_of_tensors(scalars) if is_torch else _copy_of_arrays(scalars)
+            context.driver.record(event := context.take_event(), stream)
+            self._sent.append((context, event, name, on_host))
+
+    def arrived(self, last: bool) -> list[tuple[str, list[float]]]:
+        """For the poll thread. At the end, it waits a moment for copies that are under way."""
+        found, until = [], time.monotonic() + LAST_WAIT * last
+        with contextlib.suppress(CudaError):
+            while self._sent and self._sent[0][0].enter():
+                context, event, name, on_host = self._sent[0]
+                if context.driver.is_complete(event):
+                    self._sent.popleft()
+                    context.spare_events.append(event)
+                    found.append((name, on_host.tolist()))
+                elif time.monotonic() < until:
+                    time.sleep(0.001)
+                else:
+                    break
+        while self._promised and self._promised[0][1].is_ready():
+            name, scalar = self._promised.popleft()
+            found.append((name, [float(scalar.item())]))
+        return found
+
+
+def _copy_of_tensors(scalars: list[Any]) -> Any:
+    return sys.modules["torch"].stack(scalars).double().to("cpu", non_blocking=True)
+
+
+def _copy_of_arrays(scalars: list[Any]) -> Any:
+    cupy = sys.modules["cupy"]
+    together = cupy.concatenate([scalar.reshape(1) for scalar in scalars], dtype=cupy.float64)
+    on_host = importlib.import_module("cupyx").empty_pinned(len(scalars), cupy.float64)
+    together.data.copy_to_host_async(on_host.ctypes.data, together.nbytes)
+    return on_host
