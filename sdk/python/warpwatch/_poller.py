@@ -18,6 +18,7 @@ from ._sensors import Sensors
 from ._status import Status
 from ._stillness import Stillness
 from ._types import Cancelled, Error, Result
+from ._values import Values
 
 SETTLE_WAIT = 0.25
 SETTLE_POLL = 0.0002
@@ -40,6 +41,7 @@ class Poller:
         self.reporter = reporter
         self.maps_blocks = maps_blocks
         self.phases = Phases()
+        self.values = Values(self.append_line)
         self.devices: dict[int, Device] = {}
         self.total = reporter.status.total
         self.failure: Error | None = None
@@ -49,6 +51,8 @@ class Poller:
         self.cancel_was_requested = self.cancel_was_read = self.item_was_cut_short = False
         self.enclosing: tuple[Poller, ...] = ()
         """The runs that a request to cancel this one stops too."""
+        self.folded_into: tuple[Poller, ...] = ()
+        """The runs whose row this one is part of, outermost first."""
         self.abandoned: Error | None = None
         """The failure, unless all the work turns out to be done."""
         self.awaited: Callable[[bool], bool] | None = None
@@ -76,7 +80,10 @@ class Poller:
         return line(kind, t=round(self._age(), 3), **fields)
 
     def append(self, kind: str, **fields: object) -> None:
-        self.reporter.log.queue.append(kind, self.line(kind, **fields))
+        self.append_line(kind, self.line(kind, **fields))
+
+    def append_line(self, kind: str, text: str) -> None:
+        self.reporter.log.queue.append(kind, text)
 
     def note_unseen(self, cause: str) -> None:
         message = f"progress on the GPU is not counted: {cause}."
@@ -194,6 +201,8 @@ class Poller:
         if pause or self._has_paused:
             self._has_paused = False
             stillness.excuse()
+        if self.values.poll(t, last):
+            stillness.excuse()
         phase = before.phase
         for phase in self.phases.reach(reading.phase, t, last):
             self.reporter.phase(t, reading.done, phase)
@@ -207,6 +216,7 @@ class Poller:
         now = Status(
             before.name, before.unit, total, done, t, state, phase, pause, stillness.seconds
         )
+        now.values = self.values.text()
         if last:
             self.result = self._verdict(reading)
             self.reporter.end(self.result, now)

@@ -232,6 +232,29 @@ class Run:
         line = self._poller.line("result", name=str(name), value=as_result(value))
         self._poller.reporter.log.queue.report(str(name), line)
 
+    def value(self, name: str, x: Any = None) -> int:
+        """Records a number that changes as the run goes, such as a loss.
+
+        Without `x`, returns a handle by which a kernel records it.
+        """
+        # Guarded by hand: it is called in every step, and the wrapper would cost more than it does.
+        if self._process_id == os.getpid():
+            try:
+                name, poller = str(name), self._poller
+                if x is None:
+                    return poller.values.handle(name)
+                poller.values.take(name, x)
+                for outer in poller.folded_into:
+                    outer.values.take(name, x)
+            except Exception as error:
+                warn_internal(error)
+        return 0
+
+    @_guarded(otherwise=0)
+    def converge(self, name: str, target: float) -> int:
+        """Makes the run's progress the fall of a value to `target`. Returns the value's handle."""
+        return self._poller.values.converge(str(name), target)
+
     @_guarded()
     def note(self, message: str) -> None:
         """Leaves a remark for whoever watches the run."""
@@ -279,6 +302,8 @@ class Run:
     def _stop_taking_launches(self) -> None:
         if any(device.untold for device in self._poller.devices.values()):
             self.launched()
+        with never_raising():
+            self._poller.values.flush()
         self._poller.close()
 
     def _device(self) -> Device | None:

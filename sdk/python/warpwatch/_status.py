@@ -22,6 +22,7 @@ class Status:
     phase: str = ""
     pause: str = ""
     still_seconds: float = 0.0
+    values: str = ""
 
     @property
     def ended(self) -> bool:
@@ -51,6 +52,8 @@ class Status:
             facts.append(f"{_duration(math.ceil(seconds_left))} left")
         elif self.done is not None and self.still_seconds > KERNEL_STALL_SECONDS and not self.ended:
             facts.append(f"no progress for {_duration(self.still_seconds)}")
+        if self.values:
+            facts.append(_printable(self.values))
         return f"{title}: {', '.join(facts)}"
 
 
