@@ -10,7 +10,7 @@ import { paintLatency } from './paint-latency.ts';
 import { remote } from './remote.ts';
 import { formatRow, missesTarget, type Benchmark } from './report.ts';
 import { dayLong, manyEnded, manyLive, soak } from './scale/index.ts';
-import { cppCost, pythonCost } from './sdk-cost.ts';
+import { cppCost, pythonCost, valueCost } from './sdk-cost.ts';
 import { startUp } from './start-up.ts';
 import { trouble } from './trouble.ts';
 import { verdicts } from './verdicts/index.ts';
@@ -34,6 +34,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   doctor,
   cpp: cppCost,
   python: pythonCost,
+  values: valueCost,
   exec: execCost,
   remote,
 };

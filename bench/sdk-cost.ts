@@ -58,3 +58,20 @@ export const pythonCost: Benchmark = {
     ...(await python<PollerCost>('poller_cost.py')).flatMap((cost) => pollerRows('Python', cost)),
   ],
 };
+
+type ValueCost = { what: string; ms: number; ratios: [number, number, number] };
+
+export const valueCost: Benchmark = {
+  needsGpu: true,
+  measure: async () =>
+    [
+      ...(await results<ValueCost>(checkProgram('value_cost'))),
+      ...(await python<ValueCost>('value_cost.py')),
+    ].map(({ what, ms, ratios: [low, value, high] }) => ({
+      what: `A value each ${digits(ms * 1000)} µs, in ${what}`,
+      value,
+      unit: '×',
+      atMost: 1.01,
+      beside: `middle half ${digits(low)}–${digits(high)}`,
+    })),
+};

@@ -11,16 +11,16 @@ void matmul(Job&);
 void photons(Job&);
 void nbody(Job&);
 void mandelbrot(Job&);
+void solver(Job&);
 void early_exit(Job&);
 void stall(Job&);
 void fault(Job&);
 
 void run_workload(const Request& request, const PictureSink& save_picture) {
   static const std::map<std::string, void (*)(Job&)> workloads = {
-      {"counter", counter},       {"matmul", matmul},
-      {"photons", photons},       {"nbody", nbody},
-      {"mandelbrot", mandelbrot}, {"early-exit", early_exit},
-      {"stall", stall},           {"fault", fault}};
+      {"counter", counter}, {"matmul", matmul},         {"photons", photons},
+      {"nbody", nbody},     {"mandelbrot", mandelbrot}, {"early-exit", early_exit},
+      {"stall", stall},     {"fault", fault},           {"solver", solver}};
   const auto found = workloads.find(request.workload);
   if (found == workloads.end()) throw Failure("UnknownWorkload", request.workload);
 

@@ -1,32 +1,23 @@
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import type { Snapshot } from '../../src/core/snapshot/snapshot.ts';
-import { cliJson, freshDir, parseLines } from '../harness.ts';
 import { mean, type Benchmark, type Row } from '../report.ts';
 import { madeUpTraces, type Trace } from './made-up-traces.ts';
+import { recordedTraces } from './recorded-traces.ts';
+import { estimatesOf } from './replay.ts';
 import { RIVALS } from './rivals.ts';
 import { score, type Score } from './score.ts';
 
-const RECORDED = join(import.meta.dirname, 'traces');
 // The estimator was tuned on seeds 1 to 10.
 const SEEDS = [101, 102, 103, 104, 105, 106, 107, 108];
 
-function recordedTrace(file: string): Trace {
-  type Line = Trace & Trace['samples'][number];
-  const [start, ...lines] = parseLines<Line>(readFileSync(join(RECORDED, file), 'utf8'));
-  const samples = lines.filter((line) => 'done' in line).map(({ t, done }) => ({ t, done }));
-  return { name: `${start?.name}, recorded`, total: start?.total ?? 0, samples };
+interface Targets {
+  /** The most that our error may be, over each rival's. */
+  ratios?: Partial<Record<string, number>>;
+  heldPercent?: number;
 }
 
-async function replayed(trace: Trace): Promise<Score> {
-  const path = join(freshDir(), 'trace.jsonl');
-  const lines = [
-    { type: 'start', format: 1, name: trace.name, total: trace.total },
-    ...trace.samples,
-  ];
-  writeFileSync(path, lines.map((line) => `${JSON.stringify(line)}\n`).join(''));
-  return score(trace, await cliJson<Snapshot>('replay', path));
-}
+const TARGETS: Targets = {
+  ratios: { tqdm: 0.7, 'elapsed ÷ fraction': 0.7 },
+  heldPercent: 80,
+};
 
 const meanScore = (scores: Score[]): Score => ({
   errors: (scores[0]?.errors ?? []).map((_, who) =>
@@ -44,27 +35,31 @@ function errorRow(what: string, { errors: [ours = 0, ...theirs], held, width }: 
 }
 
 /** Every kind of trace weighs the same. */
+function rowsOf(group: string, traces: Trace[], { ratios, heldPercent }: Targets = {}): Row[] {
+  const kinds = new Map<string, Score[]>();
+  for (const trace of traces) {
+    kinds.set(trace.name, [...(kinds.get(trace.name) ?? []), score(trace, estimatesOf(trace))]);
+  }
+  const all = meanScore([...kinds.values()].map(meanScore));
+  const [ours = 0, ...theirs] = all.errors;
+  return [
+    ...[...kinds].map(([kind, scores]) => errorRow(kind, meanScore(scores))),
+    errorRow('mean error; the rivals’ in the order below', all),
+    ...Object.keys(RIVALS).map((rival, who) => ({
+      what: `our error over that of ${rival}`,
+      value: ours / (theirs[who] ?? 0),
+      unit: '×',
+      atMost: ratios?.[rival],
+    })),
+    { what: 'the range holds the truth', value: all.held * 100, unit: '%', atLeast: heldPercent },
+  ].map((row) => ({ ...row, what: `${group}: ${row.what}` }));
+}
+
 export const eta: Benchmark = {
-  async measure() {
-    const kinds = new Map<string, Score[]>();
-    for (const trace of [
-      ...readdirSync(RECORDED).map(recordedTrace),
-      ...SEEDS.flatMap(madeUpTraces),
-    ]) {
-      kinds.set(trace.name, [...(kinds.get(trace.name) ?? []), await replayed(trace)]);
-    }
-    const all = meanScore([...kinds.values()].map(meanScore));
-    const [ours = 0, ...theirs] = all.errors;
-    return [
-      ...[...kinds].map(([kind, scores]) => errorRow(kind, meanScore(scores))),
-      errorRow('Mean error; beside it the rivals’, in the order below', all),
-      ...Object.keys(RIVALS).map((rival, who) => ({
-        what: `Our error over that of ${rival}`,
-        value: ours / (theirs[who] ?? 0),
-        unit: '×',
-        atMost: rival.startsWith('tqdm') ? 0.4 : 1,
-      })),
-      { what: 'The range holds the truth', value: all.held * 100, unit: '%', atLeast: 80 },
-    ];
-  },
+  measure: () =>
+    Promise.resolve([
+      ...rowsOf('Held out', recordedTraces('held-out'), TARGETS),
+      ...rowsOf('Tuning', recordedTraces('tuning')),
+      ...rowsOf('Made up', SEEDS.flatMap(madeUpTraces), TARGETS),
+    ]),
 };

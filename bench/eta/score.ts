@@ -1,4 +1,4 @@
-import type { Snapshot } from '../../src/core/snapshot/snapshot.ts';
+import type { Estimate } from '../../src/core/estimate/eta.ts';
 import type { Trace } from './made-up-traces.ts';
 import { RIVALS } from './rivals.ts';
 
@@ -13,10 +13,10 @@ export interface Score {
 
 /**
  * Each sample counts for as long as it stood, from when every rival has an answer. Where we give
- * none, we are charged the worst rival's error, and our range has not held. No error counts for more
+ * none, we are charged the run's whole length, and our range has not held. No error counts for more
  * than the run's length, or the first wild guesses would decide everything.
  */
-export function score(trace: Trace, ours: Snapshot[]): Score {
+export function score(trace: Trace, ours: Estimate[]): Score {
   const rivals = Object.values(RIVALS).map((rival) => rival(trace));
   const length = trace.samples.at(-1)?.t ?? 0;
   let errors = [0, ...rivals.map(() => 0)];
@@ -31,7 +31,7 @@ export function score(trace: Trace, ours: Snapshot[]): Score {
     if (answers.length < rivals.length) return;
     const [truth, stood] = [length - t, (trace.samples[i + 1]?.t ?? t) - t];
     const misses = answers.map((answer) => Math.abs(answer - truth));
-    misses.unshift(etaSeconds === null ? Math.max(...misses) : Math.abs(etaSeconds - truth));
+    misses.unshift(etaSeconds === null ? length : Math.abs(etaSeconds - truth));
     errors = errors.map((sum, who) => sum + Math.min(length, misses[who] ?? 0) * stood);
     if (low !== null && high !== null) {
       held += low <= truth && truth <= high ? stood : 0;

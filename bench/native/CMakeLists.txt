@@ -3,6 +3,7 @@ add_executable(timed_ticks timed_ticks.cu)
 
 if(HAVE_CUDA)
   add_executable(kernel_cost kernel_cost.cu)
+  add_executable(value_cost value_cost.cu)
   add_executable(poller_cost poller_cost.cu)
   add_executable(plain_copy plain_copy.cu)
   add_executable(unaware_kernels unaware_kernels.cu)

@@ -54,7 +54,7 @@ class Job {
   }
 
   /// Launches that are `brief` need no slicing, and are over before a block map could be read.
-  void begin(U64 total, const char* unit, bool brief = false) {
+  void begin(warpwatch::Total total, const char* unit, bool brief = false) {
     sliced_ &= !brief;
     warpwatch::Options options = request_.log;
     options.block_map = !brief;

@@ -11,6 +11,7 @@ import { plainLine } from './terminal/run-text.ts';
 import { canRedraw, widthOf } from './terminal/screen.ts';
 import { SharedStream } from './terminal/shared-stream.ts';
 import { StatusLine } from './terminal/status-line.ts';
+import { hasTabProgress, NO_TAB_PROGRESS, tabProgressOf } from './terminal/tab-progress.ts';
 
 const NAMED_AFTER_SECONDS = 1;
 /** In a pipe, a shorter kernel gets just the line for its end. */
@@ -28,6 +29,8 @@ export class ExecView implements CommandListener {
   readonly #said = new Set<string>();
   /** What waits for the program to give the terminal back. */
   #held: string[] = [];
+  /** What the terminal's tab was last told. Null if it cannot show progress. */
+  #tab: string | null;
 
   constructor(terminal: WriteStream & { fd: number }, quiet: boolean) {
     this.#terminal = terminal;
@@ -35,6 +38,7 @@ export class ExecView implements CommandListener {
     this.#quiet = quiet;
     this.marksTerminal = !quiet && canRedraw(terminal) && process.platform === 'linux';
     this.#status = this.marksTerminal ? new StatusLine(terminal, this.#stream) : null;
+    this.#tab = this.marksTerminal && hasTabProgress(process.env) ? NO_TAB_PROGRESS : null;
   }
 
   readonly warn = (message: string): void => this.#sayOnce(message, message);
@@ -49,6 +53,8 @@ export class ExecView implements CommandListener {
       const isLong = !this.#status && (kernel.elapsedSeconds ?? 0) > FOLLOWED_AFTER_SECONDS;
       if (isNews && (isLong || kernel.state !== 'running')) this.#say(plainLine(kernel));
     }
+    if (this.#tab !== null)
+      this.#showInTab(isLive(command.state) ? tabProgressOf(command) : NO_TAB_PROGRESS);
     if (!isLive(command.state)) {
       this.#status?.remove();
       if (command.error?.name === 'NotStarted') return;
@@ -60,7 +66,7 @@ export class ExecView implements CommandListener {
     // Until it uses CUDA it may be any program, such as a pager that is about to start.
     if (
       this.#status &&
-      activity.verdict !== 'no-cuda' &&
+      (activity.verdict !== 'no-cuda' || command.total !== null) &&
       isTerminalTaken(this.#terminal.fd) === false
     ) {
       this.#status.show((width) => statusText(command, kernels, width));
@@ -84,6 +90,10 @@ export class ExecView implements CommandListener {
     // A pager after a pipe outlives the program, and our last words would be written over its page.
     if (!this.#isTaken()) this.#flush();
     return this.#stream.drained();
+  }
+
+  #showInTab(code: string): void {
+    if (code !== this.#tab) this.#stream.write((this.#tab = code));
   }
 
   #sayOnce(topic: string, message: string): void {

@@ -10,7 +10,7 @@ export interface RankOptions {
 
 export function addRankOptions(command: Command): Command {
   return command
-    .option('--ranks', 'a row for each rank (the default with --json)')
+    .option('--ranks', 'a row for each rank and nested loop (the default with --json)')
     .addOption(
       new Option('--fold', 'a row for each job of ranks (the default otherwise)').conflicts(
         'ranks',
@@ -20,7 +20,9 @@ export function addRankOptions(command: Command): Command {
 
 export const folds = ({ json, ranks, fold }: RankOptions): boolean => fold ?? !(json || ranks);
 
-export function withoutFoldedRanks(update: RunsUpdate): RunsUpdate {
+/** Ranks and nested loops. */
+export function withoutFolded(update: RunsUpdate, options: RankOptions): RunsUpdate {
+  if (!folds(options)) return update;
   const folded = update.runs.filter(({ foldedInto }) => foldedInto).map(({ id }) => id);
   return {
     ...update,

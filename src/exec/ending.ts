@@ -4,6 +4,7 @@ import type { FailedCall } from '../core/log/activity-schema.ts';
 import { MAX_TRACEBACK } from '../core/log/protocol.ts';
 import type { NewLine, Outcome } from '../core/log/schema.ts';
 import { failuresOf } from '../core/run/failures.ts';
+import { wholeAndPart } from './own-words.ts';
 import type { Exit } from './program.ts';
 
 const STOPPING_SIGNALS: NodeJS.Signals[] = ['SIGINT', 'SIGTERM', 'SIGKILL'];
@@ -51,6 +52,12 @@ export function lastLines(ending: Ending): NewLine[] {
     exit.signal
       ? { type: 'result', name: 'signal', value: exit.signal }
       : { type: 'result', name: 'exit code', value: exit.code },
-    { type: 'end', t, done, outcome, ...(outcome === 'failed' && { error }) },
+    {
+      type: 'end',
+      t,
+      ...wholeAndPart('done', done),
+      outcome,
+      ...(outcome === 'failed' && { error }),
+    },
   ];
 }

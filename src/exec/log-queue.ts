@@ -14,6 +14,7 @@ const OFTEN_EMPTY = new Set([
 
 function kindOf(line: NewLine): string {
   if (line.type === 'result') return `=${line.name}`;
+  if (line.type === 'value') return `~${line.name}`;
   return line.type === 'note' ? `!${line.message}` : (line.type ?? 'sample');
 }
 

@@ -3,6 +3,7 @@ import { SUSPENDED_SECONDS } from '../core/log/protocol.ts';
 import type { NewLine } from '../core/log/schema.ts';
 import { SampleThrottle } from '../core/log/throttle.ts';
 import { overdueAfter } from '../core/verdict/standstill.ts';
+import { wholeAndPart } from './own-words.ts';
 import type { ReportSum, Running, Sighting } from './report-sum.ts';
 
 const MAX_NAMED_RUNNING = 8;
@@ -22,6 +23,8 @@ export type Surroundings = Partial<
   Pick<ActivityLine, 'host' | 'hostSince' | 'hasRuns' | 'stalledRun' | 'throttle'> & {
     /** By a debugger of ours. The last activity line then stands. */
     isDisturbed: boolean;
+    /** With --progress, in place of its finished launches. Null until it has printed one. */
+    ownCount: number | null;
   }
 >;
 
@@ -47,6 +50,7 @@ export class LogSchedule {
     last = false,
   ): NewLine[] {
     const { devices = [], finished = 0 } = reports.totals() ?? {};
+    const done = seen.ownCount === undefined ? finished : (seen.ownCount ?? 0);
     const gap = t - this.#t;
     this.#t = t;
     return [
@@ -56,7 +60,7 @@ export class LogSchedule {
       ...this.#deviceLine(devices),
       ...(seen.isDisturbed && !last ? [] : this.#activityLine(t, reports, seen, barOf, last)),
       ...this.#tableLine(t, reports, last),
-      ...(this.#samples.isDue(t, finished) ? [{ t, done: finished }] : []),
+      ...(this.#samples.isDue(t, done) ? [{ t, ...wholeAndPart('done', done) }] : []),
     ];
   }
 

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { NewLine } from '../core/log/schema.ts';
 import { messageOf } from '../core/log/text.ts';
 import type { Snapshot } from '../core/snapshot/snapshot.ts';
+import { OWN_COUNT_UNIT } from '../core/verdict/standstill.ts';
 import type { Why } from '../core/why/model.ts';
 import { whyOf } from '../core/why/why.ts';
 import { newRunId } from '../system/new-run.ts';
@@ -28,6 +29,8 @@ import { LogWriter } from './log-writer.ts';
 import { OutputTap } from './output-tap.ts';
 import { Outside } from './outside.ts';
 import { jobVariables, OwnRun, type StartFields } from './own-run.ts';
+import { OwnWords } from './own-words.ts';
+import type { CountRule } from './printed-count.ts';
 import { sendsElsewhere } from './process-watch.ts';
 import { Program, type Exit } from './program.ts';
 import { withRawBytes } from './raw-bytes.ts';
@@ -35,6 +38,7 @@ import { ReportSum } from './report-sum.ts';
 
 const TICK_MS = 100;
 const CANCEL_LOOK_MS = 250;
+const COMPLAIN_AFTER_SECONDS = 300;
 const LONGEST_LOOK_GAP_MS = 1000;
 
 export interface CommandOptions {
@@ -44,6 +48,7 @@ export interface CommandOptions {
   stallAfter: number | null;
   /** Passes its output through us where that is the only way to read it. */
   keepsOutput?: boolean;
+  count?: CountRule | null;
   dir?: string;
   id?: string;
   name?: string;
@@ -70,6 +75,7 @@ export class WatchedCommand {
   readonly #identity: Process = { pid: process.pid, birth: ownIdentity().pidBirth ?? '' };
   readonly #answering = new Answering(this.#reports, () => this.#now());
   readonly #lastOutput = new LastOutput();
+  readonly #ownWords: OwnWords;
   readonly #run: OwnRun;
   readonly #kernels: KernelRuns;
   #endedKernels: Snapshot[] = [];
@@ -88,11 +94,12 @@ export class WatchedCommand {
     this.#options = options;
     this.#schedule = new LogSchedule(options.stallAfter);
     this.#listener = listener;
+    this.#ownWords = new OwnWords(options.count ?? null);
     this.#run = new OwnRun(
       { dir, id, warn },
       {
         name: name.replace(/(--notify[= ]+)\S+/g, '$1…').slice(0, 200),
-        unit: 'launches',
+        unit: options.count ? OWN_COUNT_UNIT : 'launches',
         tellsOfFlights: true,
         stallAfter: options.stallAfter,
         parent: process.env.WARPWATCH_PARENT,
@@ -123,9 +130,16 @@ export class WatchedCommand {
       ...(process.versions.electron && { ELECTRON_RUN_AS_NODE: undefined }),
     };
     const temporaryDir = (this.#temporaryDir = looksIn ? injection.dir : '');
-    const tap = new OutputTap(INHERITED_DESCRIPTORS, !!this.#options.keepsOutput, (bytes) =>
-      this.#lastOutput.take(bytes),
+    const { keepsOutput = false, count } = this.#options;
+    const tap = new OutputTap(
+      INHERITED_DESCRIPTORS,
+      keepsOutput || (!!count && !count.file),
+      (bytes, descriptor) => {
+        this.#lastOutput.take(bytes);
+        this.#ownWords.takeOutput(bytes, descriptor);
+      },
     );
+    if (looksIn) this.#ownWords.followBars(temporaryDir, () => this.#now());
     const { command: words, env } = withRawBytes(command, added, this.#listener.warn);
     const program = new Program(words, { env, descriptors: tap.descriptors, temporaryDir });
     this.#program = program;
@@ -150,6 +164,9 @@ export class WatchedCommand {
       () => program.interruptions > interruptions,
     );
     await tap.close();
+    await Promise.race([this.#ownWords.read(), sleep(CANCEL_LOOK_MS, null, { ref: false })]);
+    this.#ownWords.finish();
+    this.#complain();
     const traceback = looksIn
       ? await readFile(join(temporaryDir, 'traceback'), 'utf8').catch(() => '')
       : '';
@@ -265,11 +282,16 @@ export class WatchedCommand {
       const lines = this.#schedule.due(
         t,
         this.#reports,
-        { ...this.#outside.seen(t, live), isDisturbed },
+        { ...this.#outside.seen(t, live), isDisturbed, ownCount: this.#ownWords.printed?.done },
         barOf,
         ending.length > 0,
       );
-      this.#run.append([...lines, ...this.#outside.sensors.lines.splice(0), ...ending]);
+      this.#run.append([
+        ...this.#ownWords.due(t, ending.length > 0),
+        ...lines,
+        ...this.#outside.sensors.lines.splice(0),
+        ...ending,
+      ]);
       const kernels = [...this.#endedKernels.splice(0), ...live];
       this.#listener.update(this.#run.snapshot(), kernels);
     });
@@ -287,8 +309,15 @@ export class WatchedCommand {
   async #followOutput(tap: OutputTap): Promise<void> {
     for (; !this.#ended; await sleep(CANCEL_LOOK_MS)) {
       await tap.read();
+      await this.#ownWords.read();
+      if (this.#now() > COMPLAIN_AFTER_SECONDS) this.#complain();
       await this.#run.log.beside((stem) => this.#lastOutput.save(`${stem}.out`, this.#now()));
     }
+  }
+
+  #complain(): void {
+    const { complaint } = this.#ownWords;
+    if (complaint) this.#listener.warn(complaint);
   }
 
   // A kernel cannot be stopped apart from its program.
@@ -320,7 +349,9 @@ export class WatchedCommand {
     }
     const ending = { t, exit, askedBy: this.#askedBy };
     this.#kernels.abandon(outcomeOf(ending) === 'cancelled' ? 'cancelled' : 'failed');
-    const [done, { failures }] = [this.#reports.totals()?.finished ?? 0, this.#reports.table()];
+    const { printed } = this.#ownWords;
+    const done = (printed ? printed.done : this.#reports.totals()?.finished) ?? 0;
+    const { failures } = this.#reports.table();
     void this.#run.log.beside((stem) => this.#lastOutput.save(`${stem}.out`, Infinity));
     this.#record(t, lastLines({ ...ending, done, failures, stalled: this.#stalled, traceback }));
     await LogWriter.finishAll();

@@ -5,6 +5,7 @@ import { Folding, type Change, type FoldedJob, type RowIds } from '../core/snaps
 import type { Member, RankFacts } from '../core/snapshot/launches.ts';
 import { newestFirst, type Snapshot } from '../core/snapshot/snapshot.ts';
 import { UserError } from '../system/user-error.ts';
+import { EarlierRuns } from './earlier-runs.ts';
 import type { FollowedRun } from './follow/followed-run.ts';
 import type { Places } from './places/places.ts';
 
@@ -20,6 +21,7 @@ function rankFactsOf({ tracker: { start }, heardAt }: FollowedRun): RankFacts {
 export class RunIndex {
   readonly #places: Places;
   readonly #folding: Folding | null;
+  readonly #earlier = new EarlierRuns();
   readonly #unreadable = new Map<string, FollowedRun>();
   /** The ranks and their rows, as the folding last gave them. */
   readonly #folded = new Map<string, Snapshot>();
@@ -38,6 +40,7 @@ export class RunIndex {
   }
 
   changed(run: FollowedRun): void {
+    this.#earlier.changed(run);
     if (run.problem) {
       if (!this.#unreadable.has(run.id)) this.removed(run.id);
       this.#unreadable.set(run.id, run);
@@ -49,8 +52,17 @@ export class RunIndex {
   }
 
   removed(id: string): void {
+    this.#earlier.removed(id);
     this.#unreadable.delete(id);
     this.#toFold.removed.add(id);
+  }
+
+  /** For one look at the runs. While they are followed, the next change brings the same. */
+  async readEarlierRuns(): Promise<void> {
+    const live = [...this.#places.runs()].filter((run) => !run.settled);
+    this.#snapshotsOf(live);
+    await this.#earlier.caughtUp;
+    for (const run of live) if (this.#isFolded(run)) this.#toFold.runs.add(run);
   }
 
   /** Newest first. */
@@ -63,7 +75,7 @@ export class RunIndex {
   snapshot(id: string): Snapshot {
     const run = this.#places.find(id);
     if (run?.problem) throw new UserError(`${pathOf(run)}: ${run.problem}`);
-    return run?.snapshot() ?? this.job(id)?.row ?? this.run(id).snapshot();
+    return (!run && this.job(id)?.row) || this.#earlier.snapshotOf(run ?? this.run(id));
   }
 
   job(id: string): FoldedJob | undefined {
@@ -150,6 +162,6 @@ export class RunIndex {
   #snapshotsOf(runs: Iterable<FollowedRun>): Snapshot[] {
     return [...runs]
       .filter((run) => run.hasBeenRead && !run.inDoubt && !run.problem && this.#isPresent(run))
-      .map((run) => run.snapshot());
+      .map((run) => this.#earlier.snapshotOf(run));
   }
 }

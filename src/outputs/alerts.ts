@@ -4,9 +4,10 @@ import { hasEnded, isLive } from '../core/verdict/state.ts';
 import { formatDuration, formatError, formatProgress } from '../core/words/format.ts';
 import { formatOverrun, formatRanks } from '../core/words/jobs.ts';
 import { formatStillness } from '../core/words/stillness.ts';
+import { formatValues } from '../core/words/values.ts';
 
 export interface Alert {
-  event: 'stall' | 'recovery' | 'failure' | 'end' | 'overrun' | 'test';
+  event: 'stall' | 'recovery' | 'failure' | 'end' | 'overrun' | 'nan' | 'test';
   title: string;
   text: string;
   run: Snapshot | null;
@@ -21,6 +22,7 @@ interface Story {
   isStallTold: boolean;
   isLossTold: boolean;
   isOverrunTold: boolean;
+  isNanTold: boolean;
   stalledAt: number;
   restsUntil: number;
   restSeconds: number;
@@ -32,7 +34,7 @@ export class Alerts {
   /** Otherwise a run that has ended before its first snapshot is no news. */
   expect(id: string): Story {
     const story = this.#stories.get(id) ?? {
-      ...{ isStallTold: false, isLossTold: false, isOverrunTold: false },
+      ...{ isStallTold: false, isLossTold: false, isOverrunTold: false, isNanTold: false },
       ...{ stalledAt: 0, restsUntil: 0, restSeconds: FIRST_REST_SECONDS },
     };
     this.#stories.set(id, story);
@@ -73,6 +75,10 @@ export class Alerts {
       story.isStallTold = false;
       return alertOf('recovery', run, 'is moving again');
     }
+    if (run.brokenValues.length > 0 && !story.isNanTold) {
+      story.isNanTold = true;
+      return alertOf('nan', run, 'has a value that is no number', run.brokenValues.join(' '));
+    }
     if (job?.overrunSeconds && !story.isOverrunTold) {
       story.isOverrunTold = true;
       return alertOf('overrun', run, 'will run out of time', `It is ${formatOverrun(job)}.`);
@@ -87,6 +93,7 @@ export const stallAlertOf = (run: Snapshot): Alert =>
 function alertOf(event: Alert['event'], run: Snapshot, news: string, detail?: string): Alert {
   const facts = [
     run.done !== null && formatProgress(run),
+    formatValues(run, 3),
     run.elapsedSeconds !== null && `${formatDuration(run.elapsedSeconds)} elapsed`,
     run.ranks && formatRanks(run.ranks),
     `run ${run.id}${run.host ? ` on ${run.host}` : ''}`,

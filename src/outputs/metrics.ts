@@ -95,6 +95,14 @@ export class Metrics {
       for (const state of [run.state, run.ranks?.straggler?.state ?? run.state])
         states.set({ ...labelsOf(run), state }, 1);
     }
+    const values = gauge('run_value', 'The latest of each of its values.', ...labelNames, 'value');
+    for (const run of shown) {
+      for (const [name, value] of Object.entries(run.values))
+        values.set(
+          { ...labelsOf(run), value: name.slice(0, MAX_LABEL_LENGTH).toWellFormed() },
+          Number(value),
+        );
+    }
     const stalls = gauge(
       'run_stall_seconds',
       'For how long it has been stalled, and why.',

@@ -10,7 +10,15 @@ const LONGEST_RETRY_SECONDS = 60;
 const [LEAST_GAP_MS, MOST_GAP_MS] = [1000, 120_000];
 const MAX_WAITING = 1000;
 const CLOSE_MS = 15_000;
-const TROUBLE_FIRST: Alert['event'][] = ['failure', 'stall', 'overrun', 'recovery', 'end', 'test'];
+const TROUBLE_FIRST: Alert['event'][] = [
+  'failure',
+  'stall',
+  'nan',
+  'overrun',
+  'recovery',
+  'end',
+  'test',
+];
 
 /** Sends alerts to one address. It never throws, and none of its words show more of that than its host. */
 export class Webhook {

@@ -59,6 +59,15 @@ SCENARIO(reads_limits) {
   }
 }
 
+SCENARIO(gives_values) {
+  Run run("training", 100'000);
+  for (int step = 0; step < 100'000; ++step) {
+    run.value("loss", step == 500 ? 1e6 : step == 70'000 ? std::nan("") : 1.0 / (step + 1));
+    run.tick();
+    if (step % 1000 == 0) sleep_ms(3);
+  }
+}
+
 SCENARIO(checkpoints) {
   Run run("save", 40);
   for (int i = 0; i < 20; ++i) sleep_ms(50), run.tick();

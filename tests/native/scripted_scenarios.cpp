@@ -58,6 +58,22 @@ SCENARIO(keeps_sensors) {
   EXPECT(logs(run, "sensors"));
 }
 
+SCENARIO(kernel_gives_values) {
+  Run run("solver");
+  const warpwatch::Value handle = run.value("residual");
+  unsigned long long* cells = nullptr;
+  std::memcpy(static_cast<void*>(&cells), &handle, sizeof cells);
+  launch(run, [cells](Kernel) {
+    for (const double value : {4.0, 1024.0, 0.0}) {
+      unsigned long long bits = 0;
+      std::memcpy(&bits, &value, sizeof bits);
+      cells[value > 0 ? 127 + std::ilogb(value) : 0] = ~bits;
+      cells[warpwatch::detail::kValueCells] = ~bits;
+    }
+  });
+  run.wait();
+}
+
 SCENARIO(not_ready) {
   Run run("not ready", 1);
   launch(run, [](Kernel kernel) {

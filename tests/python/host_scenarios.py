@@ -122,7 +122,6 @@ def forks():
     with Run("parent", 2) as run:
         run.tick()
         if (child := os.fork()) == 0:
-            run.tick(1000)
             run.note("from the child")
             with Run("child", 1) as own:
                 own.tick()

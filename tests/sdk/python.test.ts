@@ -10,8 +10,8 @@ import { ROOT } from '../support/scratch.ts';
 describe('the Python SDK', () => {
   test('warns of bad arguments, and never raises', async () => {
     const { stderr, runs } = await scenario('python/host', 'bad_arguments');
-    expect(stderr).toMatch(/total must be a whole number.*ignoring -1/);
-    expect(stderr).toMatch(/amount must be a whole number.*ignoring 'many'/);
+    expect(stderr).toMatch(/total must be a number.*ignoring -1/);
+    expect(stderr).toMatch(/amount must be a number.*ignoring 'many'/);
     expect(stderr).toMatch(/id takes up to 64 letters/);
     expect(runs()).toMatchObject([{ name: '7', total: null, state: 'done' }]);
   });

@@ -38,6 +38,20 @@ export function workloadCases(backend) {
     },
   );
 
+  test('solver converges, with a time left on the way, and checks its result', async () => {
+    const program = await run('solver', '2');
+    expect(program.last).toMatchObject({
+      state: 'done',
+      total: null,
+      percent: 100,
+      convergence: { trend: 'reached' },
+    });
+    expect(program.last.results.checked).toBeTypeOf('string');
+    expect(program.json().some(({ etaSeconds, percent }) => etaSeconds > 0 && percent < 90)).toBe(
+      true,
+    );
+  });
+
   test('photons agrees with van de Hulst', async () => {
     const { results, total } = (await run('photons', '1')).last;
     const allowed = (share) => 5 * Math.sqrt((share * (1 - share)) / total) + 1e-5;

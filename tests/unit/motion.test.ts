@@ -5,7 +5,7 @@ const after = (...lines) => snapshotOf([start({ total: 1e6 }), ...lines.flat()])
 
 describe('the estimate', () => {
   test('is withheld until there is evidence', () => {
-    expect(after(steady(0, 0.2, 1000))).toMatchObject({ rate: null, etaSeconds: null });
+    expect(after(steady(0, 0.06, 1000))).toMatchObject({ rate: null, etaSeconds: null });
   });
 
   test.each([{}, { initial: 5e6 }])('of a run resumed at 5M of 10M is 46 s after 4 s', (fields) => {
@@ -16,8 +16,12 @@ describe('the estimate', () => {
     expect(run.rate).toBeCloseTo(1e5, -2);
   });
 
-  test('is not made from inside the first wave', () => {
-    expect(after(still(0, 20, 0), steady(20, 21, 1e5)).etaSeconds).toBeNull();
+  test('comes within a quarter of a second', () => {
+    expect(after(steady(0, 0.2, 1e4)).etaSeconds / 100).toBeCloseTo(1, 1);
+  });
+
+  test('is not made from the speed inside the first wave', () => {
+    expect(after(still(0, 20, 0), steady(20, 21, 1e5)).etaSeconds).toBeCloseTo(189, 0);
   });
 
   test('counts down between waves', () => {

@@ -10,7 +10,7 @@ const SAVED = readFileSync('tests/fixtures/settings-format-1.json', 'utf8');
 
 test('a file that was edited on Windows is the same', () => {
   expect(parseSettings(`\ufeff${SAVED.replaceAll('\n', '\r\n')}`)).toEqual({
-    settings: JSON.parse(SAVED),
+    settings: { ...DEFAULT_SETTINGS, ...JSON.parse(SAVED) },
     wrong: [],
   });
 });
@@ -22,6 +22,7 @@ test('one wrong setting costs no other, and a later version’s are kept', () =>
   expect(file.problem).toContain('theme');
   file.change({ notifications: true });
   expect(JSON.parse(readFileSync(path, 'utf8'))).toEqual({
+    ...DEFAULT_SETTINGS,
     ...JSON.parse(SAVED),
     theme: 'system',
     notifications: true,

@@ -1,4 +1,4 @@
-"""What `warpwatch exec` adds to a Python program: its stacks on request, and its last traceback."""
+"""What `warpwatch exec` adds to a Python program: stacks on request, bars and a traceback."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ HERE = os.path.dirname(__file__)
 
 def start(load: Callable[[str], dict[str, Any]]) -> None:
     load(os.path.join(HERE, "..", "warpwatch", "_stacks.py"))["offer"]()
+    load(os.path.join(HERE, "bars.py"))["start"](os.environ["WARPWATCH_EXEC"])
     atexit.register(_leave_traceback, os.environ["WARPWATCH_EXEC"])
 
 

@@ -12,7 +12,7 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from . import _stderr
+from . import _last_line, _stderr
 
 _warned: set[str] = set()
 _SIGNALS = signal.valid_signals()
@@ -29,7 +29,7 @@ def warn_once(kind: str, message: str) -> None:
     written = threading.Event()
 
     def write() -> None:
-        _stderr.write(f"warpwatch: {message}\n")
+        _last_line.print_line(f"warpwatch: {message}")
         written.set()
 
     with contextlib.suppress(RuntimeError):

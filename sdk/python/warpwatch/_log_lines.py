@@ -13,8 +13,10 @@ import sys
 from datetime import datetime, timezone
 from pathlib import Path
 
+from . import _amounts
 from ._harmless import warn_once
 from ._protocol import LOG_FORMAT
+from ._status import Status
 from ._surroundings import job_variables
 
 MAX_TEXT = 2000
@@ -55,8 +57,10 @@ def line(kind: str, **fields: object) -> str:
     return json.dumps(_spelt({"type": kind, **fields}), separators=(",", ":")) + "\n"
 
 
-def sample_line(t: float, done: int) -> str:
-    count = done if done < 2**53 else f'"{done}"'
+def sample_line(t: float, done: float) -> str:
+    count = int(done) if done < 2**53 else f'"{int(done)}"'
+    if done % 1:
+        count = f'{count},"part":{done % 1:.12g}'
     return f'{{"t":{t:.3f},"done":{count}}}\n'
 
 
@@ -65,18 +69,19 @@ def traceback_line(text: str) -> str:
     return json.dumps({"type": "traceback", "text": text}, separators=(",", ":")) + "\n"
 
 
-def start_line(name: str, total: int | None, unit: str, initial: int, limit: float | None) -> str:
+def start_line(first: Status, limit: float | None, within: str | None) -> str:
     return line(
         "start",
         format=LOG_FORMAT,
-        name=name,
-        total=total,
-        initial=initial or None,
-        unit=unit or None,
+        name=first.name,
+        **_amounts.fields("total", first.total),
+        initial=int(first.done or 0) or None,
+        unit=first.unit or None,
         startedAt=datetime.now(timezone.utc).isoformat(timespec="milliseconds")[:-6] + "Z",
         tellsOfFlights=True,
         stallAfter=limit,
         parent=os.environ.get("WARPWATCH_PARENT") or None,
+        within=within,
         env=job_variables() or None,
         **_writer(os.getpid()),
     )

@@ -1,7 +1,11 @@
-"""A cancel stops the loops around a run too: the rest of them would build on work cut short."""
+"""The runs around a run. They share a row with it, and a cancel stops them too: the rest of them
+would build on work cut short.
+"""
 
 from __future__ import annotations
 
+import dis
+import os
 from contextvars import ContextVar
 from types import CodeType, FrameType
 
@@ -21,6 +25,21 @@ def enter(poller: Poller, is_loop: bool) -> None:
     around = [one for one in _entered.get() if not one[0].closed and one[0] is not poller]
     poller.enclosing = tuple(outer for outer, is_outer_loop in around if is_loop or is_outer_loop)
     _entered.set((*around, (poller, is_loop)))
+
+
+def outer_of(is_loop: bool, folder: str | None, limit: float | None) -> Poller | None:
+    """The run whose row a new one joins. That row must be able to speak for it."""
+    for outer, is_outer_loop in reversed(_entered.get()):
+        if outer.closed or outer.process_id != os.getpid() or not (is_loop or is_outer_loop):
+            continue
+        is_alike = outer.reporter.log.folder == folder and limit in (None, outer.limit)
+        return outer if outer.total and outer.takes_inner_runs and is_alike else None
+    return None
+
+
+def is_a_statement(frame: FrameType | None) -> bool:
+    """Whether a `for` asks for the item. What follows a `next()` is not inside that loop."""
+    return frame is None or "CALL" not in dis.opname[frame.f_code.co_code[frame.f_lasti]]
 
 
 def note_cancelled_loop(poller: Poller, frame: FrameType | None) -> None:

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import dataclasses
+import os
+import sys
 import threading
 import time
 import traceback
 from collections.abc import Callable
 
+from . import _amounts
 from ._device import Device, Reading
 from ._harmless import Doorbell, start_background_thread, warn_once
+from ._inner_runs import InnerRuns
 from ._lateness import Lateness
 from ._log_lines import line
 from ._phases import Phases
@@ -19,9 +24,12 @@ from ._status import Status
 from ._stillness import Stillness
 from ._types import Cancelled, Error, Result
 from ._values import Values
+from ._workers import Workers
 
 SETTLE_WAIT = 0.25
 SETTLE_POLL = 0.0002
+# Two runs poll at different moments.
+INNER_LAG_SECONDS = 0.5
 EXITED = Error(
     "ProgramExited",
     "The program exited before this run had ended. Let its kernels finish and its block close, "
@@ -39,6 +47,13 @@ class Poller:
 
     def __init__(self, reporter: Reporter, maps_blocks: bool, limit: float | None) -> None:
         self.reporter = reporter
+        self.process_id = os.getpid()
+        self.limit = limit
+        self.is_loop = False
+        """Its items are those of a `for` loop."""
+        self.workers = Workers()
+        self.takes_inner_runs = True
+        self.inner_runs: InnerRuns | None = None
         self.maps_blocks = maps_blocks
         self.phases = Phases()
         self.values = Values(self.append_line)
@@ -59,12 +74,14 @@ class Poller:
         """Puts the end off until it returns True. It is told when it can wait no longer."""
 
         self._started = time.monotonic()
-        self.initial = reporter.status.done or 0
+        self.initial = int(reporter.status.done or 0)
+        self.promised = self.initial
+        """The count, once the GPU has caught up with the host."""
         self._stillness = Stillness(self.initial, limit)
         self._sensors = Sensors()
         self._pauses: list[str] = []
         self._has_paused = False
-        self._host_ticks = 0
+        self._host_ticks, self._fractions = 0, 0.0
         self._ticking = threading.RLock()
         self._said_cpu = False
         self._exiting_since: float | None = None
@@ -92,9 +109,18 @@ class Poller:
             self.unseen = True
             self.append("blind", message=message)
 
-    def tick(self, amount: int) -> None:
+    def tick(self, amount: float) -> None:
         with self._ticking:
-            self._host_ticks += amount
+            if isinstance(amount, int):
+                self._host_ticks += amount
+                self.promised += amount
+            else:
+                self._fractions += amount
+
+    def fold_into(self, outer: Poller) -> None:
+        self.folded_into = (*outer.folded_into, outer)
+        outer.inner_runs = outer.inner_runs or InnerRuns(outer.is_loop)
+        outer.inner_runs.add(outer.promised, self.reporter)
 
     def begin_pause(self, name: str) -> None:
         """Pauses may nest or overlap. The name shown is that of the one that began first."""
@@ -120,7 +146,8 @@ class Poller:
 
     def note_exception(self, error: BaseException | None) -> None:
         """One that ends the run's block or loop."""
-        if isinstance(error, (KeyboardInterrupt, GeneratorExit, Cancelled)):
+        stops = getattr(sys.modules.get("asyncio"), "CancelledError", Cancelled)
+        if isinstance(error, (KeyboardInterrupt, GeneratorExit, Cancelled, stops)):
             self.cancel()
         elif error is not None and not (isinstance(error, SystemExit) and not error.code):
             if not self.failure and not isinstance(error, SystemExit):
@@ -178,6 +205,7 @@ class Poller:
         finally:
             for device in list(self.devices.values()):
                 device.release()
+            self.workers.remove()
             self._ended.set()
             self._closer_may_go.set()
 
@@ -185,19 +213,29 @@ class Poller:
         """Returns whether only the last count is awaited."""
         exiting_since, before, total = self._exiting_since, self.reporter.status, self.total
         closing = self.closed or exiting_since is not None
-        reading = self._read(closing)
+        reading, counted = self._read(closing)
+        # A script may end with its loop, while the GPU is a moment behind.
         out_of_time = exiting_since is not None and (
-            reading.busy or time.monotonic() - exiting_since > SETTLE_WAIT
+            (reading.busy and not self.closed) or time.monotonic() - exiting_since > SETTLE_WAIT
         )
         last = reading.error is not None or reading.settled or out_of_time
         if last and self.awaited and not self.awaited(exiting_since is not None):
             return True
 
         if total != before.total:
-            self.reporter.log.queue.set("total", self.line("total", total=total))
+            self.reporter.log.queue.set(
+                "total", self.line("total", **_amounts.fields("total", total))
+            )
         stillness, pause = self._stillness, next(iter(self._pauses), "")
-        if flight := stillness.observe(t, reading, self._has_other_work):
+        count, inner = self._with_inner_runs(counted, last)
+        # A nested run's kernel holds this run up too.
+        is_held_up = inner is not None and inner.state == "stalled" and inner.in_kernel
+        seen = dataclasses.replace(reading, busy=True, ticks_inside=True) if is_held_up else reading
+        if flight := stillness.observe(t, count, seen, self._has_other_work):
             self.reporter.log.queue.append("flight", flight)
+        if inner and inner.still_seconds + INNER_LAG_SECONDS < stillness.seconds:
+            self.reporter.inner_moved(t, self.limit)
+            stillness.excuse()
         if pause or self._has_paused:
             self._has_paused = False
             stillness.excuse()
@@ -205,38 +243,49 @@ class Poller:
             stillness.excuse()
         phase = before.phase
         for phase in self.phases.reach(reading.phase, t, last):
-            self.reporter.phase(t, reading.done, phase)
+            self.reporter.phase(t, count, phase)
             stillness.begin_phase()
         if self.maps_blocks:
             self.reporter.blocks(t, reading.done, list(self.devices.values()), last)
-        done = None if self.unseen else reading.done
-        all_counted = total is not None and reading.done >= total
+        done = None if self.unseen else count
+        all_counted = total is not None and count >= total
         is_stalled = not self.unseen and stillness.is_stalled(all_counted)
         state = "cancelling" if self.cancelled else "stalled" if is_stalled else "running"
         now = Status(
             before.name, before.unit, total, done, t, state, phase, pause, stillness.seconds
         )
-        now.values = self.values.text()
+        now.values, now.inner, now.in_kernel = self.values.text(), inner, stillness.in_kernel
         if last:
-            self.result = self._verdict(reading)
-            self.reporter.end(self.result, now)
+            self.result = self._verdict(reading, count)
+            self.reporter.end(self.result, count, now)
             return False
-        self.reporter.progress(reading.done, now)
+        self.reporter.progress(count, now)
         if self.devices:  # the log names the card that came last
             self._sensors.read_if_due(t, [*self.devices.values()][-1].uuid, self.append)
         if self.after_poll:
             self.after_poll()
         if closing and reading.busy:
             self._closer_may_go.set()
-        return closing and not reading.busy
+        return closing and (not reading.busy or exiting_since is not None)
+
+    def _with_inner_runs(self, counted: float, last: bool) -> tuple[float, Status | None]:
+        if not self.inner_runs or counted % 1 or counted >= (self.total or 0):
+            return counted, None
+        part = self.inner_runs.part_of(int(counted))
+        # An item that was left may have had no more to do, or much: the run gets no share of it.
+        part = 0 if last else part
+        return counted + part if part else counted, self.inner_runs.present
 
     def _has_other_work(self) -> bool:
         return any(device.has_other_work() for device in list(self.devices.values()))
 
-    def _read(self, closing: bool) -> Reading:
+    def _read(self, closing: bool) -> tuple[Reading, float]:
+        """With the count as it is when its fractions are added."""
+        ticks, fractions = self.workers.read(self.cancelled)
+        ticks, fractions = ticks + self._host_ticks, fractions + self._fractions
         # The phase is taken before the devices are asked, so that it covers no later launch.
-        whole = Reading(self.initial + self._host_ticks, False, closing, None, self.phases.latest)
-        if whole.done > self.initial and not (self._said_cpu or self.devices or self.unseen):
+        whole = Reading(self.initial + ticks, False, closing, None, self.phases.latest)
+        if (ticks or fractions) and not (self._said_cpu or self.devices or self.unseen):
             self._said_cpu = True
             self.append("device", backend="cpu")
         for device in list(self.devices.values()):
@@ -248,7 +297,7 @@ class Poller:
             whole.launches += one.launches
             whole.error = whole.error or one.error
             whole.phase = min(whole.phase, one.phase)
-        return whole
+        return whole, _amounts.added(whole.done, fractions, self.total)
 
     def _poll_device(self, device: Device, closing: bool) -> Reading:
         try:
@@ -260,13 +309,13 @@ class Poller:
                 return Reading(0, True, False)
             return Reading(0, False, True, device.synchronize())
 
-    def _verdict(self, reading: Reading) -> Result:
-        complete = self.total is not None and reading.done >= self.total
+    def _verdict(self, reading: Reading, count: float) -> Result:
+        complete = self.total is not None and count >= self.total
         error = reading.error or self.failure
         if not error and self.cancelled and not complete:
-            return Result("cancelled", reading.done)
+            return Result("cancelled", int(count))
         if not error and (reading.busy or not (self.closed or complete)):
             error = EXITED
         if not error and not complete:
             error = self.abandoned
-        return Result("failed" if error else "done", reading.done, error)
+        return Result("failed" if error else "done", int(count), error)

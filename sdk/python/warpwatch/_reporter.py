@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Iterable
 
+from . import _amounts
 from ._bar import Bar
 from ._block_lines import BlockLines
 from ._device import Device
@@ -13,6 +14,8 @@ from ._run_log import RunLog
 from ._status import Status
 from ._throttle import SampleThrottle
 from ._types import Result
+
+MOST_INNER_SECONDS = 10
 
 
 class Reporter:
@@ -23,9 +26,10 @@ class Reporter:
         self.traceback: str | None = None
         self._block_lines = BlockLines()
         self._throttle = SampleThrottle(poll_seconds)
-        self._sampled = 0
+        self._sampled: float = 0
+        self._inner_due_at = 0.0
 
-    def phase(self, t: float, done: int, name: str) -> None:
+    def phase(self, t: float, done: float, name: str) -> None:
         """The count goes first: a tick from before the phase must not seem to be its first."""
         if done != self._sampled:
             self._sample(t, done)
@@ -38,26 +42,33 @@ class Reporter:
         if marks and (text := self._block_lines.line(*marks, t, done)):
             self.log.queue.append("blocks", text)
 
-    def progress(self, done: int, now: Status) -> None:
+    def progress(self, done: float, now: Status) -> None:
         if self._throttle.is_due(now.t, done):
             self._sample(now.t, done)
         self._show(now)
 
-    def end(self, result: Result, now: Status) -> None:
+    def inner_moved(self, t: float, limit: float | None) -> None:
+        """For nested work that the count does not show."""
+        if t >= self._inner_due_at:
+            self._inner_due_at = t + min(max(1, t / 400), MOST_INNER_SECONDS, (limit or 1e9) / 4)
+            self.log.queue.append("inner", line("inner", t=round(t, 3)))
+
+    def end(self, result: Result, done: float, now: Status) -> None:
         error = dataclasses.asdict(result.error) if result.error else None
         if error and self.traceback:
             self.log.queue.append("traceback", traceback_line(self.traceback))
+        count = _amounts.fields("done", done)
         self.log.close_with(
-            line("end", t=round(now.t, 3), done=result.done, outcome=result.outcome, error=error)
+            line("end", t=round(now.t, 3), **count, outcome=result.outcome, error=error)
         )
-        self._show(dataclasses.replace(now, state=result.outcome))
+        self._show(dataclasses.replace(now, state=result.outcome, inner=None))
 
     def wait_until_closed(self) -> None:
         self.log.wait_until_closed()
         if self.bar:
             self.bar.wait_until_closed()
 
-    def _sample(self, t: float, done: int) -> None:
+    def _sample(self, t: float, done: float) -> None:
         self._sampled = done
         self.log.queue.append("sample", sample_line(t, done))
 

@@ -13,6 +13,7 @@ from types import TracebackType
 from typing import Any, TypeVar, cast
 
 from . import _frameworks, _nesting, _views
+from ._amounts import as_amount
 from ._bar import Bar
 from ._context import current_context
 from ._device import Device
@@ -27,6 +28,7 @@ from ._run_log import RunLog
 from ._status import Status
 from ._surroundings import announce_to_exec, stall_limit, switched_on
 from ._types import Error, Result
+from ._workers import worker_of
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 _KERNEL_PACKAGES = {"triton": "triton", "cupy": "cupy", "numba": "numba", "numba_cuda": "numba"}
@@ -62,11 +64,12 @@ class Run:
     # Waking a Python thread is dear, so it polls less often than the C++ SDK.
     _POLL_SECONDS = 1 / 15
     _CANCEL_CHECK_SECONDS = 0.02
+    _IS_LOOP = False
 
     def __init__(
         self,
         name: str,
-        total: int | None = None,
+        total: float | None = None,
         *,
         unit: str = "",
         initial: int = 0,
@@ -78,21 +81,25 @@ class Run:
     ) -> None:
         self.id = ""
         self._process_id: int | None = None
+        self._workers_folder: str | None = None
         self._unfollowed = False
         if switched_on("WARPWATCH_DISABLE", False):
             return
         with never_raising():
-            total = None if total is None else as_count(total, "total")
+            total = None if total is None else as_amount(total, "total")
             initial = as_count(initial, "initial") or 0
             first = Status(str(name), str(unit), total, initial)
             self.id = run_id(id)
-            limit = stall_limit(stall_after)
-            start = start_line(first.name, total, first.unit, initial, limit)
-            log = RunLog(log_dir(dir), self.id, start, self._CANCEL_CHECK_SECONDS)
+            limit, folder = stall_limit(stall_after), log_dir(dir)
+            outer = _nesting.outer_of(self._IS_LOOP, folder, limit)
+            around = (*outer.folded_into, outer) if outer else ()
+            within = around[0].reporter.log.id_on_disk() if around else None
+            start = start_line(first, limit, within)
+            log = RunLog(folder, self.id, start, self._CANCEL_CHECK_SECONDS)
             announce_to_exec()
             drawn = None
             with never_raising():
-                if switched_on(
+                if not any(one.reporter.bar for one in around) and switched_on(
                     "WARPWATCH_BAR", _views.someone_is_looking() if bar is None else bar
                 ):
                     drawn = Bar(first)
@@ -100,10 +107,13 @@ class Run:
             self._poller = Poller(
                 Reporter(log, first, drawn, self._POLL_SECONDS), maps_blocks, limit
             )
+            if outer:
+                self._poller.fold_into(outer)
             self._poller.start(self._POLL_SECONDS)
             end_at_exit(self._poller)
             # A run that is dropped closes. One that is still held at exit has been cut short.
-            weakref.finalize(self, close_dropped_run, self._poller).atexit = False  # type: ignore[misc]
+            self._finalizer = weakref.finalize(self, close_dropped_run, self._poller)
+            self._finalizer.atexit = False  # type: ignore[misc]
             self._process_id = os.getpid()
 
     def __enter__(self) -> Run:
@@ -170,7 +180,9 @@ class Run:
         try:
             if device := self._device():
                 handle = _frameworks.stream_handle(stream)
-                return device.launched(handle, self._poller.phases.latest, count)
+                is_queued = device.launched(handle, self._poller.phases.latest, count)
+                self._poller.promised += count if is_queued else 0
+                return is_queued
         except Exception:
             self._unfollowed = True
             raise
@@ -178,18 +190,28 @@ class Run:
         self._poller.tick(count)
         return True
 
-    @_guarded()
-    def tick(self, amount: int = 1) -> None:
-        """Counts `amount` now, from the host."""
-        plain = type(amount) is int and 0 <= amount < 2**64
-        self._poller.tick(amount if plain else as_count(amount, "amount") or 0)
+    def tick(self, amount: float = 1) -> None:
+        """Counts `amount` now, from the host. It also works in this machine's other processes."""
+        try:
+            if not (type(amount) is int and 0 <= amount < 2**64):
+                is_on = self._process_id or self._workers_folder
+                amount = (is_on and as_amount(amount, "amount")) or 0
+            if self._process_id == os.getpid():
+                self._poller.tick(amount)
+            elif folder := self._folder_for_workers():
+                worker_of(folder).tick(amount)
+        except Exception as error:
+            warn_internal(error)
 
     @property
     def cancelled(self) -> bool:
-        if self._process_id is None or not self._poller.cancelled:
-            return False
-        self._poller.cancel_was_read = True
-        return True
+        if self._process_id and self._poller.cancelled:
+            self._poller.cancel_was_read = True
+            return True
+        if self._process_id != os.getpid() and (folder := self._folder_for_workers()):
+            with never_raising():
+                return worker_of(folder).cancelled
+        return False
 
     @_guarded()
     def cancel(self) -> None:
@@ -221,9 +243,9 @@ class Run:
         mark(self._poller, name)
 
     @_guarded()
-    def set_total(self, total: int) -> None:
+    def set_total(self, total: float) -> None:
         """For a total that is learnt, or changes, on the way."""
-        if (count := as_count(total, "total")) is not None:
+        if (count := as_amount(total, "total")) is not None:
             self._poller.total = count
 
     @_guarded()
@@ -291,6 +313,13 @@ class Run:
         self._poller.wait()
         return self._poller.result
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """What is sent to another process can `tick`, and read `cancelled`."""
+        return _in_a_worker, (self.id, self._folder_for_workers())
+
+    def _folder_for_workers(self) -> str | None:
+        return self._poller.workers.folder() if self._process_id else self._workers_folder
+
     def __repr__(self) -> str:
         return f"<Run {self._poller.reporter.status.text() if self._process_id else 'disabled'}>"
 
@@ -319,3 +348,9 @@ class Run:
     def _note_unseen(self, cause: str) -> int:
         self._poller.note_unseen(cause)
         return 0
+
+
+def _in_a_worker(run_id: str, folder: str | None) -> Run:
+    run = Run.__new__(Run)
+    run.id, run._process_id, run._workers_folder, run._unfollowed = run_id, None, folder, False
+    return run

@@ -27,7 +27,8 @@ PASSING = (errno.EAGAIN, errno.EBADF)
 class RunLog:
     def __init__(self, folder: str | None, run_id: str, start: str, check_seconds: float) -> None:
         self.queue = LogQueue(start)
-        self.check_seconds = check_seconds
+        self.folder, self.check_seconds = folder, check_seconds
+        self._id, self._id_was_asked = run_id, False
         self.on_cancel: Callable[[], None] | None = None
         self._name = os.path.join(folder, f"{run_id}.jsonl") if folder else "a run log"
         self._file = LogFile(folder, run_id) if folder else None
@@ -51,6 +52,13 @@ class RunLog:
         self.on_cancel = None
         if self._file:
             _disk.finish(self)
+
+    def id_on_disk(self) -> str:
+        """A fixed id that is taken gets a number, which the first write finds."""
+        if self._file and not self._id_was_asked:
+            self._id_was_asked = True
+            self._worked.wait(HURRY_WAIT)
+        return os.path.basename(self._file.path("")) if self._file else self._id
 
     def hurry(self) -> None:
         """Gives what is queued a moment to be written, since the next call may hold the lock."""

@@ -15,14 +15,17 @@ WINDOW_SECONDS = 30
 class Status:
     name: str
     unit: str
-    total: int | None
-    done: int | None
+    total: float | None
+    done: float | None
     t: float = 0.0
     state: str = "running"
     phase: str = ""
     pause: str = ""
     still_seconds: float = 0.0
     values: str = ""
+    in_kernel: bool = False
+    inner: Status | None = None
+    """The nested run that it is in the middle of."""
 
     @property
     def ended(self) -> bool:
@@ -35,7 +38,7 @@ class Status:
             return None
         if self.done >= self.total:
             return 100 if self.ended else 99
-        return self.done * 100 // self.total
+        return min(99, int(self.done * 100 // self.total))
 
     def text(self, seconds_left: float | None = None) -> str:
         title = _printable(self.name) + (f" ({_printable(self.phase)})" if self.phase else "")
@@ -43,8 +46,11 @@ class Status:
         if self.percent is not None:
             facts.append(f"{self.percent}%")
         if self.done is not None:
-            of_total = "" if self.total is None else f" of {self.total:,}"
-            facts.append(f"{self.done:,}{of_total} {_printable(self.unit)}".rstrip())
+            facts.append(self._counts())
+        inner = self.inner
+        while inner and inner.done is not None:
+            facts.append(f"{_printable(inner.name)} {inner._counts()}")
+            inner = inner.inner
         facts.append(f"{_duration(self.t)} elapsed")
         if self.pause and not self.ended:
             facts.append(f"paused for {_printable(self.pause)}")
@@ -56,12 +62,17 @@ class Status:
             facts.append(_printable(self.values))
         return f"{title}: {', '.join(facts)}"
 
+    def _counts(self) -> str:
+        done = int(self.done or 0) if self.inner else self.done or 0
+        of_total = "" if self.total is None else f" of {_amount(self.total)}"
+        return f"{_amount(done)}{of_total} {_printable(self.unit)}".rstrip()
+
 
 class TimeLeft:
     """None without evidence, and none once the count has been still for much longer than usual."""
 
     def __init__(self) -> None:
-        self._changes: deque[tuple[float, int]] = deque()
+        self._changes: deque[tuple[float, float]] = deque()
 
     def estimate(self, now: Status) -> float | None:
         changes = self._changes
@@ -77,6 +88,10 @@ class TimeLeft:
             return None
         left = (now.total - last_done) * span / (last_done - first_done) - still
         return left if 0 < left < 1e8 else None
+
+
+def _amount(amount: float) -> str:
+    return f"{int(amount):,}" if amount % 1 == 0 or amount >= 1000 else f"{amount:.4g}"
 
 
 def _printable(text: str) -> str:

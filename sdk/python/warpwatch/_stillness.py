@@ -25,7 +25,8 @@ SAME_MOMENT_SECONDS = 0.5
 class Stillness:
     def __init__(self, initial: int, limit: float | None) -> None:
         self._limit = limit
-        self._done, self._launches = initial, 0
+        self._done: float = initial
+        self._launches = 0
         self._t = self._launched_at = self._told_at = self._told_since = 0.0
         self._told = (False, False)  # whether a launch is in flight, and whether it ticks
         self._asked_at, self._has_other_work = 0.0, False
@@ -36,6 +37,10 @@ class Stillness:
     @property
     def seconds(self) -> float:
         return self._awake - self._changed_at
+
+    @property
+    def in_kernel(self) -> bool:
+        return self._told[1]
 
     def wake(self, t: float) -> None:
         """The process was suspended since the last poll."""
@@ -48,14 +53,16 @@ class Stillness:
         """A pause that the program has declared began, goes on, or ended."""
         self._changed_at = self._awake
 
-    def observe(self, t: float, now: Reading, has_other_work: Callable[[], bool]) -> str | None:
+    def observe(
+        self, t: float, done: float, now: Reading, has_other_work: Callable[[], bool]
+    ) -> str | None:
         """Gives a line for the log, if it needs one."""
         self._awake += t - self._t
-        if now.done != self._done:
+        if done != self._done:
             self._note_change()
         if now.launches != self._launches or not now.busy:
             self._launched_at = t
-        self._t, self._done, self._launches = t, now.done, now.launches
+        self._t, self._done, self._launches = t, done, now.launches
         if self.seconds < TELL_OF_FLIGHT_SECONDS or t - self._told_at < 1:
             return None
         # A launch from before the last change needs no time of its own.

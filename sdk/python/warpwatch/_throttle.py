@@ -14,9 +14,9 @@ class SampleThrottle:
     def __init__(self, poll_seconds: float) -> None:
         self._heartbeat_seconds = min(HEARTBEAT_SECONDS, LATEST_HEARTBEAT_SECONDS - poll_seconds)
         self._written_at = 0.0
-        self._written = 0
+        self._written: float = 0
 
-    def is_due(self, t: float, done: int) -> bool:
+    def is_due(self, t: float, done: float) -> bool:
         gap = t - self._written_at
         changed = done != self._written and (t < EVERY_CHANGE_SECONDS or gap >= t / SAMPLES_AN_AGE)
         if not changed and gap < self._heartbeat_seconds:

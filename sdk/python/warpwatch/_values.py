@@ -66,11 +66,12 @@ class Values:
         """For the program's threads. It never waits for the GPU."""
         series = self._series.get(name) or self._named(name)
         if series is None or (type(value) is not float and self._scalars.keep(name, value)):
-            return None
+            return
         try:
             number = float(value.detach() if hasattr(value, "detach") else value)
         except (TypeError, ValueError, RuntimeError):
-            return warn_once("value", f"the value of {name} must be one number; ignoring it.")
+            warn_once("value", f"the value of {name} must be one number; ignoring it.")
+            return
         with self._lock:
             series.add(number)
 

@@ -5,14 +5,10 @@ from __future__ import annotations
 import html
 import os
 import sys
-import threading
 from typing import Protocol
 
-from . import _stderr
+from . import _last_line, _stderr, _tab_progress
 from ._status import Status
-
-# There is one last line on a terminal. Runs that start beside its owner print plain lines.
-_last_line = threading.Lock()
 
 
 class View(Protocol):
@@ -26,7 +22,9 @@ def someone_is_looking() -> bool:
 def choose_view(first: Status) -> View:
     if _in_notebook():
         return NotebookView(first)
-    return TerminalView() if _on_terminal() and _last_line.acquire(blocking=False) else LinesView()
+    # There is one last line on a terminal. Runs that start beside its holder print plain lines.
+    line = _last_line.take() if _on_terminal() else None
+    return TerminalView(line) if line else LinesView()
 
 
 def _in_notebook() -> bool:
@@ -66,12 +64,18 @@ class NotebookView:
 
 
 class TerminalView:
+    def __init__(self, line: _last_line.LastLine) -> None:
+        self._line = line
+        self._shows_in_tab = _tab_progress.is_understood()
+
     def draw(self, now: Status, text: str) -> None:
         bar = "" if now.percent is None else f"[{'#' * (now.percent // 10):.<10}] "
-        # Wrapping is off while it is written, or a narrow terminal would scroll.
-        _stderr.write(f"\r\x1b[?7l{bar}{text}\x1b[K\x1b[?7h" + ("\n" if now.ended else ""))
-        if now.ended:
-            _last_line.release()
+        tab = _tab_progress.code_for(now) if self._shows_in_tab else ""
+        if not now.ended:
+            return self._line.draw(tab + bar + text)
+        if tab:
+            _stderr.write(tab)
+        return self._line.give_up(bar + text)
 
 
 class LinesView:
@@ -89,4 +93,4 @@ class LinesView:
             or now.t - last.t >= min(max(last.t, 30), 3600)
         ):
             self._printed = now
-            _stderr.write(("\r\x1b[K" if _last_line.locked() else "") + text + "\n")
+            _last_line.print_line(text)

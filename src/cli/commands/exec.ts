@@ -7,8 +7,9 @@ import { EXIT } from '../exit-codes.ts';
 import { addNightOptions, webhookOf, type NightOptions } from '../night-options.ts';
 import { NightWatch } from '../night-watch.ts';
 import { dirOption } from '../options.ts';
+import { addProgressOptions, countRuleOf, type ProgressOptions } from '../progress-options.ts';
 
-interface ExecOptions extends NightOptions {
+interface ExecOptions extends NightOptions, ProgressOptions {
   keepOutput?: boolean;
   blocks?: boolean;
   kernel?: string[];
@@ -48,7 +49,7 @@ export function execCommand(): Command {
       '\nThe program keeps its input, output, signals and exit code. Our view goes to stderr.',
     )
     .action(exec);
-  return addNightOptions(command);
+  return addNightOptions(addProgressOptions(command));
 }
 
 function addKernel(text: string, before: string[] = []): string[] {
@@ -83,7 +84,16 @@ async function exec(command: string[], options: ExecOptions, own: Command): Prom
   const counting = blocks ? { kernels: kernel } : null;
   const stallAfter = options.stallAfter ?? limitInEnvironment(warn);
   const watched = new WatchedCommand(
-    { command, blocks: counting, stallAfter, keepsOutput: keepOutput, dir, id, name },
+    {
+      command,
+      blocks: counting,
+      stallAfter,
+      keepsOutput: keepOutput,
+      count: countRuleOf(options, own),
+      dir,
+      id,
+      name,
+    },
     {
       warn,
       marksTerminal,

@@ -6,7 +6,7 @@ import { Monitor } from '../../monitor/monitor.ts';
 import { EXIT } from '../exit-codes.ts';
 import { jsonOption } from '../options.ts';
 import { addPlaceOptions, placesOf, type PlacesOptions } from '../place-options.ts';
-import { addRankOptions, folds, withoutFoldedRanks, type RankOptions } from '../rank-options.ts';
+import { addRankOptions, folds, withoutFolded, type RankOptions } from '../rank-options.ts';
 import { runTable } from '../terminal/run-table.ts';
 import { remarkLines, warningLines } from '../terminal/run-text.ts';
 
@@ -24,7 +24,7 @@ async function list(options: PlacesOptions & RankOptions, command: Command): Pro
   const { json } = options;
   const monitor = new Monitor({ ...placesOf(options, command), fold: folds(options) });
   await monitor.read();
-  const present = withoutFoldedRanks(monitor.present());
+  const present = withoutFolded(monitor.present(), options);
   const [runs, problems] = [present.runs, allProblems(present)];
   await monitor.close();
 

@@ -5,7 +5,7 @@ import { EXIT } from '../exit-codes.ts';
 import { addNotifyOption, webhookOf, type NightOptions } from '../night-options.ts';
 import { jsonOption } from '../options.ts';
 import { addPlaceOptions, placesOf, type PlacesOptions } from '../place-options.ts';
-import { addRankOptions, folds, withoutFoldedRanks, type RankOptions } from '../rank-options.ts';
+import { addRankOptions, folds, withoutFolded, type RankOptions } from '../rank-options.ts';
 import { canRedraw } from '../terminal/screen.ts';
 import { WatchLines } from '../terminal/watch-lines.ts';
 import { WatchTable } from '../terminal/watch-table.ts';
@@ -35,8 +35,8 @@ async function watch(
 
   if (monitor.hosts().length > 0 && stderr.isTTY) console.error('Connecting…');
   await Promise.race([monitor.read(), left]);
-  view.begin(withoutFoldedRanks(monitor.present()));
-  monitor.on('update', (update) => view.take(withoutFoldedRanks(update)));
+  view.begin(withoutFolded(monitor.present(), options));
+  monitor.on('update', (update) => view.take(withoutFolded(update, options)));
   if (webhook) {
     const relay = relayTo(() => webhook);
     relay(monitor.present());

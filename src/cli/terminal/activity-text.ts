@@ -4,6 +4,7 @@ import { fractionOf, type Snapshot } from '../../core/snapshot/snapshot.ts';
 import { isLive } from '../../core/verdict/state.ts';
 import {
   counted,
+  formatActivity,
   formatFailure,
   formatGrid,
   formatKernelTime,
@@ -11,6 +12,7 @@ import {
 } from '../../core/words/activity.ts';
 import { formatBytes, formatDuration, formatEta, formatPercent } from '../../core/words/format.ts';
 import { formatStillness } from '../../core/words/stillness.ts';
+import { formatValues } from '../../core/words/values.ts';
 import { bar, columnsOf, fit, truncate } from './cells.ts';
 
 const MAX_KERNELS = 5;
@@ -57,6 +59,18 @@ export function statusText(command: Snapshot, kernels: Snapshot[], width: number
   const [running] = activity?.running ?? [];
   if (stall || (quiet && !running))
     return truncate(`${clock}${stall ? 'stalled: ' : ''}${formatStillness(command)}`, width);
+  if (!running && command.percent !== null) {
+    const figures = [
+      `ETA ${formatEta(command.etaSeconds)}`,
+      formatValues(command, 2),
+      activity && formatActivity(activity),
+    ];
+    const percent = fit(formatPercent(command.percent), 4, 'right');
+    return truncate(
+      `${clock}${bar(fractionOf(command), BAR_WIDTH)} ${percent}  ${figures.filter(Boolean).join('  ')}`,
+      width,
+    );
+  }
   if (!running) return truncate(clock + (activity?.summary ?? ''), width);
   const grid = running.grid ? `${formatGrid(running.grid)}, ` : '';
   return named(

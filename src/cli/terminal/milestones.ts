@@ -26,8 +26,15 @@ export class Milestones {
   }
 }
 
-function newsOf({ state, stuckBlocks, job, warnings }: Snapshot): string {
-  return [state, !stuckBlocks, job?.reason, !job?.overrunSeconds, warnings.length].join();
+function newsOf({ state, stuckBlocks, job, warnings, brokenValues }: Snapshot): string {
+  return [
+    state,
+    brokenValues.length,
+    !stuckBlocks,
+    job?.reason,
+    !job?.overrunSeconds,
+    warnings.length,
+  ].join();
 }
 
 function tenth({ percent }: Snapshot): number {

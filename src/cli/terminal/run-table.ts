@@ -9,6 +9,7 @@ import {
   formatEta,
   formatRate,
 } from '../../core/words/format.ts';
+import { formatValues } from '../../core/words/values.ts';
 import { bar, columnsOf, fit } from './cells.ts';
 import { paint, widthOf, type Screen, type Tone } from './screen.ts';
 
@@ -45,7 +46,9 @@ const COLUMNS = {
   bar: {
     title: '',
     text: (run, width) =>
-      run.activity ? formatActivity(run.activity) : bar(fractionOf(run), width),
+      run.activity && run.percent === null
+        ? formatActivity(run.activity)
+        : bar(fractionOf(run), width),
     width: MIN_BAR,
     toned: true,
   },
@@ -58,10 +61,11 @@ const COLUMNS = {
     align: 'right',
   },
   eta: { title: 'ETA', text: (run) => formatEta(run.etaSeconds), width: 8, align: 'right' },
+  value: { title: 'VALUE', text: (run) => formatValues(run, 1), width: 18 },
 } satisfies Record<string, Column>;
 
 /** On a narrow terminal, columns go in this order. */
-const EXPENDABLE = ['rate', 'elapsed', 'device', 'bar', 'id', 'eta'] as const;
+const EXPENDABLE = ['rate', 'elapsed', 'device', 'value', 'bar', 'id', 'eta'] as const;
 
 /** A heading, then a line for each run, none wider than the screen. */
 export function runTable(screen: Screen, runs: Snapshot[], { showId = true } = {}): string[] {
@@ -90,6 +94,7 @@ function layOut(screen: Screen, runs: Snapshot[], showId: boolean): Map<Column, 
   const spare = (): number =>
     [...widths.values()].reduce((left, width) => left - width - GAP.length, widthOf(screen) + 1);
 
+  if (runs.every((run) => !formatValues(run, 1))) widths.delete(COLUMNS.value);
   if (!showId) widths.delete(COLUMNS.id);
   if (!screen.isTTY) widths.delete(COLUMNS.bar);
   for (const name of EXPENDABLE) if (spare() < 0) widths.delete(COLUMNS[name]);

@@ -18,6 +18,7 @@ import {
 } from '../../core/words/format.ts';
 import { remarksOn } from '../../core/words/remarks.ts';
 import { formatStillness } from '../../core/words/stillness.ts';
+import { formatTrend, formatValues } from '../../core/words/values.ts';
 
 export function plainLine(run: Snapshot): string {
   const range = formatEtaRange(run);
@@ -25,6 +26,7 @@ export function plainLine(run: Snapshot): string {
     run.phase && isLive(run.state) && `in ${run.phase}`,
     run.percent !== null && formatPercent(run.percent),
     run.done !== null && formatProgress(run),
+    formatValues(run, 3),
     run.rate !== null && formatRate(run.rate),
     run.elapsedSeconds !== null && `${formatDuration(run.elapsedSeconds)} elapsed`,
     run.etaSeconds !== null && `${formatEta(run.etaSeconds)} left${range ? ` (${range})` : ''}`,
@@ -63,7 +65,10 @@ export function remarkLines(runs: Snapshot[]): string[] {
       (text) => text || [],
     );
     const isNews = job?.reason || job?.overrunSeconds || ranks?.straggler || ranks?.awaited;
-    const remarks = [...stall, ...(isNews ? remarksOn(run) : [])];
+    const values = isLive(state)
+      ? [...run.brokenValues, formatTrend(run.convergence) ?? []].flat()
+      : [];
+    const remarks = [...stall, ...values, ...(isNews ? remarksOn(run) : [])];
     return remarks.length > 0 ? `${run.name}: ${remarks.join('; ')}` : [];
   });
 }

@@ -9,6 +9,10 @@ export const WORKLOADS = {
   matmul: { trouble: false, summary: 'Tiled matrix products, with a tick a block' },
   nbody: { trouble: false, summary: 'Gravity between all pairs, over many launches' },
   mandelbrot: { trouble: false, summary: 'Very uneven work, with a picture as its result' },
+  solver: {
+    trouble: false,
+    summary: 'Jacobi sweeps in one launch, whose progress is the residual’s fall',
+  },
   counter: { trouble: false, summary: 'One thread counts from 1 to 9, slowly' },
   'early-exit': { trouble: true, summary: 'The kernel returns at 40%' },
   stall: { trouble: true, summary: 'One block never ends, and ignores Cancel' },

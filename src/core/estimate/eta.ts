@@ -1,5 +1,8 @@
-import { Corners, typicalWait, type Corner } from './corners.ts';
+import { Corners, type Corner } from './corners.ts';
+import { pausesAhead } from './cycle.ts';
 import { fitPace, type Pace } from './pace.ts';
+import { Pauses } from './pauses.ts';
+import { Staircase } from './staircase.ts';
 
 export interface Estimate {
   rate: number | null;
@@ -15,92 +18,108 @@ export const NO_ESTIMATE: Estimate = {
   etaHighSeconds: null,
 };
 
-const MIN_EVIDENCE_SECONDS = 0.5;
+const ETA_EVIDENCE_SECONDS = 0.1;
+const RATE_EVIDENCE_SECONDS = 0.5;
 /** A run ends a little after its last tick. */
-const WINDING_UP_SECONDS = 0.25;
+export const WINDING_UP_SECONDS = 0.25;
 const RATE_WINDOW_SECONDS = 3;
-/** A wait shorter than this share of the typical one is inside a wave, not after it. */
-const INSIDE_A_WAVE = 0.2;
+const LEAST_PATIENCE_SECONDS = 3;
+const MOST_PATIENCE_SECONDS = 120;
+const WAITS_TO_OVERDUE = 3;
+
+const spanOf = (corners: Corner[]): number => (corners.at(-1)?.t ?? 0) - (corners[0]?.t ?? 0);
 
 /**
- * Estimates the rate and the time left. The first sample is the baseline, not zero, since a run may
- * have resumed. Times leave out what the writer spent suspended.
+ * Estimates the rate and the time left: the work at its pace, plus the pauses to come. The first
+ * sample is the baseline, not zero, since a run may have resumed. Times leave out what the writer
+ * spent suspended.
  */
 export class Estimator {
-  readonly #whole = new Corners('thin');
+  readonly #seen = new Staircase();
   readonly #recent = new Corners('forget');
-  #first: Corner | null = null;
-  #last: Corner | null = null;
-  #fit: { corners: number; total: number; pace: Pace } | null = null;
-  #wait: number | null = null;
+  readonly #pauses = new Pauses();
+  /** On a clock that stops in pauses. */
+  readonly #work = new Staircase();
+  #fit: { revision: number; corners: number; total: number; pace: Pace } | null = null;
 
   add(t: number, done: number): void {
-    const last = this.#last;
+    const last = this.#seen.last;
     if (done === last?.done) return;
-    this.#last = { t, done, wait: 0 };
-    this.#first ??= this.#last;
-    if (!last) return;
-    last.wait = t - last.t;
-    if (this.#whole.add(last)) this.#fit = this.#wait = null;
-    this.#recent.add(last);
+    this.#seen.add(t, done);
+    if (last) {
+      this.#recent.add(last);
+      this.#pauses.add(t, last.wait, last.done, done - last.done);
+    }
+    this.#work.add(t - this.#pauses.seconds, done);
   }
 
   estimate(now: number, total: number | null): Estimate {
-    if (!this.#last) return NO_ESTIMATE;
-    const wait = this.#typicalWait(this.#last);
-    const corners = this.#cornersOf(this.#whole, wait, now);
-    const [first, anchor] = [corners[0], corners.at(-1)];
-    if (!first || !anchor || anchor.t - first.t < MIN_EVIDENCE_SECONDS) return NO_ESTIMATE;
-    const rate = this.#rate(wait, now);
-    if (total === null || this.#last.done >= total) return { ...NO_ESTIMATE, rate };
-
-    const work = total - anchor.done;
-    if (this.#fit?.corners !== corners.length || this.#fit.total !== total) {
-      this.#fit = { corners: corners.length, total, pace: fitPace(corners, work) };
-    }
-    const { likely, fastest, slowest } = this.#fit.pace;
-    const left = (pace: number, slack: number): number =>
-      Math.max(0, work * pace + slack - (now - anchor.t));
-    const [etaSeconds, etaHighSeconds] = [
-      left(likely, 0),
-      left(slowest, wait + WINDING_UP_SECONDS),
-    ];
-    // Overdue: the estimate has been proved wrong, and there is nothing to make a new one from.
-    if (!(etaHighSeconds > 0 && etaHighSeconds < Infinity)) return { ...NO_ESTIMATE, rate };
-    return { rate, etaSeconds, etaLowSeconds: left(fastest, -wait / 2), etaHighSeconds };
+    const last = this.#seen.last;
+    if (!last) return NO_ESTIMATE;
+    const rate = this.#rate(now);
+    const isOpen = total !== null && last.done <= total && !this.#isOverdue(last, now);
+    return { ...NO_ESTIMATE, ...(isOpen && this.#timeLeft(last, now, total)), rate };
   }
 
   get typicalWaitSeconds(): number {
-    return this.#last ? this.#typicalWait(this.#last) : 0;
+    return this.#seen.typicalWaitSeconds;
   }
 
-  // Ticks that began a moment ago, after a long wait, may be the end of the first wave.
-  #typicalWait(last: Corner): number {
-    const { t = 0, wait = 0 } = this.#first ?? {};
-    if (last.t - (t + wait) < wait * INSIDE_A_WAVE) return wait;
-    return (this.#wait ??= typicalWait(this.#whole.kept));
+  // Before its first pause, a run's age is all that there is to judge a wait by.
+  #isOverdue(last: Corner, now: number): boolean {
+    const byAge = Math.min(MOST_PATIENCE_SECONDS, LEAST_PATIENCE_SECONDS + 2 * last.t);
+    return now - last.t > Math.max(byAge, WAITS_TO_OVERDUE * this.#pauses.longestWait);
   }
 
-  #cornersOf({ kept }: Corners, wait: number, now: number): Corner[] {
-    const shortest = wait * INSIDE_A_WAVE;
-    const corners = kept.filter((corner) => corner.wait >= shortest);
-    const last = this.#last;
-    // With no waves to speak of, the latest change needs no wait to show that it is a corner.
-    if (last && (now - last.t >= shortest || wait < 0.25)) {
-      // It takes the place of a corner so near that the step between them would be mostly noise.
-      const [before, near] = [corners.at(-2), corners.at(-1)];
-      if (near && last.t - near.t <= (before ? (near.t - before.t) / 2 : 0)) corners.pop();
-      corners.push(last);
-    }
-    // The first sample stands in for a corner only until there are real ones: a start can be slow.
-    return corners.length > 2 && corners[0] === this.#first ? corners.slice(1) : corners;
+  #timeLeft(last: Corner, now: number, total: number): Omit<Estimate, 'rate'> | null {
+    // With everything counted, only the last cycle's pause can be foreseen.
+    if (last.done === total && this.#pauses.kept.length === 0) return null;
+    const still = now - last.t;
+    const pausedFor = this.#pauses.isPause(still) ? still : 0;
+    const workNow = now - this.#pauses.seconds - pausedFor;
+    const corners = this.#workCorners(workNow);
+    const anchor = corners.at(-1);
+    if (!anchor || spanOf(corners) < ETA_EVIDENCE_SECONDS) return null;
+
+    const work = total - anchor.done;
+    const pace = this.#pace(corners, total, work);
+    const paused = pausesAhead(this.#pauses, last.done, total, pausedFor);
+    const wait = this.#work.typicalWaitSeconds;
+    // It counts down between waves, but not while one is late.
+    const spent = workNow - anchor.t - Math.max(0, still - pausedFor - wait);
+    const left = (perUnit: number, slack: number): number =>
+      Math.max(0, work * perUnit + slack - spent);
+    const etaHighSeconds = left(pace.slowest, wait + WINDING_UP_SECONDS) + paused.most;
+    if (!Number.isFinite(etaHighSeconds)) return null;
+    return {
+      etaSeconds: left(pace.likely, 0) + paused.likely,
+      etaLowSeconds: left(pace.fastest, -wait / 2) + paused.least,
+      etaHighSeconds,
+    };
   }
 
-  #rate(wait: number, now: number): number | null {
-    const corners = this.#cornersOf(this.#recent, wait, now);
+  #workCorners(now: number): Corner[] {
+    const corners = this.#work.waveEnds(now);
+    const { first, last } = this.#work;
+    // Until a wave is known to have ended, the average so far is better than silence.
+    return spanOf(corners) < ETA_EVIDENCE_SECONDS && first && last ? [first, last] : corners;
+  }
+
+  #pace(corners: Corner[], total: number, work: number): Pace {
+    const [fit, { revision }] = [this.#fit, this.#work];
+    if (fit?.revision === revision && fit.corners === corners.length && fit.total === total)
+      return fit.pace;
+    const pace = fitPace(corners, work);
+    this.#fit = { revision, corners: corners.length, total, pace };
+    return pace;
+  }
+
+  #rate(now: number): number | null {
+    const corners = this.#seen.waveEnds(now, this.#recent);
     const last = corners.at(-1);
     const first =
       corners.findLast(({ t }) => last && t <= last.t - RATE_WINDOW_SECONDS) ?? corners[0];
-    return first && last && last.t > first.t ? (last.done - first.done) / (last.t - first.t) : null;
+    if (!first || !last || last.t - first.t < RATE_EVIDENCE_SECONDS) return null;
+    return (last.done - first.done) / (last.t - first.t);
   }
 }

@@ -12,6 +12,15 @@ export interface Pace {
 const SIGNIFICANT = 6;
 const NOTICEABLE = 0.05;
 const MIN_STEPS = 2;
+/** The latest speed is taken over at least this share of the run, so that a hiccup makes no jump. */
+const LEAST_SHARE = 0.12;
+/** Where no change stands out, this share of the run is still left out as warming up. */
+const WARM_UP_SHARE = 0.35;
+/** A young run whose steps vary this much may yet pause, or change in ways that it has not shown. */
+const JITTERY = 0.05;
+const EARLY_DOUBT = 0.8;
+/** That doubt has halved at this age. */
+const YOUNG_SECONDS = 8;
 
 /**
  * The run is cut where its speed changed. One or two changes, such as a slow start or a card that
@@ -21,24 +30,28 @@ const MIN_STEPS = 2;
 export function fitPace(corners: Corner[], workLeft: number): Pace {
   const steps = new Steps(corners);
   const cuts = steps.cuts(0, steps.count);
-  const from = cuts.at(-1) ?? 0;
+  const from = Math.min(cuts.at(-1) ?? steps.at(WARM_UP_SHARE), steps.at(1 - LEAST_SHARE));
   const latest = 1 / steps.rate(from, steps.count);
   const overall = 1 / steps.rate(0, steps.count);
   const [seen, ahead] = [steps.seconds(from, steps.count), workLeft * latest];
 
-  const lasted = seen / (seen + ahead);
+  const unseen = ahead / (seen + ahead);
   const unevenness = Math.min(1, Math.max(0, cuts.length - 2) / 2);
-  const likely = latest + (overall - latest) * unevenness * (1 - lasted);
+  const likely = latest + (overall - latest) * unevenness * unseen;
 
   // The error of the mean so far and the noise still to come; then drift that is too slow to see.
   const stepsSeen = steps.count - from;
   const stepsAhead = Math.max(1, (stepsSeen * ahead) / seen);
-  const noise = steps.noise(from, steps.count) * latest * Math.sqrt(1 / stepsSeen + 1 / stepsAhead);
-  const spread = 1 + 2 * noise + (0.02 + 0.3 / stepsSeen + 0.5 * unevenness) * (1 - lasted);
+  const jitter = steps.noise(from, steps.count) * latest;
+  const noise = jitter * Math.sqrt(1 / stepsSeen + 1 / stepsAhead);
+  const spread = 1 + 2 * noise + (0.02 + 0.3 / stepsSeen + 0.5 * unevenness) * unseen;
+  const youth = 1 / (1 + (steps.seconds(0, steps.count) / YOUNG_SECONDS) ** 2);
+  const doubt = EARLY_DOUBT * youth * Math.min(1, jitter / JITTERY) * unseen;
+  // What is unforeseen more often slows a run than speeds it up.
   return {
     likely,
-    fastest: Math.min(likely, latest) / spread,
-    slowest: Math.max(likely, latest) * spread,
+    fastest: Math.min(likely, latest) / (spread + doubt / 2),
+    slowest: Math.max(likely, latest) * (spread + doubt),
   };
 }
 
@@ -60,6 +73,18 @@ class Steps {
 
   rate(from: number, to: number): number {
     return ((this.#done[to] ?? 0) - (this.#done[from] ?? 0)) / this.seconds(from, to);
+  }
+
+  /** The step that is under way after this share of the time. */
+  at(share: number): number {
+    const t = (this.#t[0] ?? 0) + share * this.seconds(0, this.count);
+    return Math.max(
+      0,
+      Math.min(
+        this.count - 1,
+        this.#t.findLastIndex((began) => began <= t),
+      ),
+    );
   }
 
   /**

@@ -8,14 +8,15 @@ export function toJsonCount(count: bigint): JsonCount {
 }
 
 const MILLION = 1e6;
+const FINE_PARTS = 1e12;
 
 /** Rounded down, but not where a sum of tenths has fallen a hair short. */
 export const wholePartOf = (value: number): number =>
   Number.isInteger(value) ? value : Math.floor(value + 0.5 / MILLION);
 
 /** For comparing counts that may have fractions. */
-export const inMillionths = (whole: bigint, fraction: number): bigint =>
-  whole * BigInt(MILLION) + BigInt(Math.round(fraction * MILLION));
+export const inFineParts = (whole: bigint, fraction: number): bigint =>
+  whole * BigInt(FINE_PARTS) + BigInt(Math.round(fraction * FINE_PARTS));
 
 /** Rounded down, and 100 only once the run has ended with all its work done. */
 export function percentOf(done: bigint, total: bigint | null, ended: boolean): number | null {

@@ -80,6 +80,7 @@ const lineSchemas = {
   pause: z.object({ t: seconds, seconds }),
   flight: z.object({ t: seconds, since: optional(seconds), ticks: optional(z.boolean()) }),
   hold: z.object({ t: seconds, name: optional(label) }),
+  inner: z.object({ t: seconds }),
   sensors: z.object({
     t: seconds,
     utilisationPercent: optional(z.number()),

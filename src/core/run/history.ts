@@ -3,6 +3,7 @@ import type { Curve, Detail, Phase, Span } from '../snapshot/detail.ts';
 import { SensorHistory } from './sensor-history.ts';
 import { Timeline } from './timeline.ts';
 import { RunTracker } from './tracker.ts';
+import { ValueHistory } from './value-history.ts';
 
 const POINTS = 500;
 const MAX_PHASES = 1000;
@@ -16,6 +17,7 @@ export class History {
   readonly #phases: { name: string; t: number }[] = [];
   readonly #timeline = new Timeline();
   readonly #sensors = new SensorHistory();
+  readonly #values = new ValueHistory();
   #times: number[] = [];
   #counts: number[] = [];
 
@@ -32,6 +34,7 @@ export class History {
     const beginsPhase = line.type === 'phase' && line === tracker.phase;
     if (beginsPhase && this.#phases.length <= MAX_PHASES) this.#phases.push(line);
     if (line.type === 'activity') this.#timeline.take(line);
+    if (line.type === 'value') this.#values.take(line);
     if (line.type === 'sensors') this.#sensors.take(line);
     if (line.type !== 'sample' && line.type !== 'end') return;
     this.#record(tracker.t, Number(tracker.done) + tracker.doneFraction);
@@ -58,6 +61,8 @@ export class History {
       times,
       curve: this.#curve(times, window),
       other: other && other.#curve(times, window),
+      values: this.#values.detail(times),
+      otherValues: other ? other.#values.detail(times) : [],
       stalls: this.stalls.filter(([start, end]) => end >= from && start <= to).slice(-POINTS),
       phases: this.phases(),
       sensors: this.#sensors.detail(times, this.tracker.t),

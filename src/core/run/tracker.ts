@@ -2,7 +2,7 @@ import { NO_ESTIMATE, type Estimate } from '../estimate/eta.ts';
 import { hintFor } from '../gpu/cuda-errors.ts';
 import { jobOf, rankOf, type JobStatus } from '../jobs/job.ts';
 import type { ActivityLine } from '../log/activity-schema.ts';
-import { inMillionths, percentOf, toJsonCount } from '../log/count.ts';
+import { inFineParts, percentOf, toJsonCount } from '../log/count.ts';
 import { LOG_FORMAT, MAX_NOTES, MAX_RESULTS } from '../log/protocol.ts';
 import type { BrokenLine, Line, ParsedLine } from '../log/schema.ts';
 import { plainText } from '../log/text.ts';
@@ -153,6 +153,8 @@ export class RunTracker {
         return;
       case 'progress':
         (this.#ownBar ??= new OwnBar()).take(line);
+        return this.motion?.excuse(line.t);
+      case 'inner':
         return this.motion?.excuse(line.t);
       case 'sensors':
         return;
@@ -314,10 +316,10 @@ export class RunTracker {
 
   /** A solver with a most number of steps ends by whichever comes first. */
   #percent(counted: boolean, outlook: Outlook | null): number | null {
-    const total = this.total === null ? null : inMillionths(this.total, this.#totalFraction);
+    const total = this.total === null ? null : inFineParts(this.total, this.#totalFraction);
     const ended = this.end !== null;
     const byCount = counted
-      ? percentOf(inMillionths(this.done, this.doneFraction), total, ended)
+      ? percentOf(inFineParts(this.done, this.doneFraction), total, ended)
       : null;
     if (outlook?.share == null) return byCount;
     return Math.max(byCount ?? 0, Math.min(ended ? 100 : 99, Math.floor(outlook.share * 100)));

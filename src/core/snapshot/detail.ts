@@ -9,6 +9,12 @@ export interface Curve {
   rate: (number | null)[];
 }
 
+export interface ValueCurve extends Record<'value' | 'low' | 'high', (number | null)[]> {
+  name: string;
+  /** When it was NaN or infinite. */
+  brokenAt: number[];
+}
+
 export interface Phase {
   name: string;
   span: Span;
@@ -20,6 +26,8 @@ export interface Detail {
   curve: Curve;
   /** That of the run laid over it. */
   other: Curve | null;
+  values: ValueCurve[];
+  otherValues: ValueCurve[];
   stalls: Span[];
   phases: Phase[];
   sensors: SensorCurves | null;

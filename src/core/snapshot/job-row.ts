@@ -83,6 +83,12 @@ export function rowOf(id: string, group: Some<Snapshot>, { awaited, behind }: Ab
         ? null
         : rates.reduce((sum: number, rate) => sum + (rate ?? 0), 0),
     results: {},
+    // Often the first rank alone gives values, and any may have a NaN.
+    values: ordered.findLast(({ rank }) => rank?.index === 0)?.values ?? slowest.values,
+    brokenValues: [...new Set(group.flatMap(({ brokenValues }) => brokenValues))].slice(
+      0,
+      MAX_WARNINGS,
+    ),
     notes:
       group.length < count
         ? [`Only ${group.length} of its ${count} ranks report, and the figures are theirs.`]

@@ -17,3 +17,9 @@ export function lastTimeOf(run: Snapshot, all: Iterable<Snapshot>): Snapshot | n
   }
   return last;
 }
+
+/** The same for runs that should take as long as each other. Null for a run with no total. */
+export function workKeyOf({ name, unit, total, device, backend, rank }: Snapshot): string | null {
+  if (total === null) return null;
+  return JSON.stringify([name, unit, total, device, backend, rank?.index, rank?.count]);
+}

@@ -4,7 +4,7 @@ import { piecesOf } from './transcript.ts';
 
 const CUDA_CALL = /^cu(da)?[A-Z]\w+/;
 const THREAD_OF_A_TOOL =
-  /"cuda[^"]*"\):$|libcudadebugger|warpwatch::.*::detail::|\bwarpwatch-inject/;
+  /"cuda[^"]*"\):$|libcudadebugger|warpwatch::.*::detail::|inject::Watcher::keep_watch/;
 
 export function faulthandlerThreads(lines: string[]): Thread[] {
   const threads = piecesOf(lines, (line) => /^(Current t|T)hread 0x/.test(line)).map((piece) =>
@@ -55,7 +55,6 @@ const isTheProgramsOwn = ({ frames }: Thread): boolean =>
 export function debuggerThreads(lines: string[]): { threads: Thread[]; cudaCall: string | null } {
   const threads = piecesOf(lines, (line) => /^Thread \d+ \(/.test(line))
     .reverse()
-    // Under exec, the program's own calls pass through our library too.
     .filter((piece, index) => index === 0 || !piece.some((line) => THREAD_OF_A_TOOL.test(line)))
     .map((piece) => ({
       name: /"(.*)"\):$/.exec(piece[0])?.[1] ?? null,
@@ -72,6 +71,6 @@ export function debuggerThreads(lines: string[]): { threads: Thread[]; cudaCall:
 function nativeFrame(line: string): Frame[] {
   const [, name, file = null, number] =
     /^#\d+ +(?:0x\w+ in )?(.+?) \([^()]*\)(?: at (.+):(\d+)| from .*)?$/.exec(line) ?? [];
-  if (!name || /^(\?\?|libcudart_static_|inject::)/.test(name)) return [];
+  if (!name || /^(\?\?|libcudart_static_)|\binject::/.test(name)) return [];
   return [frameAt(name.replace(/\(.*/, '') || name, file, number ? Number(number) : null)];
 }

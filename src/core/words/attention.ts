@@ -46,6 +46,9 @@ export function noticeOf(before: Snapshot | undefined, run: Snapshot): Notice | 
       body: `It is ${formatOverrun(run.job)}.`,
     };
   }
+  const [broken] = run.brokenValues.slice(before.brokenValues.length);
+  if (broken && isLive(run.state))
+    return { title: `A value of ${run.name} is no number`, body: broken };
   const { straggler } = run.ranks ?? {};
   if (run.ranks && straggler && isLive(run.state) && !isLive(straggler.state)) {
     const isNew = before.ranks?.straggler?.state !== straggler.state;

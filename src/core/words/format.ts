@@ -16,7 +16,8 @@ export function formatCount(count: JsonCount | bigint | null): string {
   return count === null ? UNKNOWN : grouped.format(BigInt(count));
 }
 
-export function formatProgress({ done, total, unit }: Snapshot): string {
+export function formatProgress(run: Snapshot): string {
+  const { done, total, unit } = run.progress ? { ...run.progress, unit: null } : run;
   if (done === null) return UNKNOWN;
   const counts = formatCount(done) + (total === null ? '' : ` of ${formatCount(total)}`);
   return unit ? `${counts} ${unit}` : counts;

@@ -25,7 +25,8 @@ interface Sample {
 
 export async function* exportLog(run: FollowedRun, format: ExportFormat): AsyncGenerator<string> {
   await run.confirmReachable();
-  yield* (format === 'csv' ? asCsv : asJson)(samplesOf(run));
+  const samples = samplesOf(run);
+  yield* format === 'csv' ? asCsv(samples, Object.keys(run.snapshot().values)) : asJson(samples);
 }
 
 /** A log cannot tell that its writer has gone or is silent, so a last sample does. */
@@ -38,11 +39,14 @@ async function* samplesOf(run: FollowedRun): AsyncGenerator<Sample> {
   if (isUntold) yield withCause(now);
 }
 
-async function* asCsv(samples: AsyncIterable<Sample>): AsyncGenerator<string> {
-  yield `${COLUMNS.join(',')},cause\r\n`;
+async function* asCsv(
+  samples: AsyncIterable<Sample>,
+  valueNames: string[],
+): AsyncGenerator<string> {
+  yield `${[...COLUMNS, 'cause', ...valueNames.map(textCell)].join(',')}\r\n`;
   for await (const { run, cause } of samples) {
     const cells = COLUMNS.map((column) => (column === 'phase' ? textCell(run.phase) : run[column]));
-    yield `${[...cells, cause].join(',')}\r\n`;
+    yield `${[...cells, cause, ...valueNames.map((name) => new Map(Object.entries(run.values)).get(name))].join(',')}\r\n`;
   }
 }
 
@@ -56,7 +60,8 @@ async function* asJson(samples: AsyncIterable<Sample>): AsyncGenerator<string> {
   let last: Snapshot | null = null;
   yield '{"samples":[';
   for await (const { run, cause } of samples) {
-    yield `${last ? ',' : ''}\n${JSON.stringify({ ...run, cause }, [...COLUMNS, 'cause'])}`;
+    const figures = Object.fromEntries(COLUMNS.map((column) => [column, run[column]]));
+    yield `${last ? ',' : ''}\n${JSON.stringify({ ...figures, cause, values: run.values })}`;
     last = run;
   }
   yield `\n],"run":${JSON.stringify(last)}}\n`;

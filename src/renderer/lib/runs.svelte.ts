@@ -9,7 +9,7 @@ class Runs {
   readonly byId = new SvelteMap<string, Snapshot>();
   /** Newest first. */
   ids = $state.raw<string[]>([]);
-  /** The same without the ranks that are folded into a row. */
+  /** The same without the ranks and nested loops that are folded into a row. */
   rowIds = $state.raw<string[]>([]);
   problems = $state.raw<Problem[]>([]);
   hosts = $state.raw<HostStatus[]>([]);
@@ -32,7 +32,9 @@ class Runs {
     if (reorder) {
       const all = [...this.byId.values()].sort(newestFirst);
       this.ids = all.map(({ id }) => id);
-      this.rowIds = all.filter(({ foldedInto }) => !foldedInto).map(({ id }) => id);
+      this.rowIds = all
+        .filter(({ foldedInto }) => !this.byId.has(foldedInto ?? ''))
+        .map(({ id }) => id);
     }
     if (JSON.stringify(hosts) !== JSON.stringify(this.hosts)) this.hosts = hosts;
     if (problems.length > 0 || this.problems.length > 0) this.problems = problems;

@@ -27,6 +27,13 @@ class Progress {
 #endif
 };
 
+class Value {
+#ifdef __CUDACC__
+ public:
+  __device__ void set(double) const {}
+#endif
+};
+
 #ifdef __CUDACC__
 class Ticker {
  public:
@@ -71,6 +78,8 @@ class Run {
   void set_total(Count) noexcept {}
   void report(std::string_view, double) noexcept {}
   void report(std::string_view, std::string_view) noexcept {}
+  void value(std::string_view, double) noexcept {}
+  void converge(std::string_view, double) noexcept {}
   void note(std::string_view) noexcept {}
   HostBlocks host_blocks(Count) noexcept { return {}; }
   std::string_view id() const noexcept { return {}; }
@@ -86,6 +95,7 @@ class Run {
             Error{status, cudaGetErrorName(status), cudaGetErrorString(status)}};
   }
 
+  Value value(std::string_view) noexcept { return {}; }
   Progress progress() noexcept { return {}; }
   Progress progress(dim3, cudaStream_t = nullptr) noexcept { return {}; }
   void launched(cudaStream_t = nullptr) noexcept { launched_ = true; }

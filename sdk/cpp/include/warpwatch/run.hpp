@@ -8,6 +8,7 @@
 #include "host_blocks.hpp"
 #include "pause.hpp"
 #include "progress.hpp"
+#include "value.hpp"
 
 #ifdef WARPWATCH_CUDA
 #include "detail/cuda_source.hpp"
@@ -120,6 +121,17 @@ class Run {
     report_as(name, [&](detail::JsonLine& line) { line.whole("value", size, is_negative); });
   }
 
+  /// Adds to a curve, such as a loss. Call it at every step: it is paced, and spikes are kept.
+  void value(std::string_view name, double number) noexcept {
+    with_poller([&](detail::Poller& poller) { poller.values().take(name, number); });
+  }
+
+  /// Makes the fall of that value, down to `target`, the run's progress.
+  void converge(std::string_view name, double target) noexcept {
+    with_poller(
+        [&](detail::Poller& poller) { poller.values().converge(name, target, *poller.log()); });
+  }
+
   /// Leaves a remark for whoever watches the run.
   void note(std::string_view message) noexcept {
     with_poller([&](detail::Poller& poller) { poller.note(message); });
@@ -157,6 +169,16 @@ class Run {
       source.will_launch(stream);
     });
     return progress;
+  }
+
+  /// The handle by which kernels on the current device give that value.
+  Value value(std::string_view name) noexcept {
+    unsigned long long* cells = nullptr;
+    with_device([&](detail::CudaSource& source) {
+      if (!poller_->values().has_room_for(name)) return;
+      detail::without_losing_last_error([&] { cells = source.cells_of(name); });
+    });
+    return Value(cells);
   }
 
   /// Tells the run of a kernel or graph just launched on `stream`.

@@ -10,12 +10,17 @@
     formatRate,
   } from '../../../core/words/format.ts';
   import { formatRanks } from '../../../core/words/jobs.ts';
+  import { formatValue, valuesInOrder } from '../../../core/words/values.ts';
   import ProgressBar from '../../components/ProgressBar.svelte';
   import Figures from './Figures.svelte';
 
   const { run }: { run: Snapshot } = $props();
   const figures = $derived<[string, string][]>([
-    ['Rate', formatRate(run.rate)],
+    ...valuesInOrder(run)
+      .slice(0, 1)
+      .map(([name, value]): [string, string] => [name, formatValue(value)]),
+    // A command's rate is that of its launches.
+    ...(run.progress ? [] : [['Rate', formatRate(run.rate)] as [string, string]]),
     ['Elapsed', formatDuration(run.elapsedSeconds)],
     ['ETA', formatEta(run.etaSeconds)],
   ]);
@@ -35,7 +40,11 @@
   <ProgressBar {run} height={14} />
   <div class="under soft">
     <p class="clip">
-      {[formatProgress(run), isLive(run.state) && run.phase, run.ranks && formatRanks(run.ranks)]
+      {[
+        formatProgress(run),
+        isLive(run.state) && (run.phase ?? run.progress?.name),
+        run.ranks && formatRanks(run.ranks),
+      ]
         .filter(Boolean)
         .join(' · ')}
     </p>

@@ -14,6 +14,7 @@
   import OverlayChoice from './OverlayChoice.svelte';
   import SensorCharts from './SensorCharts.svelte';
   import TimeChart from './TimeChart.svelte';
+  import ValueCharts from './ValueCharts.svelte';
 
   interface Props {
     run: Snapshot;
@@ -65,11 +66,15 @@
     {:else}
       <span class="caption">Drag to zoom</span>
     {/if}
-    {#if !detail.timeline}<OverlayChoice {run} bind:otherId />{/if}
+    {#if !detail.timeline || detail.values.length > 0}<OverlayChoice {run} bind:otherId />{/if}
   {/snippet}
-  {#if detail.timeline}
+  {#if detail.values.length > 0}
+    <div class="charts"><ValueCharts {run} {detail} onzoom={zoomTo} /></div>
+  {/if}
+  {#if detail.timeline && run.activity?.verdict === 'worked'}
     <GpuTimeline {detail} timeline={detail.timeline} onzoom={zoomTo} />
-  {:else}
+  {/if}
+  {#if run.unit !== 'launches' || !detail.timeline}
     <div class="charts">
       <TimeChart
         title="Progress"

@@ -16,6 +16,7 @@
   import CommandDetail from './command/CommandDetail.svelte';
   import { followedDetail } from './followed-detail.svelte.ts';
   import Headline from './Headline.svelte';
+  import NestedRuns from './NestedRuns.svelte';
   import RankList from './RankList.svelte';
   import RunCharts from './RunCharts.svelte';
   import RunFacts from './RunFacts.svelte';
@@ -87,7 +88,7 @@
 {:else}
   <Headline {run} />
   <RunMessages {run} mapped={!!detail?.blocks} />
-  {#if run.ranks}<RankList {id} />{:else}{@render charts()}{/if}
+  {#if run.ranks}<RankList {id} />{:else}{@render charts()}<NestedRuns {id} />{/if}
 {/if}
 <div class="panels">
   {#if detail?.blocks}<BlockMap {run} map={detail.blocks} />{/if}

@@ -5,6 +5,7 @@
   import { formatError } from '../../../core/words/format.ts';
   import { formatOverrun } from '../../../core/words/jobs.ts';
   import { adviceOnStall, formatStillness } from '../../../core/words/stillness.ts';
+  import { formatTrend, formatValue } from '../../../core/words/values.ts';
   import Banner from '../../components/Banner.svelte';
   import FactList from '../../components/FactList.svelte';
   import WhereStuck from './why/WhereStuck.svelte';
@@ -47,6 +48,17 @@
   </Banner>
 {/if}
 <WhereStuck {run} />
+{#if run.brokenValues.length > 0}
+  <Banner tone="failed">
+    {#each run.brokenValues as words (words)}<p>{words}</p>{/each}
+  </Banner>
+{:else if formatTrend(run.convergence)}
+  <Banner tone="stalled">
+    <strong>{formatTrend(run.convergence)}</strong>, and at this rate will not reach {formatValue(
+      run.convergence?.target ?? 0,
+    )}.
+  </Banner>
+{/if}
 {#if run.job?.overrunSeconds}
   <Banner tone="stalled">
     <p><strong>It is {formatOverrun(run.job)}.</strong></p>

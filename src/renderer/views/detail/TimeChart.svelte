@@ -1,5 +1,5 @@
 <script lang="ts">
-  import type uPlot from 'uplot';
+  import uPlot from 'uplot';
   import type { Detail, Span } from '../../../core/snapshot/detail.ts';
   import { formatDuration, UNKNOWN } from '../../../core/words/format.ts';
   import Chart from '../../components/Chart.svelte';
@@ -14,6 +14,12 @@
     format: (value: number) => string;
     /** The top of the scale while nothing is zoomed. */
     top?: number | null;
+    /** For a value: its latest in words, its spikes, when it was no number, and its target. */
+    latest?: string;
+    range?: { low: Values; high: Values } | null;
+    marks?: number[];
+    goal?: number | null;
+    scale?: 'from zero' | 'fitted' | 'log';
     height?: number;
     /** With this, times are those of day. */
     startedAt?: string | null;
@@ -26,6 +32,11 @@
     others,
     format,
     top = null,
+    latest = '',
+    range = null,
+    marks = [],
+    goal = null,
+    scale = 'from zero',
     height = 150,
     startedAt = null,
     onzoom,
@@ -39,7 +50,11 @@
     detail.times,
     others ?? values.map(() => null),
     values,
+    ...(range ? [range.high, range.low] : []),
   ]);
+  // A value is given now and then, and stands in between.
+  const pointedAt = (curve: Values): number | null | undefined =>
+    range ? curve.slice(0, (at ?? 0) + 1).findLast((one) => one !== null) : curve[at ?? 0];
   const show = (value: number | null | undefined): string =>
     value == null ? UNKNOWN : format(value);
 
@@ -60,8 +75,24 @@
     return formatDuration(Number(whole)) + (fraction ? `.${fraction}` : '');
   }
 
+  function powersOfTen(_: uPlot, __: number, least: number, most: number): number[] {
+    const [first, last] = [Math.round(Math.log10(least)), Math.round(Math.log10(most))];
+    const step = Math.ceil((last - first) / 4) || 1;
+    return Array.from(
+      { length: Math.floor((last - first) / step) + 1 },
+      (_, i) => 10 ** (first + i * step),
+    );
+  }
+
   function options(axis: uPlot.Axis): Omit<uPlot.Options, 'width' | 'height'> {
     const [stalled, phase] = [colorOf('--amber', 0.16), colorOf('--line-strong')];
+    const [broken, target, spanGaps] = [colorOf('--red', 0.6), colorOf('--text-soft'), !!range];
+    function fitted(least: number | null, most: number | null): uPlot.Range.MinMax {
+      const [low, high] = [Math.min(least ?? 1, goal ?? Infinity), most ?? 1];
+      return scale === 'log'
+        ? uPlot.rangeLog(low, high, 10, true)
+        : uPlot.rangeNum(low, high, 0.1, true);
+    }
     function shade(plot: uPlot): void {
       const { ctx, bbox } = plot;
       const x = (t: number): number =>
@@ -73,6 +104,10 @@
       ctx.fillStyle = phase;
       for (const { span } of detail.phases.slice(1, 50))
         ctx.fillRect(x(span[0]), bbox.top, 1, bbox.height);
+      ctx.fillStyle = broken;
+      for (const t of marks) ctx.fillRect(x(t) - 1, bbox.top, 2, bbox.height);
+      ctx.fillStyle = target;
+      if (goal) ctx.fillRect(bbox.left, plot.valToPos(goal, 'y', true), bbox.width, 1);
       ctx.restore();
     }
     function zoom(plot: uPlot): void {
@@ -85,7 +120,13 @@
       cursor: { y: false, sync: { key: 'detail' }, drag: { setScale: false } },
       scales: {
         x: { time: false },
-        y: { range: (_, __, most) => [0, Math.max(top ?? 0, most * (top ? 1 : 1.1)) || 1] },
+        y: {
+          distr: scale === 'log' ? 3 : 1,
+          range: (_, least, most) =>
+            scale === 'from zero'
+              ? [0, Math.max(top ?? 0, most * (top ? 1 : 1.1)) || 1]
+              : fitted(least, most),
+        },
       },
       axes: [
         {
@@ -95,18 +136,34 @@
           incrs: TIME_STEPS,
           values: (_, ts, __, ___, step) => ts.map((t) => clock(t, step)),
         },
-        { ...axis, size: 62, space: 28, values: (_, ticks) => ticks.map(format) },
+        {
+          ...axis,
+          size: 62,
+          space: 28,
+          values: (_, ticks) => ticks.map(format),
+          ...(scale === 'log' && { splits: powersOfTen, filter: (_, ticks) => ticks }),
+        },
       ],
       series: [
         {},
-        { stroke: colorOf('--settled'), width: 1.5, dash: [5, 4], points: { show: false } },
         {
-          stroke: colorOf('--accent'),
-
-          width: 2,
+          stroke: colorOf('--settled'),
+          width: 1.5,
+          dash: [5, 4],
+          spanGaps,
           points: { show: false },
         },
+        { stroke: colorOf('--accent'), width: 2, spanGaps, points: { show: false } },
+        ...(range
+          ? [0, 1].map(() => ({
+              stroke: colorOf('--accent', 0.3),
+              width: 1,
+              spanGaps,
+              points: { show: false },
+            }))
+          : []),
       ],
+      bands: range ? [{ series: [3, 4], fill: colorOf('--accent', 0.15) }] : [],
       hooks: {
         drawAxes: [shade],
         setSelect: [zoom],
@@ -121,10 +178,12 @@
     {title}
     {#if at !== null}
       <span>
-        <b>{show(values[at])}</b>
-        {#if others}against {show(others[at])}{/if}
+        <b>{show(pointedAt(values))}</b>
+        {#if others}against {show(pointedAt(others))}{/if}
         at {clock(detail.times[at] ?? 0, 0.1)}
       </span>
+    {:else if latest}
+      <b>{latest}</b>
     {/if}
   </figcaption>
   <Chart label="{title} over time" {data} {height} {options} />

@@ -13,6 +13,7 @@
   } from '../../../core/words/format.ts';
   import { remarksOn } from '../../../core/words/remarks.ts';
   import { formatStillness } from '../../../core/words/stillness.ts';
+  import { formatValues } from '../../../core/words/values.ts';
   import ProgressBar from '../../components/ProgressBar.svelte';
   import StateLabel from '../../components/StateLabel.svelte';
   import StopButton from '../../components/StopButton.svelte';
@@ -32,8 +33,10 @@
     if (stuckBlocks) return formatStuckBlocks(stuckBlocks, 3);
     if (snapshot.stall || snapshot.quiet) return formatStillness(snapshot);
     const own = isLive(state) ? phase : error?.name;
-    const remarks = remarksOn(snapshot);
-    return (isUrgent ? [...remarks, own] : [own, ...remarks]).filter(Boolean).join(' · ');
+    const [remarks, values] = [remarksOn(snapshot), formatValues(snapshot, 1)];
+    return (isUrgent ? [...remarks, own, values] : [own, values, ...remarks])
+      .filter(Boolean)
+      .join(' · ');
   }
 </script>
 
@@ -72,7 +75,7 @@
       <span class="clip">{formatDevice(run)}</span>
       {#if run.place}<span class="clip aside">{run.place.split('/').at(-1)}</span>{/if}
     </span>
-    {#if run.activity}
+    {#if run.activity && run.percent === null}
       <span role="gridcell" class="clip soft" title={run.activity.summary}>
         {formatActivity(run.activity)}
       </span>

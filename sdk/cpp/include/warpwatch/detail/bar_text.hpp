@@ -19,6 +19,7 @@ struct Status {
   Total total;
   std::string phase, pause;
   double still_seconds = 0;
+  std::string values = {};
 
   /// Rounded down, and 100 only once the run has ended with all its work done.
   std::optional<int> percent() const {
@@ -47,7 +48,7 @@ class BarText {
     if (now.done) {
       text += ", " + grouped(*now.done) + (now.total ? " of " + grouped(*now.total) : "") + unit_;
     }
-    text += ", " + duration(now.t) + " elapsed";
+    text += printable(now.values) + ", " + duration(now.t) + " elapsed";
     if (now.ended) return text;
     if (!now.pause.empty()) return text + ", paused for " + printable(now.pause);
     const double left = std::string_view(now.state) == "stalled" ? 0 : seconds_left(now);

@@ -28,6 +28,7 @@ struct CudaBuffers {
   Mailbox* mailbox_on_device = nullptr;
   cudaStream_t copy_stream = nullptr;  // non-blocking: it waits for none of the program's streams
   std::vector<cudaEvent_t> spare_events, spare_marks;
+  std::vector<unsigned long long*> spare_cells;
   unsigned char* marks = nullptr;  // the block map; mapped, at the same address on both sides
   Count mark_capacity = 0;
 

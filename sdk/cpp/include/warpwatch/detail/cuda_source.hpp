@@ -3,6 +3,7 @@
 
 #include "../progress.hpp"
 #include "cuda_block_map.hpp"
+#include "cuda_values.hpp"
 #include "exact_count.hpp"
 #include "exit_hook.hpp"
 #include "launch_events.hpp"
@@ -30,6 +31,7 @@ class CudaSource final : public Source {
       : buffers_(std::move(buffers)),
         events_(std::exchange(buffers_.spare_events, {})),
         starts_(std::exchange(buffers_.spare_marks, {})),
+        values_(std::exchange(buffers_.spare_cells, {})),
         long_launch_(watchdog),
         sensors_(std::move(sensors)) {
     if (buffers_.pinned) exact_.emplace(buffers_);
@@ -41,6 +43,7 @@ class CudaSource final : public Source {
     never_throwing([this] {
       buffers_.spare_events = events_.take_spare();
       buffers_.spare_marks = starts_.take_spare();
+      buffers_.spare_cells = values_.take_spare();
       CudaBufferPool::instance().give_back(std::move(buffers_));
     });
   }
@@ -53,6 +56,8 @@ class CudaSource final : public Source {
   unsigned char* marks_for(Grid grid, cudaStream_t stream) {
     return exact_ ? block_map_.prepare(grid, stream) : nullptr;
   }
+
+  unsigned long long* cells_of(std::string_view name) { return values_.cells_of(name); }
 
   void will_launch(cudaStream_t stream) { starts_.before_launch(stream); }
 
@@ -98,9 +103,16 @@ class CudaSource final : public Source {
     }
     const char* warning = long_launch_.noticed(busy) ? LongLaunch::kWarning : nullptr;
     const bool ticks_inside = !starts_.are_all_queued() && was_handed_out_;
-    return {done_,        busy,         drained_,
-            std::nullopt, phase,        handed_out_,
-            warning,      ticks_inside, launches_ + starts_.passed()};
+    return {done_,
+            busy,
+            drained_,
+            std::nullopt,
+            phase,
+            handed_out_,
+            warning,
+            ticks_inside,
+            launches_ + starts_.passed(),
+            values_.take_new()};
   }
 
  private:
@@ -164,6 +176,7 @@ class CudaSource final : public Source {
   CudaBuffers buffers_;
   LaunchEvents events_;
   LaunchStarts starts_;
+  CudaValues values_;
   std::optional<ExactCount> exact_;  // none with no memory to count in
   LongLaunch long_launch_;
   Sensors sensors_;

@@ -44,7 +44,7 @@ class Stderr {
   std::atomic<Clock::rep> busy_since_{0};
 };
 
-enum class Trouble { id, log, gpu, watchdog, setting, limit, internal };
+enum class Trouble { id, log, gpu, watchdog, setting, limit, value, internal };
 
 /// One warning for each kind of trouble in a process, however many runs meet it. A thread of ours
 /// writes it, so that a pipe can neither hold the program up nor send it SIGPIPE.

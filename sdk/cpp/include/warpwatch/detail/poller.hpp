@@ -9,6 +9,7 @@
 #include "phases.hpp"
 #include "reporter.hpp"
 #include "stillness.hpp"
+#include "values.hpp"
 
 WARPWATCH_DETAIL_BEGIN
 
@@ -36,6 +37,7 @@ class Poller {
   const std::string& id() const { return reporter_.id; }
   Count done() const noexcept { return done_; }
   bool maps_blocks() const { return maps_blocks_; }
+  Values& values() { return values_; }
   Phases& phases() { return phases_; }
   /// False in a forked child, which has a copy of this object but none of its threads.
   bool in_own_process() const { return system::process_id() == process_id_; }
@@ -214,7 +216,8 @@ class Poller {
     }
     if (was_suspended) stillness_.wake(t);
     if (const auto flight = stillness_.observe(t, reading)) append("flight", *flight);
-    if (orders.has_paused || !orders.pause.empty()) stillness_.excuse();
+    const bool converges = values_.write(t, last, *reporter_.log);
+    if (converges || orders.has_paused || !orders.pause.empty()) stillness_.excuse();
     for (const std::string& name : phases_.reach(reading.phase, t, last)) {
       reporter_.phase(t, reading.done, name);
       stillness_.begin_phase();
@@ -224,6 +227,7 @@ class Poller {
         !unseen_ && stillness_.is_stalled(orders.total && reading.done >= *orders.total);
     const char* state = cancelled() ? "cancelling" : is_stalled ? "stalled" : "running";
     Status status{state, false, t, {}, orders.total, {}, orders.pause, stillness_.seconds()};
+    if (reporter_.has_bar()) status.values = values_.text();
     if (!unseen_) status.done = reading.done;
     if (last) return end(reading, status), true;
     reporter_.progress(t, reading.done, status);
@@ -266,6 +270,7 @@ class Poller {
       all.untold |= one.untold;
       all.ticks_inside |= one.busy && one.ticks_inside;
       all.launches += one.launches;
+      for (const auto& [name, value] : one.values) values_.take(name, value);
       if (one.warning) warn(one.warning);
       all.phase = std::min(all.phase, one.phase);
       if (!all.error) all.error = one.error;
@@ -319,6 +324,7 @@ class Poller {
   std::atomic<bool> cancelled_{false};
   HostCounter host_ticks_;
   Phases phases_;
+  Values values_;
 
   std::mutex making_source_;
   std::mutex mutex_;

@@ -25,6 +25,8 @@ class Reporter {
     if (switched_on("WARPWATCH_BAR", options.bar)) bar_ = StderrBar::start(name, options.unit);
   }
 
+  bool has_bar() const { return bar_ != nullptr; }
+
   /// The count goes first: what was ticked before the phase must not seem to be its first tick.
   void phase(double t, Count done, const std::string& name) {
     if (done != sampled_) sample(t, done);

@@ -17,6 +17,11 @@ struct Request {
   double t = 0;
 };
 
+struct NamedValue {
+  std::string name;
+  double value;
+};
+
 struct Reading {
   Count done = 0;
   /// Launches are still in flight.
@@ -33,6 +38,8 @@ struct Reading {
   bool ticks_inside = false;
   /// It changes with each launch.
   Count launches = 0;
+  /// What kernels have given since the last poll.
+  std::vector<NamedValue> values = {};
 };
 
 struct Grid {

@@ -5,6 +5,7 @@
   import { isLive } from '../../../../core/verdict/state.ts';
   import Banner from '../../../components/Banner.svelte';
   import { runs } from '../../../lib/runs.svelte.ts';
+  import Headline from '../Headline.svelte';
   import RunList from '../RunList.svelte';
   import RunMessages from '../RunMessages.svelte';
   import FailedCalls from './FailedCalls.svelte';
@@ -22,13 +23,14 @@
   );
 </script>
 
+{#if run.progress || run.unit !== 'launches'}<Headline {run} />{/if}
 <Verdict {run} {activity} />
 <RunMessages {run} mapped={false} />
 {#if activity.hint}<Banner>{activity.hint}</Banner>{/if}
 {#if childIds.length > 0}
   <RunList title="Runs inside it" members={childIds.flatMap((one) => runs.byId.get(one) ?? [])} />
 {/if}
-{#if activity.verdict === 'worked'}{@render charts()}{/if}
+{#if activity.verdict === 'worked' || run.unit !== 'launches' || Object.keys(run.values).length > 0}{@render charts()}{/if}
 {#if activity.kernels.length > 0}<KernelTable kernels={activity.kernels} />{/if}
 {#if activity.failures.length > 0}<FailedCalls failures={activity.failures} />{/if}
 <ProgramOutput {id} live={isLive(run.state)} />

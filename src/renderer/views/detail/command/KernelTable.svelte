@@ -1,10 +1,10 @@
 <script lang="ts">
-  import type { KernelRow } from '../../../../core/log/activity-schema.ts';
+  import type { Activity } from '../../../../core/snapshot/activity.ts';
   import { formatKernelTime } from '../../../../core/words/activity.ts';
   import { formatCount } from '../../../../core/words/format.ts';
   import Panel from '../../../components/Panel.svelte';
 
-  const { kernels }: { kernels: KernelRow[] } = $props();
+  const { kernels }: { kernels: Activity['kernels'] } = $props();
   const longest = $derived(Math.max(...kernels.map(({ seconds }) => seconds)) || 1);
 </script>
 

@@ -15,7 +15,7 @@
 </script>
 
 {#snippet line(words: string, frame: Frame | undefined)}
-  <li class:soft={frame?.file && !frame.isOwn} title={frame?.file}>
+  <li class={{ soft: frame?.file && !frame.isOwn }} title={frame?.file}>
     {words}
     {#if frame?.text && frame.isOwn}<code class="source">{frame.text}</code>{/if}
   </li>

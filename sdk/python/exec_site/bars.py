@@ -1,0 +1,116 @@
+"""Tells `warpwatch exec` of a program's own tqdm bars, and changes nothing of what they draw."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+
+TYPE_CHECKING = False  # importing typing would slow every start
+if TYPE_CHECKING:
+    from importlib.machinery import ModuleSpec
+    from types import ModuleType
+    from typing import Any
+
+TELL_SECONDS = 0.1
+MOST_BYTES = 1 << 20
+
+
+class Teller:
+    """It sends the bars' texts as they are. The wrapper finds the numbers in them."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._open: dict[int, dict[str, Any]] = {}  # outermost first
+        self._count = 0
+        self._told_at = 0.0
+
+    def shown(self, bar: Any, closes: bool) -> None:
+        if bar.disable:
+            return
+        is_new = id(bar) not in self._open
+        if not (is_new or closes or time.monotonic() - self._told_at > TELL_SECONDS):
+            return
+        if is_new or bar.n < self._open[id(bar)]["n"]:  # `reset` begins another
+            self._count += 1
+            self._open[id(bar)] = {"id": f"{os.getpid()}.{self._count}"}
+        self._open[id(bar)] |= {
+            "n": float(bar.n),
+            "total": float(bar.total) if bar.total and bar.total < float("inf") else None,
+            "name": str(bar.desc or "")[:200],
+            "postfix": str(bar.postfix or "")[:1000],
+        }
+        self.tell("")
+        if closes:
+            del self._open[id(bar)]
+            self.tell("")
+
+    def tell(self, said: str) -> None:
+        import json
+
+        self._told_at = time.monotonic()
+        message = {"pid": os.getpid(), "bars": list(self._open.values()), "said": said[:2000]}
+        with open(self._path, "a", encoding="ascii") as file:
+            if file.tell() > MOST_BYTES:
+                file.truncate(0)
+            file.write(json.dumps(message) + "\n")
+
+
+def _listen_to(tqdm: Any, teller: Teller) -> None:
+    import contextlib
+    import functools
+
+    refresh, close, write = tqdm.refresh, tqdm.close, tqdm.write.__func__
+
+    @functools.wraps(refresh)
+    def refresh_and_tell(bar: Any, *arguments: Any, **keywords: Any) -> Any:
+        with contextlib.suppress(Exception):
+            teller.shown(bar, False)
+        return refresh(bar, *arguments, **keywords)
+
+    @functools.wraps(close)
+    def tell_and_close(bar: Any) -> Any:
+        with contextlib.suppress(Exception):
+            teller.shown(bar, True)
+        return close(bar)
+
+    # Hugging Face's Trainer prints its loss this way.
+    @functools.wraps(write)
+    def tell_and_write(kind: Any, s: Any, *arguments: Any, **keywords: Any) -> Any:
+        with contextlib.suppress(Exception):
+            teller.tell(str(s))
+        return write(kind, s, *arguments, **keywords)
+
+    tqdm.refresh, tqdm.close = refresh_and_tell, tell_and_close
+    tqdm.write = classmethod(tell_and_write)
+
+
+class _AwaitsTqdm:
+    """Stands first among the finders until tqdm is imported."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
+        if name != "tqdm.std":
+            return None
+        import importlib.util
+
+        sys.meta_path.remove(self)
+        spec = importlib.util.find_spec(name)
+        loader: Any = spec and spec.loader
+        if not hasattr(loader, "__dict__") or not hasattr(loader, "exec_module"):
+            return spec
+
+        def run_and_listen(module: ModuleType) -> None:
+            del loader.exec_module
+            loader.exec_module(module)
+            if all(hasattr(module.tqdm, part) for part in ("refresh", "close", "write")):
+                _listen_to(module.tqdm, Teller(self._path))
+
+        loader.exec_module = run_and_listen
+        return spec
+
+
+def start(folder: str) -> None:
+    sys.meta_path.insert(0, _AwaitsTqdm(os.path.join(folder, "bars")))

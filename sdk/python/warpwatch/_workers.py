@@ -1,0 +1,108 @@
+"""Ticks from other processes of this machine: those that were forked, or were sent the run.
+
+Each keeps its sum in a small mapped file of its own. So it needs no lock that a killed worker could
+leave held, and nothing is made for a run whose workers never tick.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import mmap
+import os
+import shutil
+import struct
+import tempfile
+import threading
+
+_SUMS = struct.Struct("Qd")  # whole ticks, and fractional ones
+_CANCEL_AT = _SUMS.size
+_forks = 0
+
+
+class Workers:
+    """The side of the run's own process."""
+
+    def __init__(self) -> None:
+        self._name = f"warpwatch-ticks-{os.urandom(12).hex()}"
+        self._forks_before = _forks
+        self._folder: str | None = None
+        self._sums: dict[str, tuple[int, float]] = {}
+        self._of_the_gone = (0, 0.0)
+
+    def folder(self) -> str:
+        memory = "/dev/shm"
+        self._folder = self._folder or os.path.join(
+            memory if os.access(memory, os.W_OK) else tempfile.gettempdir(), self._name
+        )
+        return self._folder
+
+    def read(self, cancelled: bool) -> tuple[int, float]:
+        if self._folder is None and _forks == self._forks_before:
+            return self._of_the_gone
+        with contextlib.suppress(OSError):
+            for name in os.listdir(self.folder()):
+                with contextlib.suppress(OSError, ValueError, struct.error):
+                    self._read_one(name, cancelled)
+        wholes, fractions = zip(self._of_the_gone, *self._sums.values())
+        return sum(wholes), sum(fractions)
+
+    def remove(self) -> None:
+        if self._folder:
+            shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _read_one(self, name: str, cancelled: bool) -> None:
+        path, is_gone = os.path.join(self.folder(), name), _is_gone(int(name.partition("-")[0]))
+        with open(path, "r+b", buffering=0) as file:
+            whole, fractions = self._sums[name] = _SUMS.unpack(file.read(_SUMS.size))
+            if cancelled:
+                file.write(b"\1")
+        if is_gone:  # a pool may start a process for every task
+            os.unlink(path)
+            del self._sums[name]
+            self._of_the_gone = (self._of_the_gone[0] + whole, self._of_the_gone[1] + fractions)
+
+
+def _is_gone(pid: int) -> bool:
+    try:
+        if os.name == "posix":  # on Windows, this would send Ctrl+C
+            os.kill(pid, 0)
+    except OSError:
+        return True
+    return False
+
+
+class Worker:
+    def __init__(self, folder: str) -> None:
+        os.makedirs(folder, 0o700, exist_ok=True)
+        with open(os.path.join(folder, f"{os.getpid()}-{os.urandom(4).hex()}"), "x+b", 0) as file:
+            file.write(bytes(_CANCEL_AT + 1))  # a full disk fails here, and not with SIGBUS later
+            self._memory = mmap.mmap(file.fileno(), _CANCEL_AT + 1)
+        self._whole, self._fractions = 0, 0.0
+        self._lock = threading.RLock()
+
+    @property
+    def cancelled(self) -> bool:
+        return self._memory[_CANCEL_AT] != 0
+
+    def tick(self, amount: float) -> None:
+        with self._lock:
+            if isinstance(amount, int):
+                self._whole += amount
+            else:
+                self._fractions += amount
+            # Not `pack_into`, which clears the bytes first.
+            self._memory[:_CANCEL_AT] = _SUMS.pack(self._whole, self._fractions)
+
+
+# A pool's process may serve any number of runs, and each mapping holds a descriptor.
+worker_of = functools.lru_cache(maxsize=8)(Worker)
+
+
+def _count_fork() -> None:
+    global _forks
+    _forks += 1
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_count_fork, after_in_child=worker_of.cache_clear)

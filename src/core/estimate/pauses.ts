@@ -1,0 +1,74 @@
+/** A stretch in which the count stood still while other work was done, such as validation. */
+export interface Pause {
+  done: number;
+  seconds: number;
+}
+
+const MAX_PAUSES = 48;
+const SHORTEST_PAUSE_SECONDS = 0.4;
+const GAPS_TO_A_PAUSE = 2.8;
+/** Ticks that stop within this share of the wait for the first of them were the end of a wave. */
+const LEAST_WORK = 0.25;
+/** What each older step weighs in the recent pace, beside the one after it. */
+const FADING = 0.7;
+
+/** Tells pauses from the ordinary gaps between changes of a count, and from waves. */
+export class Pauses {
+  /** The latest ones, oldest first. */
+  readonly kept: Pause[] = [];
+  /** The count at the long wait before those. */
+  origin = 0;
+  /** Of all pauses so far. */
+  seconds = 0;
+  /** Until the first tick. */
+  startUpSeconds = 0;
+  longestWait = 0;
+
+  #usualGap = 0;
+  #worked = 0;
+  #betweenWaves = 0;
+  #recentSeconds = 0;
+  #recentWork = 0;
+
+  /** Takes a step of the count, which stood at `from` for `wait` seconds until `t`. */
+  add(t: number, wait: number, from: number, gain: number): void {
+    this.longestWait = Math.max(this.longestWait, wait);
+    if (this.startUpSeconds === 0) {
+      this.startUpSeconds = from === 0 ? t : t - wait;
+      if (from === 0) return;
+    }
+    if (!this.#isLong(wait)) return this.#addGap(wait, gain);
+    // The step that ends a pause also holds some work.
+    const seconds = wait - (gain * this.#recentSeconds) / this.#recentWork;
+    if (!this.isPause(wait)) {
+      this.#betweenWaves += wait;
+      this.origin = from;
+    } else if (seconds > 0) this.#keep({ done: from, seconds });
+  }
+
+  /** Also answers for a wait that is still going on. */
+  isPause(wait: number): boolean {
+    if (!this.#isLong(wait)) return false;
+    // Once it has moved in waves, it must have worked for longer than it waited for them.
+    const least = Math.max(LEAST_WORK * this.startUpSeconds, this.#betweenWaves);
+    return this.kept.length > 0 || this.#worked > least;
+  }
+
+  #isLong(wait: number): boolean {
+    const gap = this.#usualGap;
+    return gap > 0 && wait > Math.max(SHORTEST_PAUSE_SECONDS, GAPS_TO_A_PAUSE * gap);
+  }
+
+  #addGap(gap: number, gain: number): void {
+    // Weighted by time, so that a burst of ticks at a wave's end hardly moves it.
+    if (gap > 0) this.#usualGap += ((gap - this.#usualGap) * gap) / (gap + 3 * this.#usualGap);
+    this.#worked += gap;
+    this.#recentSeconds = this.#recentSeconds * FADING + gap;
+    this.#recentWork = this.#recentWork * FADING + gain;
+  }
+
+  #keep(pause: Pause): void {
+    this.seconds += pause.seconds;
+    if (this.kept.push(pause) > MAX_PAUSES) this.origin = this.kept.shift()?.done ?? 0;
+  }
+}

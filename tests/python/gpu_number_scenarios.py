@@ -1,0 +1,66 @@
+"""Values that are made on a real GPU. Each scenario gives a spike of 1024, and ends on 0."""
+
+import time
+
+import cupy
+import torch
+import triton
+import triton.language as tl
+from scenario import run_named
+
+import warpwatch.cupy
+from warpwatch import Run
+from warpwatch.triton import value
+
+NUMBERS = (3.0, 1024.0, 2.0, 0.0)
+A_SECOND = 2_000_000_000  # clock cycles
+
+
+def scalars(make, keep_busy, is_idle):
+    with Run("scalars") as run:
+        run.value("warm-up", make(1.0))
+        time.sleep(0.3)
+        numbers = [make(number) for number in NUMBERS]
+        run.value("warm-up", make(1.0))
+        time.sleep(0.3)
+        keep_busy()
+        for number in numbers:
+            run.value("x", number)
+        assert not is_idle(), "taking a value waited for the GPU"
+        run.launched()
+
+
+def torch_scalars():
+    scalars(
+        lambda number: torch.tensor(number, device="cuda", requires_grad=True),
+        lambda: torch.cuda._sleep(A_SECOND),
+        torch.cuda.current_stream().query,
+    )
+
+
+def cupy_scalars():
+    scalars(cupy.array, lambda: torch.cuda._sleep(A_SECOND), torch.cuda.current_stream().query)
+
+
+def cupy_kernel():
+    source = """extern "C" __global__ void give(const double* numbers, warpwatch::Value x,
+                                                warpwatch::Progress) {
+      for (int i = 0; i < 4; ++i) x.set(numbers[i]);
+    }"""
+    kernel = cupy.RawKernel(warpwatch.cupy.HEADER + source, "give")
+    with Run("kernel") as run:
+        run.launch(kernel, 1, 1, cupy.array(NUMBERS), cupy.uint64(run.value("x")))
+
+
+@triton.jit
+def give(numbers, x, progress):
+    for i in range(4):
+        value(x, tl.load(numbers + i))
+
+
+def triton_kernel():
+    with Run("kernel") as run:
+        run.launch(give, (1,), torch.tensor(NUMBERS, device="cuda"), run.value("x"))
+
+
+run_named(globals())
