@@ -6,11 +6,8 @@ namespace inject {
 namespace {
 
 // These are in seconds of work on the GPU, for which no launch counts as less than the first.
-constexpr float kShortestLaunch = 1e-6f, kBetweenEvents = 500e-6f, kBetweenTimings = 4e-3f,
+constexpr float kShortestLaunch = 2e-6f, kBetweenEvents = 500e-6f, kBetweenTimings = 4e-3f,
                 kAlwaysTimed = 2e-3f;
-/// What is measured of a launch this short is mostly the launching, and an event behind it holds up
-/// the next. So it counts as the shortest.
-constexpr float kMostlyLatency = 20e-6f;
 /// A program can queue this many before the first has been measured, and they may all be long.
 constexpr unsigned kMarkedUnmeasured = 1024;
 constexpr int kMaxCounters = 16;
@@ -71,7 +68,7 @@ int Launches::submit(ThreadState& thread, const Call& call, const Work& work, Ke
 Stretch& Launches::enter(ThreadState& thread, Queue& queue, Timing& timing, const Work& work,
                          const char* why_no_count, Plan& plan) {
   const float usual = timing.usual_seconds.load(kRelaxed),
-              expected = usual < kMostlyLatency ? kShortestLaunch : usual;
+              expected = std::max(usual, kShortestLaunch);
   const unsigned launches = timing.launches.load(kRelaxed);
   const int to_time = timing.to_time.load(kRelaxed);
   if (launches < kMarkedUnmeasured) timing.launches.store(launches + 1, kRelaxed);

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, utimesSync, writeFileSync } from 'n
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { Monitor } from '../../src/monitor/monitor.ts';
-import { appendLog, end, freshDir, start, steady } from '../support/logs.ts';
+import { appendLog, end, freshDir, logPaths, start, steady } from '../support/logs.ts';
 import { checkProgram, cli } from '../support/processes.ts';
 
 const daysAgo = (path, days) =>
@@ -15,10 +15,10 @@ describe('export', () => {
 
   test('as CSV leaves unknowns empty, and text as text', async () => {
     expect((await cli(['export', 'a'], { dir })).stdout.split('\r\n')).toEqual([
-      'elapsedSeconds,done,total,percent,rate,etaSeconds,state,phase',
-      '0,0,4,0,,,running,',
-      `1,2,4,50,,,running,"'=cmd(""a"", 1)"`,
-      `2,4,4,100,2,,done,"'=cmd(""a"", 1)"`,
+      'elapsedSeconds,done,total,percent,rate,etaSeconds,state,phase,cause',
+      '0,0,4,0,,,running,,',
+      `1,2,4,50,,1,running,"'=cmd(""a"", 1)",`,
+      `2,4,4,100,2,,done,"'=cmd(""a"", 1)",`,
       '',
     ]);
   });
@@ -59,7 +59,12 @@ describe('deleting', () => {
     mkdirSync(dir, { recursive: true });
     folderOfAges(dir);
     await cli(['prune'], { env });
-    expect(readdirSync(dir).sort()).toEqual(['foreign.jsonl', 'recent.jsonl', 'unended.jsonl']);
+    expect(readdirSync(dir).sort()).toEqual([
+      '.lost-runs-found',
+      'foreign.jsonl',
+      'recent.jsonl',
+      'unended.jsonl',
+    ]);
   });
 
   test('retention keeps a run that began long ago and has only just ended', async () => {
@@ -79,7 +84,7 @@ describe('deleting', () => {
   ])('in a named folder, WARPWATCH_KEEP_DAYS="%s" leaves %i logs', async (days, left, code) => {
     const dir = folderOfAges(freshDir());
     expect((await cli(['prune'], { dir, env: { WARPWATCH_KEEP_DAYS: days } })).code).toBe(code);
-    expect(readdirSync(dir)).toHaveLength(left);
+    expect(logPaths(dir)).toHaveLength(left);
   });
 });
 

@@ -28,6 +28,7 @@ def scalars(make, keep_busy, is_idle):
             run.value("x", number)
         assert not is_idle(), "taking a value waited for the GPU"
         run.launched()
+        run.wait()
 
 
 def torch_scalars():
