@@ -23,6 +23,7 @@ const MAY_IMPORT = {
   'core/doctor': ['log', 'gpu', 'words'],
   'core/lab': ['log', 'gpu', 'words'],
   'core/contracts': ['log', 'gpu', 'snapshot', 'why', 'doctor', 'lab'],
+  'core/listing': ['log', 'verdict', 'gpu', 'snapshot', 'words', 'contracts'],
   system: ['core', 'node'],
   probes: ['core', 'system', 'node'],
   monitor: ['core', 'system', 'probes', 'node'],

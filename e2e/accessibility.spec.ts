@@ -10,6 +10,7 @@ import {
   steady,
   still,
 } from '../tests/support/logs.ts';
+import { writeMixedRuns } from '../tests/support/mixed-runs.ts';
 import { cli } from '../tests/support/processes.ts';
 import { launchApp } from './launch.ts';
 
@@ -18,6 +19,7 @@ test.afterEach(() => app.close());
 
 test.beforeAll(async () => {
   dir = freshDir();
+  writeMixedRuns(dir);
   await Promise.all([
     cli(['run', 'mandelbrot', '--backend', 'cpu', '--seconds', '0.3'], { dir }),
     exec(['--blocks', '--name', 'command', ...scripted('works')], { dir, env: scriptedToolkit() }),
@@ -91,13 +93,29 @@ for (const theme of ['light', 'dark']) {
     await press('Runs');
     await page.getByText('pod is disconnected').waitFor();
     await check('runs');
-    for (const name of ['mandelbrot', 'command', 'stuck', 'broken', 'late']) {
+    for (const name of ['mandelbrot', 'command', 'stuck', 'broken', 'late', 'pretrain']) {
+      await page.getByLabel('Filter the runs').fill(name);
       await row(name).first().click();
       await page.getByLabel(name === 'late' ? 'Ranks' : 'Over time', { exact: true }).waitFor();
       await check(name);
       await page.keyboard.press('Escape');
     }
-    await check('runs, with one chosen');
+    await app.press('Escape', 'Home', 'Shift+ArrowDown', 'Shift+ArrowDown', 'n', 'Escape');
+    await page.getByLabel('Filter by date').selectOption('between');
+    await page
+      .getByRole('button', { name: /^Show the/ })
+      .first()
+      .click();
+    await check('runs, with some selected');
+    await press('Compare');
+    await page.getByLabel('Rate over time').waitFor();
+    await check('a comparison');
+    await app.press('Escape', 'Escape', 'Escape', 'x');
+    await page.getByLabel('Command', { exact: true }).fill(`printf '\\033[34mblue\\033[0m\\n'`);
+    await app.press('Enter');
+    await page.locator('.xterm-rows').getByText('blue').waitFor();
+    await check('output');
+    await app.press('Escape');
     for (const key of ['?', 'x']) {
       await page.keyboard.press(key);
       await check(`the dialog of ${key}`);
@@ -121,14 +139,14 @@ for (const theme of ['light', 'dark']) {
 test('Tab reaches every control of every page', async () => {
   app = await launchApp({ dir });
   const { page, row } = app;
-  await row('stuck').waitFor();
+  await row('halo').waitFor();
   for (const keys of [['1'], ['ArrowDown', 'Enter'], ['2'], ['3'], ['4']]) {
     for (const key of keys) await page.keyboard.press(key);
     await page.waitForTimeout(300);
     const unreached = page.locator(
-      ':is(button, input, select, summary):visible:enabled:not([data-reached])',
+      ':is(button, input, select, summary):visible:enabled:not([data-reached], [tabindex="-1"])',
     );
-    for (let presses = 0; presses < 60 && (await unreached.count()) > 0; presses++) {
+    for (let presses = 0; presses < 90 && (await unreached.count()) > 0; presses++) {
       await page.keyboard.press('Tab');
       await page.evaluate(() => document.activeElement.setAttribute('data-reached', ''));
     }

@@ -39,7 +39,7 @@ test('its output stays text, and a wrong folder is refused with nothing lost', a
   await expect(page.getByRole('alert')).toContainText('There is no folder /no/such/folder');
   await page.getByLabel('In folder').fill('/usr');
   await page.keyboard.press('Enter');
-  await expect(page.getByRole('log')).toHaveText(/<b>\/usr<\/b>$/);
+  await expect(page.locator('.xterm-rows')).toHaveText(/<b>\/usr<\/b>/);
   await expect(page.getByLabel('Verdict')).toContainText('It never used CUDA.');
   await expect(page.getByRole('alert')).toContainText('Exit code 3');
 });

@@ -1,13 +1,19 @@
 import { test as base, expect } from '@playwright/test';
 import { killStrays } from '../tests/support/processes.ts';
+import { freshDir } from '../tests/support/logs.ts';
+import { writeMixedRuns } from '../tests/support/mixed-runs.ts';
 import { launchApp } from './launch.ts';
 
 export { expect };
 
 export const test = base.extend({
   appEnv: [{}, { option: true }],
-  app: async ({ appEnv }, use) => {
-    const app = await launchApp({ env: appEnv });
+  hasMixedRuns: [false, { option: true }],
+  app: async ({ appEnv, hasMixedRuns }, use) => {
+    const dir = freshDir();
+    if (hasMixedRuns) writeMixedRuns(dir);
+    const app = await launchApp({ dir, env: appEnv });
+    if (hasMixedRuns) await app.page.getByRole('heading', { name: 'Runs 300' }).waitFor();
     const errors = [];
     app.page.on('pageerror', (error) => errors.push(error.message));
     await use(app);

@@ -58,13 +58,13 @@ test('the installed app runs a workload and a command to their ends', async () =
   const page = await until(() => browser.contexts()[0].pages()[0]);
 
   await page.getByLabel('Length in seconds').fill('1');
-  await page.getByRole('button', { name: 'Start' }).click();
+  await page.getByRole('button', { name: 'Start', exact: true }).click();
   await expect(page.locator('[data-run]')).toContainText(/done.*photons.*100%/is);
 
   await page.getByRole('button', { name: 'Run a command' }).click();
   await page.getByLabel('Command', { exact: true }).fill('echo from the app');
   await page.keyboard.press('Enter');
-  await expect(page.getByRole('log')).toContainText('from the app');
+  await expect(page.locator('.xterm-rows')).toContainText('from the app');
   expect(app.stderr).not.toContain('Debugger listening');
   await browser.close();
 });

@@ -33,9 +33,28 @@ test('the last lane freezes with the flush off and moves with it on', async ({ a
 
   expect((await runWith('event')).length).toBeGreaterThan(5);
   await page.getByRole('button', { name: 'Open a result' }).click();
-  const opened = page.getByRole('region', { name: 'Opened result' }).locator('[data-lane=flushed]');
+  const opened = page.getByRole('region', { name: 'frozen.jsonl' }).locator('[data-lane=flushed]');
   await expect(opened).toContainText('Frozen');
   await page.reload();
   await expect(lane).toContainText(/Emulated.*\d+ ms.*cudaEventQuery flushed the queue/s);
   await expect(opened).toContainText('Frozen');
+
+  const second = join(freshDir(), 'moving.jsonl');
+  await app.answerFileDialogs({ open: second, save: second });
+  await page.getByRole('button', { name: 'Save' }).click();
+  await expect.poll(() => existsSync(second)).toBe(true);
+  await page.getByRole('button', { name: 'Open a result' }).click();
+  const topOf = async (name) => (await page.getByRole('region', { name }).boundingBox()).y;
+  expect(await topOf('moving.jsonl')).toBe(await topOf('This machine'));
+  expect(await topOf('frozen.jsonl')).toBe(await topOf('This machine'));
+
+  const stale = page.getByText('ran with other settings');
+  await expect(stale).toBeHidden();
+  await page.getByLabel('System fence').check();
+  await page.getByLabel('Return at 40%').check();
+  await expect(stale).toBeVisible();
+  await expect(lane).not.toContainText('__threadfence_system');
+  await runWith('event');
+  await expect(stale).toBeHidden();
+  await expect(lane).toContainText(/if \(i == 40\) return;.*__threadfence_system/s);
 });

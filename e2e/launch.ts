@@ -16,11 +16,35 @@ export async function launchApp({ dir = freshDir(), profile = freshDir(), env = 
     percent: async (name) =>
       Number(await row(name).getByRole('progressbar').getAttribute('aria-valuenow')),
 
+    /** The ids of the rows in view, and the headings between them. */
+    listed: () =>
+      page
+        .locator('[data-run], [data-group]')
+        .evaluateAll((rows) => rows.map((one) => one.dataset.run ?? one.textContent.trim())),
+    async press(...keys) {
+      for (const key of keys) await page.keyboard.press(key);
+    },
+    button: (name) => page.getByRole('button', { name, exact: true }),
+
+    /** Keeps notifications from the desktop, and gives what reads them. */
+    async catchNotifications() {
+      await electron.evaluate(({ Notification }) => {
+        globalThis.notifications = [];
+        Notification.prototype.show = function () {
+          globalThis.notifications.push(this);
+        };
+      });
+      return () =>
+        electron.evaluate(() =>
+          globalThis.notifications.map(({ title, body }) => `${title}: ${body}`),
+        );
+    },
+
     async start(workload, seconds, device = 'cpu') {
       await page.getByLabel('Workload', { exact: true }).selectOption(workload);
       await page.getByLabel('Device', { exact: true }).selectOption(device);
       await page.getByLabel('Length in seconds').fill(String(seconds));
-      await page.getByRole('button', { name: 'Start' }).click();
+      await page.getByRole('button', { name: 'Start', exact: true }).click();
     },
 
     /** Native dialogs cannot be clicked, so this records each question and gives one answer. */

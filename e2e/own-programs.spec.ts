@@ -11,7 +11,7 @@ const PROGRAMS = {
 
 for (const [name, [command, ...args]] of Object.entries(PROGRAMS)) {
   test(`${name}, started outside the app, appears and stops with its result`, async ({ app }) => {
-    await expect(app.page.getByRole('button', { name: 'Start' })).toBeEnabled();
+    await expect(app.page.getByRole('button', { name: 'Start', exact: true })).toBeEnabled();
     const program = startProgram(command, [...args, '10000000000'], { dir: app.dir });
     await expect(app.row(name)).toContainText('running');
     await expect.poll(() => program.runs()[0].done).toBeGreaterThan(1000);

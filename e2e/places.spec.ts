@@ -1,9 +1,10 @@
-import { writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from '@playwright/test';
 import { startSshServer } from '../scripts/lib/ssh-server.js';
-import { appendLiveLog, freshDir, start, steady } from '../tests/support/logs.ts';
-import { isRunning, startCli, until } from '../tests/support/processes.ts';
+import { appendLiveLog, appendLog, end, freshDir, start, steady } from '../tests/support/logs.ts';
+import { checkProgram, isRunning, startCli, until } from '../tests/support/processes.ts';
 import { compileShim } from '../tests/support/shims.ts';
 import { launchApp } from './launch.ts';
 
@@ -106,4 +107,103 @@ test('a folder that hangs is named, and holds up neither other runs nor quitting
   const { pid } = app.electron.process();
   await app.electron.evaluate(({ app }) => void setTimeout(() => app.quit()));
   await until(() => !isRunning(pid));
+});
+
+test('a host is tested and edited, keeps its runs through a restart, and takes its copies with it', async () => {
+  const [dir, profile] = [freshDir(), freshDir()];
+  appendLog(dir, 'ended', start({ name: 'ended there' }), end(1, 1));
+  appendLiveLog(dir, 'live', start({ name: 'live there' }), ...steady(0, 1, 5));
+  server = await startSshServer(freshDir());
+  app = await launchApp({ profile, env: server.env });
+  await app.press('4');
+  await app.button('Add a host').click();
+  await app.page.getByLabel('Host, as you').fill('cluster');
+  await app.page.getByLabel('Its folder').fill('/no/such');
+  await app.button('Test').click();
+  await expect(app.page.getByRole('alert')).toContainText('It has no folder /no/such');
+  await app.button('Add').click();
+  await expect(app.page.getByLabel('Hosts')).toContainText('It has no folder /no/such');
+
+  await app.button('Edit cluster').click();
+  await app.page.getByLabel('Its folder').fill(dir);
+  await app.button('Test').click();
+  await expect(app.page.getByRole('dialog')).toContainText('It has 2 recent runs');
+  await app.page.getByRole('dialog').getByRole('button', { name: 'Save' }).click();
+  await app.button('Runs').click();
+  await expect(app.row('live there')).toContainText('running');
+  await app.row('ended there').click();
+  await expect(app.button('Export as CSV')).toBeVisible();
+  await expect(app.button('Delete')).toBeHidden();
+  await app.close();
+
+  server.cut();
+  app = await launchApp({ profile, env: server.env });
+  await expect(app.row('live there')).toContainText('disconnected');
+  await expect(app.row('ended there')).toContainText('done');
+  const copies = () => readdirSync(join(server.env.XDG_CACHE_HOME, 'warpwatch', 'hosts'));
+  expect(copies()).toHaveLength(1);
+  await app.press('4');
+  await app.button('Stop watching cluster').click();
+  await expect.poll(copies).toEqual([]);
+});
+
+test('a cancel on a frozen link, and a command that never gives a shell, each say so', async () => {
+  const [dir, profile] = [freshDir(), freshDir()];
+  const pidFile = join(profile, 'pid');
+  appendLiveLog(dir, 'live', start({ name: 'live there' }), ...steady(0, 1, 5));
+  const hosts = [
+    { name: 'pod', dir, via: `[ -e ${pidFile} ] && exit; echo $$ >${pidFile}; exec sh` },
+    { name: 'waiter', via: 'while echo waiting; do sleep 1; done' },
+  ];
+  writeFileSync(join(profile, 'settings.json'), JSON.stringify({ hosts }));
+  app = await launchApp({ profile });
+  await expect(app.row('live there')).toContainText('running');
+  const pid = Number(readFileSync(pidFile, 'utf8'));
+  process.kill(pid, 'SIGSTOP');
+  await app.button('Cancel').click();
+  await expect(app.button('Sending…')).toBeVisible();
+  await expect(app.page.getByRole('alert')).toContainText(
+    'pod did not answer, so the run may not be cancelled',
+  );
+  process.kill(pid, 'SIGKILL');
+  await expect(app.page.getByLabel('Devices')).toContainText(
+    /waiter is disconnected.*no answer for 30 s/s,
+    { timeout: 45_000 },
+  );
+});
+
+test('a folder that is added again by another path gives no second row', async () => {
+  app = await launchApp();
+  const [shared, link] = [freshDir(), join(freshDir(), 'link')];
+  symlinkSync(shared, link);
+  appendLog(shared, 'a', start(), end(1, 1));
+  await app.press('4');
+  for (const open of [shared, link]) {
+    await app.answerFileDialogs({ open });
+    await app.button('Add a folder').click();
+    await app.button(`Stop watching ${open}`).waitFor();
+  }
+  await expect(app.page.getByLabel('Folders')).toContainText(`It is the same folder as ${shared}`);
+  await app.press('1');
+  await expect(app.row('job')).toHaveCount(1);
+});
+
+test('a card shows who uses it, with a link to the run', async () => {
+  const users = join(freshDir(), 'users');
+  app = await launchApp({
+    env: { LD_LIBRARY_PATH: checkProgram('scripted-nvml'), SCRIPTED_USERS: users },
+  });
+  const driver = join(checkProgram('scripted-driver'), 'libcuda.so.1');
+  const script = `LD_PRELOAD=${driver} sleep 60 & echo $! 4194303 >${users}; wait`;
+  const job = startCli(['exec', '--name', 'my job', 'sh', '-c', script], { dir: app.dir });
+  const list = app.page.getByRole('list', { name: 'Who uses Scripted card A' });
+  await expect(list.getByRole('listitem')).toContainText([
+    new RegExp(`${userInfo().username}\\s*1.5 GiB\\s*my job\\s*sleep 60`),
+    /4194303.*cannot be seen from here/s,
+  ]);
+  await list.getByRole('button', { name: 'my job' }).click();
+  await expect(app.page.getByRole('heading', { level: 1 })).toHaveText('my job');
+  await app.answerDialogs(true);
+  await app.button('Cancel').click();
+  await job.ended;
 });

@@ -12,7 +12,7 @@ const pidOf = (app, name) =>
 test('one click starts a run; with no GPU it says CPU, and why', async ({ app }) => {
   await expect(app.page.getByText('No runs yet')).toBeVisible();
   await expect(app.page.getByText('No GPU: workloads run on the CPU')).toBeVisible();
-  await app.page.getByRole('button', { name: 'Start' }).click();
+  await app.page.getByRole('button', { name: 'Start', exact: true }).click();
   await expect(app.row('photons')).toContainText(/running.*CPU.*\d+%.*\d[kM]\/s.*0:\d\d\s+0:\d\d/s);
   await app.row('photons').click();
   await expect(app.page.getByText(/This run is on the CPU\. .+/)).toBeVisible();
@@ -116,7 +116,7 @@ test('a count past 2^53 is exact on the screen', async ({ app }) => {
 test('a bad length says what is allowed, and starts nothing', async ({ app }) => {
   await app.page.getByLabel('Length in seconds').fill('1,5');
   await expect(app.page.getByText(/from 0\.1 to 86400/)).toBeVisible();
-  await expect(app.page.getByRole('button', { name: 'Start' })).toBeDisabled();
+  await expect(app.page.getByRole('button', { name: 'Start', exact: true })).toBeDisabled();
 });
 
 test('no row moves under the pointer', async ({ app }) => {

@@ -1,5 +1,14 @@
 import { spawnSync } from 'node:child_process';
-import { copyFileSync, existsSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
+import { once } from 'node:events';
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, test } from '@playwright/test';
 import { findElectron, SANDBOX_FLAGS } from '../scripts/lib/electron-runtime.js';
@@ -47,7 +56,74 @@ test('settings that cannot be read are kept aside, and the user is told', async 
   writeFileSync(join(profile, 'settings.json'), '{"theme": "da');
   app = await launchApp({ profile });
   await expect(app.page.getByRole('note')).toContainText('settings could not be read');
-  expect(readFileSync(join(profile, 'settings.json.broken'), 'utf8')).toBe('{"theme": "da');
+  await expect(app.page.getByRole('note')).toContainText(/settings\.json.*line 1 column 14/);
+  const text = (name) => readFileSync(join(profile, name), 'utf8');
+  await app.resize(800, 600);
+  await app.press('4');
+  await app.page.getByLabel('Theme').selectOption('dark');
+  await expect(app.page.getByRole('note')).toHaveCount(0);
+
+  writeFileSync(join(profile, 'settings.json'), 'a second slip');
+  await expect(app.page.getByRole('note')).toContainText('settings could not be read');
+  await app.page.getByLabel('Theme').selectOption('light');
+  await expect(app.page.getByRole('note')).toHaveCount(0);
+  expect([text('settings.json.broken'), text('settings.json.broken.2')]).toEqual([
+    '{"theme": "da',
+    'a second slip',
+  ]);
+});
+
+test('an edit takes effect and stays; its slips are named, and cost no host and no run', async () => {
+  const [profile, state] = [freshDir(), freshDir()];
+  const runs = join(state, 'warpwatch', 'runs');
+  mkdirSync(runs, { recursive: true });
+  const old = appendLog(runs, 'old', start(), end(1, 1));
+  utimesSync(old, 0, 0);
+  const path = join(profile, 'settings.json');
+  writeFileSync(path, '{"keepdays": 0}');
+  app = await launchApp({ dir: runs, profile, env: { XDG_STATE_HOME: state } });
+  await expect(app.page.getByRole('note')).toContainText(
+    /"keepdays" is not a setting.*keepDays.*no old run is deleted/,
+  );
+
+  const hosts = [{ name: 'good', via: 'exit 1' }, { name: 'bad name' }];
+  writeFileSync(path, JSON.stringify({ keepdays: 0, hosts }));
+  await expect(app.page.getByRole('note')).toContainText(/Entry 2 of "hosts".*not a name for ssh/);
+  await app.press('4');
+  await app.button('Stop watching good').click();
+  await expect
+    .poll(() => JSON.parse(readFileSync(path, 'utf8')))
+    .toMatchObject({ keepdays: 0, hosts: [hosts[1]] });
+  expect(existsSync(old)).toBe(true);
+});
+
+test('a double click on Remove removes one host', async () => {
+  const profile = freshDir();
+  const hosts = ['one', 'two'].map((name) => ({ name, via: 'exit 1' }));
+  writeFileSync(join(profile, 'settings.json'), JSON.stringify({ hosts }));
+  app = await launchApp({ profile });
+  await app.press('4');
+  await expect(app.page.getByLabel('Hosts').getByText('There is no link')).toHaveCount(2);
+  await app.button('Stop watching one').dblclick({ delay: 150 });
+  await expect(app.button('Stop watching one')).toBeHidden();
+  await app.page.reload();
+  await expect(app.button('Stop watching two')).toBeVisible();
+});
+
+test('the webhook has a test button', async () => {
+  const hook = createServer((request, response) =>
+    request.resume().on('end', () => response.end()),
+  );
+  await once(hook.listen(0, '127.0.0.1'), 'listening');
+  app = await launchApp({ env: { no_proxy: '127.0.0.1' } });
+  await app.press('4');
+  await app.page
+    .getByLabel('Messages')
+    .getByRole('textbox')
+    .fill(`http://127.0.0.1:${hook.address().port}/secret`);
+  const [[{ url }]] = await Promise.all([once(hook, 'request'), app.button('Send a test').click()]);
+  expect(url).toBe('/secret');
+  hook.close();
 });
 
 test('settings of format 1 open whole', async () => {

@@ -71,6 +71,7 @@ Napi::Object init(Napi::Env env, Napi::Object exports) {
   add("probeGraphics",
       [](Info info) { return probe_graphics(info[0].ToString(), info[1].ToNumber()); });
 #ifdef __linux__
+  add("closeOnExec", [](Info info) { return close_on_exec(info[0].ToNumber()), Facts(); });
   add("openChannel", [](Info info) { return open_channel(info[0].ToNumber()); });
   add("copyTerminalSize", [](Info info) {
     return copy_terminal_size(info[0].ToNumber(), info[1].ToNumber()), Facts();

@@ -18,6 +18,8 @@ inline void copy_terminal_size(int from, int to) {
   if (ioctl(from, TIOCGWINSZ, &size) == 0) ioctl(to, TIOCSWINSZ, &size);
 }
 
+inline void close_on_exec(int descriptor) { fcntl(descriptor, F_SETFD, FD_CLOEXEC); }
+
 /// A terminal like `model` if that is one, and else a pipe. It has no ends if the system refuses.
 inline Facts open_channel(int model) {
   int ends[2] = {-1, -1};

@@ -69,10 +69,12 @@ std::string uuid_of(int device) {
 Facts find_devices() {
   std::vector<Facts> devices;
   std::optional<warpwatch::Error> error;
+  std::vector<double> architectures;
   int runtime_version = 0, driver_version = 0, oldest_architecture = 0;
 #ifdef __CUDACC__
   runtime_version = CUDART_VERSION;
   oldest_architecture = std::min({__CUDA_ARCH_LIST__}) / 10;
+  for (const int code : {__CUDA_ARCH_LIST__}) architectures.push_back(code / 10);
   cudaDriverGetVersion(&driver_version);
 
   int count = 0;
@@ -92,6 +94,7 @@ Facts find_devices() {
       .number("runtimeVersion", runtime_version)
       .number("driverVersion", driver_version)
       .number("oldestArchitecture", oldest_architecture)
+      .numbers("architectures", architectures)
       .error("error", error)
       .list("devices", devices);
 }

@@ -13,12 +13,17 @@ namespace native::nvml {
 
 using Card = void*;
 
+template <class... Arguments>
+int status_of(const char* name, Arguments... arguments) {
+  static const SharedLibrary library("libnvidia-ml.so.1", "nvml.dll");
+  const auto function = library.find<int(Arguments...)>(name);
+  return function ? function(arguments...) : -1;
+}
+
 /// Whether the call succeeded.
 template <class... Arguments>
 bool call(const char* name, Arguments... arguments) {
-  static const SharedLibrary library("libnvidia-ml.so.1", "nvml.dll");
-  const auto function = library.find<int(Arguments...)>(name);
-  return function && function(arguments...) == 0;
+  return status_of(name, arguments...) == 0;
 }
 
 /// For the functions whose last parameter is their answer.
@@ -39,14 +44,25 @@ std::optional<std::string> ask_text(const char* name, Arguments... arguments) {
   return call(name, arguments..., &text[0], 255u) ? std::optional<std::string>(text) : std::nullopt;
 }
 
-/// In NVML's order, which is not CUDA's. It includes cards that CUDA_VISIBLE_DEVICES hides.
-inline std::vector<Card> cards() {
+/// In NVML's order, which is not CUDA's. It includes cards that CUDA_VISIBLE_DEVICES hides, and not
+/// those that a scheduler keeps from us. One that does not answer is empty.
+inline std::vector<std::optional<Card>> slots() {
   static const bool started = call("nvmlInit_v2");
-  std::vector<Card> found;
+  std::vector<std::optional<Card>> found;
   const unsigned count = started ? ask<unsigned>("nvmlDeviceGetCount_v2").value_or(0) : 0;
   for (unsigned index = 0; index < count; ++index) {
-    if (const auto card = ask<Card>("nvmlDeviceGetHandleByIndex_v2", index)) found.push_back(*card);
+    Card card = nullptr;
+    const int status = status_of("nvmlDeviceGetHandleByIndex_v2", index, &card);
+    if (status == 0) found.emplace_back(card);
+    if (status != 0 && status != kNoPermission) found.emplace_back();
   }
+  return found;
+}
+
+inline std::vector<Card> cards() {
+  std::vector<Card> found;
+  for (const std::optional<Card>& card : slots())
+    if (card) found.push_back(*card);
   return found;
 }
 

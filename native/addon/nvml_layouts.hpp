@@ -13,6 +13,15 @@ struct Memory {
   unsigned long long total = 0, reserved = 0, free = 0, used = 0;
 };
 
+// nvmlProcessInfo_t
+struct Process {
+  unsigned pid;
+  unsigned long long memory_bytes;
+  unsigned gpu_instance, compute_instance;
+};
+
+constexpr unsigned long long kNotAvailable = ~0ull;
+constexpr int kNoPermission = 4, kGpuIsLost = 15;
 constexpr int kDieSensor = 0, kMultiprocessorClock = 1;
 
 }  // namespace native::nvml

@@ -9,6 +9,7 @@ import {
 } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
+import { releaseArchitectures } from './gpu-code.js';
 import { stampPlatform } from './platform.js';
 import { announce, CACHE, OUT, ROOT, runLine, tool, which } from './shell.js';
 
@@ -18,6 +19,7 @@ const NATIVE_FILES = [
   'warpwatch-inject.so',
   'warpwatch-preload.so',
   'warpwatch-start',
+  'warpwatch-terminal',
   'block-exit.fatbin',
 ];
 
@@ -53,7 +55,7 @@ export function buildNative({ checks, nvcc }) {
     {
       WARPWATCH_CHECKS: checks,
       WARPWATCH_CUDA: withCuda,
-      ...(nvcc && { CMAKE_CUDA_COMPILER: nvcc }),
+      ...(nvcc && { CMAKE_CUDA_COMPILER: nvcc, CMAKE_CUDA_ARCHITECTURES: releaseArchitectures() }),
     },
   );
   mkdirSync(join(OUT, 'native'), { recursive: true });

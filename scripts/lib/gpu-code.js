@@ -8,11 +8,18 @@ const KINDS = new Map([
   [1, 'compute'],
   [2, 'sm'],
 ]);
+// Machine code runs on its whole generation: that for 6.0 on 6.1 too. A driver older than the toolkit
+// cannot compile PTX, so that serves only for cards which came later.
+const GENERATIONS = [60, 70, 80, 90, 100, 120];
+const MACHINE_CODE = GENERATIONS.map((number) => `sm_${number}`);
 const WANTED = {
-  'warpwatch.node': ['sm_61', 'sm_90', 'compute_90'],
-  // Machine code for 6.0 runs on 6.1.
-  ...(process.platform === 'linux' && { 'block-exit.fatbin': ['sm_60', 'sm_90'] }),
+  'warpwatch.node': [...MACHINE_CODE, 'compute_90'],
+  ...(process.platform === 'linux' && { 'block-exit.fatbin': MACHINE_CODE }),
 };
+
+/** As CMake takes them. */
+export const releaseArchitectures = () =>
+  GENERATIONS.map((number) => (number === 90 ? number : `${number}-real`)).join(';');
 
 /**
  * As nvcc names them: sm_61 is machine code, and compute_90 is PTX.
@@ -43,7 +50,7 @@ export function checkGpuCode(out) {
     const missing = wanted.filter((code) => !found.includes(code));
     if (missing.length === 0) return `${name} holds ${found.join(', ')}`;
     throw new SetupError(
-      `${name} has no GPU code for ${missing.join(', ')}, so it cannot be released. Build it with CUDA 12, and CUDAARCHS unset.`,
+      `${name} has no GPU code for ${missing.join(', ')}, so it cannot be released. Build it with CUDA 12.8 or 12.9.`,
     );
   });
   return lines.join('\n  ');

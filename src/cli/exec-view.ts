@@ -112,6 +112,9 @@ export class ExecView implements CommandListener {
   }
 
   #flush(): void {
-    for (const line of this.#held.splice(0)) this.#stream.write(line);
+    // A row of spaces wraps only if the program is in mid-line, as after its own bar.
+    const { columns } = this.#terminal;
+    const freshLine = this.marksTerminal && columns ? `${' '.repeat(columns)}\r` : '';
+    for (const line of this.#held.splice(0)) this.#stream.write(freshLine + line);
   }
 }

@@ -1,7 +1,9 @@
 /** What a program would have inherited from our parent, had Node not started in between. */
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { isatty } from 'node:tty';
 import { statFields } from '../system/writer-process.ts';
+import { systemCalls } from './system-calls.ts';
 
 /**
  * For `spawn`. Beyond the first three are such things as `<(…)` and MPI's PMI_FD. They are taken as
@@ -33,11 +35,19 @@ function inheritedDescriptors(): (number | 'ignore')[] {
   const isNodes = ({ number, target }: (typeof open)[number]): boolean =>
     target.startsWith('anon_inode:') ||
     (target.startsWith('pipe:') && endsOf(target) > 1 && !jobServer.includes(number));
+  // The installed app's Node also has its data files, and has used its streams already.
+  const isElectrons = ({ number, target, access }: (typeof open)[number]): boolean =>
+    !!process.versions.electron &&
+    (target.startsWith(`${dirname(process.execPath)}/`) ||
+      (target === '/dev/null' && access === 0) ||
+      isatty(number));
+  const own = open.filter((one) => one.number > 2 && (isNodes(one) || isElectrons(one)));
+  if (process.versions.electron) for (const { number } of own) systemCalls()?.closeOnExec(number);
   const passed = new Set([
     0,
     1,
     2,
-    ...open.filter((one) => !isNodes(one)).map(({ number }) => number),
+    ...open.filter((one) => !own.includes(one)).map(({ number }) => number),
   ]);
   return Array.from({ length: Math.max(...passed) + 1 }, (_, number) =>
     passed.has(number) ? number : 'ignore',

@@ -1,11 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { NewLine } from '../core/log/schema.ts';
+import { jobGapSeconds } from '../core/log/throttle.ts';
 import { causeOf } from '../system/user-error.ts';
 import { LogFile } from './log-file.ts';
 import { LogQueue } from './log-queue.ts';
 
 const CLOSE_WAIT_MS = 2000;
 const RETRY_MS = 500;
+const JOB_GAP_MS = jobGapSeconds(process.env) * 1000;
 
 export interface LogTarget {
   /** Null if there is no folder to write in. */
@@ -27,6 +29,8 @@ export class LogWriter {
   readonly #file: LogFile | null;
   readonly #queue = new LogQueue();
   #isPlanned = false;
+  #restsUntil = 0;
+  #resting: NodeJS.Timeout | undefined;
   #isClosed = false;
 
   constructor(target: LogTarget) {
@@ -69,7 +73,10 @@ export class LogWriter {
 
   #plan(): void {
     if (this.#isPlanned) return;
-    this.#isPlanned = true;
+    clearTimeout(this.#resting);
+    const rest = this.#isClosed ? 0 : this.#restsUntil - performance.now();
+    if (rest > 0) return void (this.#resting = setTimeout(() => this.#plan(), rest).unref());
+    [this.#isPlanned, this.#restsUntil] = [true, performance.now() + JOB_GAP_MS];
     void inTurn(() => ((this.#isPlanned = false), this.#write()));
   }
 

@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { NewLine } from '../core/log/schema.ts';
 import { messageOf } from '../core/log/text.ts';
@@ -19,6 +19,7 @@ import { resolveRunDir } from '../system/run-files.ts';
 import { ownIdentity } from '../system/writer-process.ts';
 import { Answering } from './answering.ts';
 import { Cancelling } from './cancelling.ts';
+import { describeCommand } from './command-words.ts';
 import { lastLines, outcomeOf, type Ending } from './ending.ts';
 import { INHERITED_DESCRIPTORS } from './inheritance.ts';
 import { prepareInjection, type BlockCounting, type InjectionListener } from './injection.ts';
@@ -52,6 +53,9 @@ export interface CommandOptions {
   dir?: string;
   id?: string;
   name?: string;
+  /** From the window: the line as it was typed, and the width of the terminal that it gets. */
+  typed?: string;
+  columns?: number;
 }
 
 export interface CommandListener {
@@ -87,10 +91,9 @@ export class WatchedCommand {
   #ended = false;
 
   constructor(options: CommandOptions, listener: CommandListener) {
-    const { command, id = newRunId() } = options;
+    const { id = newRunId() } = options;
     const dir = (this.dir = folderOf(options, listener));
     const { warn } = listener;
-    const name = options.name ?? [basename(command[0] ?? ''), ...command.slice(1)].join(' ');
     this.#options = options;
     this.#schedule = new LogSchedule(options.stallAfter);
     this.#listener = listener;
@@ -98,7 +101,8 @@ export class WatchedCommand {
     this.#run = new OwnRun(
       { dir, id, warn },
       {
-        name: name.replace(/(--notify[= ]+)\S+/g, '$1…').slice(0, 200),
+        ...describeCommand(options),
+        columns: options.columns,
         unit: options.count ? OWN_COUNT_UNIT : 'launches',
         tellsOfFlights: true,
         stallAfter: options.stallAfter,

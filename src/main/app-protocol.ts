@@ -9,7 +9,7 @@ export const APP_URL = `${SCHEME}://app/`;
 const CONTENT_SECURITY_POLICY = [
   "default-src 'none'",
   "script-src 'self'",
-  "style-src 'self'",
+  "style-src 'self' 'unsafe-inline'", // the terminal writes its own style sheet
   "font-src 'self'",
   "img-src 'self' blob:",
   "base-uri 'none'",

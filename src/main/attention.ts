@@ -1,17 +1,17 @@
-import { Notification, type BrowserWindow } from 'electron';
+import type { BrowserWindow } from 'electron';
 import type { Snapshot } from '../core/snapshot/snapshot.ts';
 import { isLive } from '../core/verdict/state.ts';
-import { noticeOf, taskbarProgress, type Notice } from '../core/words/attention.ts';
+import { noticeOf, taskbarProgress } from '../core/words/attention.ts';
 import type { Monitor } from '../monitor/monitor.ts';
-import { send } from './ipc.ts';
+import { notifier } from './notifier.ts';
 import type { SettingsFile } from './settings-file.ts';
+import { createTray } from './tray.ts';
 
 const TASKBAR_GAP_MS = 200;
-/** When a thousand ranks end together, the first few say it. */
-const MAX_NOTICES = 4;
-const NOTICE_WINDOW_MS = 10_000;
+/** A menu that is replaced while it is open may close. */
+const TRAY_GAP_MS = 2000;
 
-/** Keeps the taskbar's bar current, and notifies when a run ends or gets into trouble. */
+/** Keeps the taskbar and the tray current, and notifies when a run ends or gets into trouble. */
 export function drawAttention(
   window: BrowserWindow,
   monitor: Monitor,
@@ -22,9 +22,25 @@ export function drawAttention(
   const notify = notifier(window);
   let taskbarTimer: NodeJS.Timeout | null = null;
 
+  let showInTray: ReturnType<typeof createTray> | undefined;
+  // Not at once, when it would hold up the first paint.
+  let trayTimer: NodeJS.Timeout | null = setTimeout(updateTray, TRAY_GAP_MS);
+
+  /** A command counts only launches, so the runs inside it stand for it. */
+  function rows(): Snapshot[] {
+    const all = [...live.values()];
+    const parents = new Set(all.map(({ parent }) => parent));
+    return all.filter(({ id, percent, stall }) => percent !== null || stall || !parents.has(id));
+  }
+
+  function updateTray(): void {
+    trayTimer = null;
+    if (!window.isDestroyed()) (showInTray ??= createTray(window))(rows());
+  }
+
   function updateTaskbar(): void {
     taskbarTimer = null;
-    const { fraction, mode } = taskbarProgress([...live.values()]);
+    const { fraction, mode } = taskbarProgress(rows());
     if (!window.isDestroyed()) window.setProgressBar(fraction, { mode });
   }
 
@@ -42,28 +58,7 @@ export function drawAttention(
       if (isLive(run.state) && !run.foldedInto) live.set(run.id, run);
       else for (const ids of [live, warned]) ids.delete(run.id);
     }
+    trayTimer ??= setTimeout(updateTray, TRAY_GAP_MS);
     taskbarTimer ??= setTimeout(updateTaskbar, TASKBAR_GAP_MS);
   });
-}
-
-function notifier(window: BrowserWindow): (notice: Notice, id: string) => void {
-  // A notification that is garbage-collected no longer reports its click.
-  const recent: { shownAt: number; notification: Notification }[] = [];
-  return ({ title, body }, id) => {
-    const shownAt = performance.now();
-    if (shownAt - (recent.at(-MAX_NOTICES)?.shownAt ?? -Infinity) < NOTICE_WINDOW_MS) return;
-    const notification = new Notification({ title, body: withoutMarkup(body) });
-    notification.on('click', () => {
-      window.show();
-      send(window, 'reveal', id);
-    });
-    notification.show();
-    recent.push({ shownAt, notification });
-    recent.splice(0, recent.length - 50);
-  };
-}
-
-// Linux desktops read a notification's body as markup, and not all of them undo escapes.
-function withoutMarkup(text: string): string {
-  return text.replaceAll('<', '‹').replaceAll('>', '›');
 }

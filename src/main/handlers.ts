@@ -2,23 +2,36 @@ import type { BrowserWindow } from 'electron';
 import { z } from 'zod';
 import type { Argument } from '../core/contracts/app-contract.ts';
 import { commandSpec } from '../core/contracts/command-spec.ts';
+import { hostSpec, type HostSpec } from '../core/contracts/hosts.ts';
 import { preferences } from '../core/contracts/settings.ts';
 import { workloadSpec } from '../core/contracts/workloads.ts';
 import { labKnobs } from '../core/lab/lane.ts';
 import type { Why } from '../core/why/model.ts';
 import { EXPORT_FORMATS } from '../monitor/follow/export.ts';
 import type { Monitor } from '../monitor/monitor.ts';
+import { readHostSensors } from '../monitor/places/ssh/host-sensors.ts';
+import { UserError } from '../system/user-error.ts';
 import { confirm } from './confirm.ts';
 import { DoctorSession } from './doctor-session.ts';
-import { chooseFile, chooseFolder, saveAs } from './file-dialogs.ts';
+import { chooseFile, chooseFolder } from './file-dialogs.ts';
 import { send, type Handlers } from './ipc.ts';
 import { LabSession } from './lab-session.ts';
+import { deleteRuns, exportRuns, saveOutput } from './run-files-session.ts';
 import { sensorFeed } from './sensors.ts';
 import type { SettingsSession } from './settings-session.ts';
 import { testWebhook } from './webhook-session.ts';
 
 // An id is only ever looked up among known runs, never made into a path.
 const runId = z.string().max(2048);
+const runIds = z.array(runId).min(1);
+
+async function testHost(host: HostSpec): Promise<string> {
+  const { problem, gpus, logCount } = await readHostSensors(host);
+  if (problem) throw new UserError(problem);
+  const some = (count: number, thing: string): string =>
+    `${count || 'no'} ${thing}${count === 1 ? '' : 's'}`;
+  return `It answers. It has ${some(logCount, 'recent run')}, and shows ${some(gpus?.length ?? 0, 'GPU')}.`;
+}
 
 export function createHandlers(
   window: BrowserWindow,
@@ -55,15 +68,6 @@ export function createHandlers(
     return monitor.why(id, { kept, force });
   }
 
-  async function deleteRun(id: string): Promise<void> {
-    const agreed = await confirm(window, {
-      message: `Delete “${monitor.snapshot(id).name}”?`,
-      detail: 'Its log and its results are removed for good.',
-      action: 'Delete',
-    });
-    if (agreed) await monitor.delete(id);
-  }
-
   return {
     attach: {
       takes: z.null(),
@@ -75,7 +79,17 @@ export function createHandlers(
     machine: { takes: z.null(), handle: () => monitor.machine().finally(startSensors) },
     launch: { takes: workloadSpec, handle: (spec) => monitor.launch(spec) },
     exec: { takes: commandSpec, handle: (spec) => monitor.exec(spec) },
-    output: { takes: runId, handle: (id) => monitor.output(id) },
+    output: {
+      takes: z.object({ id: runId, from: z.int().nonnegative() }),
+      handle: ({ id, from }) => monitor.outputFrom(id, from),
+    },
+    type: {
+      takes: z.object({
+        id: runId,
+        keys: z.string().max(4000, 'Paste up to 4,000 characters at a time.'),
+      }),
+      handle: ({ id, keys }) => monitor.type(id, keys),
+    },
     why: { takes: z.object({ id: runId, kept: z.boolean() }), handle: why },
     cancel: { takes: runId, handle: (id) => monitor.cancel(id) },
     forceStop: { takes: runId, handle: forceStop },
@@ -89,16 +103,17 @@ export function createHandlers(
       handle: ({ id, zoom, otherId }) => monitor.detail(id, zoom, otherId),
     },
     focus: { takes: z.array(runId).max(500), handle: (ids) => monitor.focus(ids) },
-    deleteRun: { takes: runId, handle: deleteRun },
-    exportRun: {
-      takes: z.object({ id: runId, format: z.enum(EXPORT_FORMATS) }),
-      handle: ({ id, format }) =>
-        saveAs(window, `${monitor.snapshot(id).name}-${id}`, format, monitor.export(id, format)),
+    deleteRuns: { takes: runIds, handle: (ids) => deleteRuns(window, monitor, ids) },
+    exportRuns: {
+      takes: z.object({ ids: runIds, format: z.enum(EXPORT_FORMATS) }),
+      handle: (what) => exportRuns(window, monitor, what),
     },
+    saveOutput: { takes: runId, handle: (id) => saveOutput(window, monitor, id) },
     settings: { takes: z.null(), handle: () => settings.state() },
     changeSettings: { takes: preferences.partial(), handle: (change) => settings.change(change) },
     testWebhook: { takes: preferences.shape.webhook, handle: testWebhook },
     chooseFolder: { takes: z.null(), handle: () => chooseFolder(window) },
+    testHost: { takes: hostSpec, handle: testHost },
     reconnect: { takes: z.string(), handle: (name) => monitor.reconnect(name) },
     labState: { takes: z.null(), handle: () => lab.state },
     runLab: {
@@ -107,7 +122,7 @@ export function createHandlers(
     },
     saveLab: { takes: z.null(), handle: () => lab.save() },
     openLab: { takes: z.null(), handle: () => lab.open() },
-    closeLab: { takes: z.null(), handle: () => lab.closeOpened() },
+    closeLab: { takes: z.string(), handle: (path) => lab.closeOpened(path) },
     doctorState: { takes: z.null(), handle: () => doctor.state },
     runDoctor: { takes: z.null(), handle: () => doctor.checkAll() },
     testPeers: { takes: z.null(), handle: () => doctor.testPeers() },

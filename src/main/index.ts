@@ -11,7 +11,7 @@ import { SettingsFile } from './settings-file.ts';
 import { SettingsSession } from './settings-session.ts';
 import { spawnUtility } from './utility-spawn.ts';
 import { relayAlerts } from './webhook-session.ts';
-import { createWindow } from './window.ts';
+import { createWindow, reveal } from './window.ts';
 
 function open(): void {
   serveAppFiles(join(import.meta.dirname, '../renderer'));
@@ -25,23 +25,23 @@ function open(): void {
     hosts,
     fold: true,
     hostSensors: true,
+    lastKnown: true,
     spawn: spawnUtility,
   });
   const settings = new SettingsSession(window, monitor, file);
   serveRequests(window, createHandlers(window, monitor, settings));
   monitor.on('update', (update) => send(window, 'runs', update));
   drawAttention(window, monitor, file);
-  relayAlerts(monitor, file);
-  guardQuitting(window, monitor);
-  app.on('second-instance', () => {
-    if (window.isMinimized()) window.restore();
-    window.show();
-  });
+  relayAlerts(monitor, file, (message) => settings.warn(message));
+  guardQuitting(window, monitor, file);
+  app.on('second-instance', () => reveal(window));
   void monitor.follow().then(() => settings.pruneDaily());
 }
 
 // The window must not compete with the job for the GPU, nor freeze behind its kernel.
 app.disableHardwareAcceleration();
+// Windows shows notifications only for the id that the installer gave the app's shortcut.
+if (process.platform === 'win32') app.setAppUserModelId('org.warpwatch.app');
 declareAppScheme();
 if (app.requestSingleInstanceLock()) void app.whenReady().then(open);
 else app.quit();

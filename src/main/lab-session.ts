@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import type { BrowserWindow } from 'electron';
 import type { LabState } from '../core/contracts/app-contract.ts';
 import type { Lane } from '../core/lab/lane.ts';
@@ -6,6 +7,8 @@ import { UserError } from '../system/user-error.ts';
 import { chooseFile, saveAs } from './file-dialogs.ts';
 import { send } from './ipc.ts';
 import { spawnUtility } from './utility-spawn.ts';
+
+const MAX_OPENED = 5;
 
 /** The Lab's results. They are kept here, so that a reload loses nothing. */
 export class LabSession {
@@ -31,11 +34,16 @@ export class LabSession {
 
   async open(): Promise<void> {
     const path = await chooseFile(this.#window, 'Lab results', 'jsonl');
-    if (path) this.#change({ opened: await readLabFile(path) });
+    if (!path) return;
+    const file = { path, name: basename(path), lanes: await readLabFile(path) };
+    const others = this.state.opened.filter((one) => one.path !== path);
+    if (others.length >= MAX_OPENED)
+      throw new UserError(`At most ${MAX_OPENED} results can be open. Close one first.`);
+    this.#change({ opened: [...others, file] });
   }
 
-  closeOpened(): void {
-    this.#change({ opened: [] });
+  closeOpened(path: string): void {
+    this.#change({ opened: this.state.opened.filter((one) => one.path !== path) });
   }
 
   #change(change: Partial<LabState>): void {

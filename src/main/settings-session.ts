@@ -7,6 +7,7 @@ import type { Monitor } from '../monitor/monitor.ts';
 import { parseAddress } from '../outputs/chat-formats.ts';
 import { UserError } from '../system/user-error.ts';
 import { confirm } from './confirm.ts';
+import { send } from './ipc.ts';
 import type { SettingsFile } from './settings-file.ts';
 
 /** Puts the settings into effect. */
@@ -14,15 +15,24 @@ export class SettingsSession {
   readonly #window: BrowserWindow;
   readonly #monitor: Monitor;
   readonly #file: SettingsFile;
+  #warning: string | null = null;
 
   constructor(window: BrowserWindow, monitor: Monitor, file: SettingsFile) {
     this.#window = window;
     this.#monitor = monitor;
     this.#file = file;
+    file.watch(() => this.#apply());
+  }
+
+  /** For trouble with a setting that is well formed. It stands until the next change. */
+  warn(message: string): void {
+    this.#warning = message;
+    send(this.#window, 'settings', this.state());
   }
 
   state(): SettingsState {
-    const { current, problem } = this.#file;
+    const { current } = this.#file;
+    const problem = this.#file.problem ?? this.#warning;
     try {
       const days = keepDays(this.#monitor.dir, current.keepDays);
       return { preferences: current, keptDays: days === Infinity ? null : days, problem };
@@ -47,11 +57,9 @@ export class SettingsSession {
     };
     if (keepsLess && !(await confirm(this.#window, question))) return this.state();
     this.#file.change(change);
-    this.#file.problem = null;
-    nativeTheme.themeSource = this.#file.current.theme;
-    this.#monitor.watchAlso(this.#file.current);
-    if (keepsLess)
-      await this.#prune().catch((error: unknown) => (this.#file.problem = messageOf(error)));
+    this.#warning = null;
+    this.#apply();
+    if (keepsLess) await this.#prune().catch((error: unknown) => this.warn(messageOf(error)));
     return this.state();
   }
 
@@ -61,7 +69,14 @@ export class SettingsSession {
     setTimeout(() => void this.pruneDaily(), DAY_MS).unref();
   }
 
+  #apply(): void {
+    nativeTheme.themeSource = this.#file.current.theme;
+    this.#monitor.watchAlso(this.#file.current);
+    send(this.#window, 'settings', this.state());
+  }
+
   async #prune(): Promise<void> {
+    this.#file.reload();
     await this.#monitor.prune(this.state().keptDays ?? Infinity);
   }
 }

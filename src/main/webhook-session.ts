@@ -12,8 +12,11 @@ export async function testWebhook(address: string): Promise<void> {
 }
 
 /** Tells the webhook in the settings, whichever that is at the time. */
-export function relayAlerts(monitor: Monitor, settings: SettingsFile): void {
-  const warn = (message: string): void => void (settings.problem = message);
+export function relayAlerts(
+  monitor: Monitor,
+  settings: SettingsFile,
+  warn: (message: string) => void,
+): void {
   let known: { address: string; webhook: Webhook | null } = { address: '', webhook: null };
   function current(): Webhook | null {
     const address = settings.current.webhook;

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { BrowserWindow, nativeTheme, screen } from 'electron';
 import { APP_URL } from './app-protocol.ts';
+import { send } from './ipc.ts';
 import type { SettingsFile } from './settings-file.ts';
 
 const SETTLED_MS = 500;
@@ -39,6 +40,13 @@ export function createWindow(settings: SettingsFile): BrowserWindow {
   });
   void window.loadURL(`${APP_URL}index.html`);
   return window;
+}
+
+/** Brings the window to the front, on a run if one is given. */
+export function reveal(window: BrowserWindow, id?: string): void {
+  if (window.isMinimized()) window.restore();
+  window.show();
+  if (id) send(window, 'reveal', id);
 }
 
 function rememberSize(window: BrowserWindow, settings: SettingsFile): void {

@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import type { OutputPiece } from '../core/contracts/app-contract.ts';
 import { commandSpec, type CommandSpec } from '../core/contracts/command-spec.ts';
 import type { HostStatus, PlacesSpec } from '../core/contracts/hosts.ts';
 import type { Problem, RunsUpdate } from '../core/contracts/runs-update.ts';
@@ -14,7 +15,7 @@ import { newRunId } from '../system/new-run.ts';
 import { LAST_OUTPUT_BYTES, resolveRunDir } from '../system/run-files.ts';
 import { spawnNode, type Spawn } from '../system/runner-process.ts';
 import { askWhy, type WhyOptions } from './control/asking.ts';
-import { startDetached } from './control/detached-command.ts';
+import { startDetached, typeInto } from './control/detached-command.ts';
 import { copyLogIn, deleteRuns, expiredRuns } from './control/housekeeping.ts';
 import { JobCancels } from './control/job-cancels.ts';
 import { cancelRuns, killAfterGrace, killWriter } from './control/stopping.ts';
@@ -23,6 +24,7 @@ import { Workloads } from './control/workloads.ts';
 import { exportLog, type ExportFormat } from './follow/export.ts';
 import type { FollowedRun } from './follow/followed-run.ts';
 import { Histories } from './follow/histories.ts';
+import { outputFrom, plainOutput } from './follow/output.ts';
 import { readPicture } from './follow/picture.ts';
 import { Places } from './places/places.ts';
 import { RunIndex } from './run-index.ts';
@@ -38,6 +40,8 @@ export interface MonitorOptions extends Partial<PlacesSpec> {
   fold?: boolean;
   /** Also asks hosts for their GPUs' figures. */
   hostSensors?: boolean;
+  /** Shows a host's runs as they last were, if it cannot be reached at the start. */
+  lastKnown?: boolean;
   spawn?: Spawn;
 }
 
@@ -70,7 +74,8 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
       removed: (id: string): void => (this.#index.removed(id), this.#updates.schedule()),
       troubled: (): void => this.#updates.schedule(),
     };
-    this.#places = new Places(this.dir, listener, options.hostSensors ?? false);
+    const { hostSensors: sensors = false, lastKnown = false } = options;
+    this.#places = new Places(this.dir, listener, { sensors, lastKnown });
     this.#rowIds = options.fold ? new StoredRowIds(this.dir) : null;
     this.#index = new RunIndex(this.#places, this.#rowIds);
     this.#jobCancels = new JobCancels(this.#index);
@@ -156,9 +161,9 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
     await deleteRuns(await this.#reachAll(id), (one) => this.#places.remove(one));
   }
 
-  /** Deletes the user's ended runs that are older than `days`, and returns how many. */
-  async prune(days: number): Promise<number> {
-    const expired = await expiredRuns(this.#places.own.runs.values(), days);
+  /** Deletes the user's runs that are older than `days`, and returns how many. Lost ones get notice first. */
+  async prune(days: number, options: { lostAtOnce?: boolean } = {}): Promise<number> {
+    const expired = await expiredRuns(this.#places.own, days, options);
     await tryEach(expired, ({ id }) => this.delete(id));
     return expired.length;
   }
@@ -206,6 +211,22 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
   /** The end of what a command has printed, where `exec` could keep it. */
   async output(id: string): Promise<string | null> {
     return (await this.#reach(id)).sideFiles.read('.out', LAST_OUTPUT_BYTES);
+  }
+
+  /** A piece of what it has printed, from a byte on, as its terminal got it. */
+  async outputFrom(id: string, from: number): Promise<OutputPiece | null> {
+    return outputFrom((await this.#reach(id)).sideFiles, from);
+  }
+
+  /** All that is kept of it, as plain text. */
+  async *plainOutput(id: string): AsyncIterable<string> {
+    yield* plainOutput((await this.#reach(id)).sideFiles);
+  }
+
+  /** Types into the terminal of a live command that `exec` of this class started, if it is one. */
+  async type(id: string, keys: string): Promise<boolean> {
+    const { place, files } = this.#index.run(id);
+    return place === null && typeInto(files.keys, keys);
   }
 
   /** Where a live run or job is. For one that has ended, the last answer, or null. */

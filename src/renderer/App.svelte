@@ -1,16 +1,19 @@
 <script lang="ts">
   import CircleHelp from '@lucide/svelte/icons/circle-question-mark';
+  import { tick } from 'svelte';
   import Banner from './components/Banner.svelte';
   import KeyHelp from './components/KeyHelp.svelte';
   import Logo from './components/Logo.svelte';
   import { act, onAction } from './lib/actions.ts';
   import { alert, attempt } from './lib/alert.svelte.ts';
   import { on, request } from './lib/backend.ts';
-  import { isShortcut } from './lib/keys.ts';
+  import { focusPage } from './lib/focus.ts';
+  import { ignoreSecondClick, isShortcut } from './lib/keys.ts';
   import { machine } from './lib/machine.svelte.ts';
   import { runs } from './lib/runs.svelte.ts';
   import { settings } from './lib/settings.svelte.ts';
   import { openRun, PAGES, view } from './lib/view.ts';
+  import CompareView from './views/compare/CompareView.svelte';
   import RunDetail from './views/detail/RunDetail.svelte';
   import DoctorView from './views/doctor/DoctorView.svelte';
   import LabView from './views/lab/LabView.svelte';
@@ -21,8 +24,18 @@
 
   const openedRun = $derived(view.openId === null ? undefined : runs.byId.get(view.openId));
 
+  const isComparing = $derived(view.comparedIds.filter((id) => runs.byId.has(id)).length > 1);
+  const shown = $derived(view.page === 'Runs' ? (openedRun?.id ?? isComparing) : view.page);
+  let main: HTMLElement;
+
+  $effect(() => {
+    void shown;
+    main.scrollTop = 0;
+    void tick().then(focusPage);
+  });
+
   function goTo(page: (typeof PAGES)[number]): void {
-    if (view.page === page) view.openId = null;
+    if (view.page === page) [view.openId, view.comparedIds] = [null, []];
     view.page = page;
     alert.message = null;
   }
@@ -51,7 +64,11 @@
   void attempt(runs.attach()).then(() => machine.probe());
 </script>
 
-<svelte:window {onkeydown} />
+<svelte:window
+  {onkeydown}
+  onclickcapture={ignoreSecondClick}
+  onmousedowncapture={ignoreSecondClick}
+/>
 
 <header>
   <Logo />
@@ -71,10 +88,16 @@
   </button>
 </header>
 
-<main>
-  {#if alert.message}
-    <Banner tone="failed" ondismiss={() => (alert.message = null)}>{alert.message}</Banner>
-  {/if}
+{#if alert.message}
+  <aside aria-label="Message" aria-live="polite">
+    <Banner tone={alert.failed ? 'failed' : 'note'} ondismiss={() => (alert.message = null)}>
+      {alert.message}
+    </Banner>
+  </aside>
+{/if}
+
+<!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls) -->
+<main bind:this={main} tabindex="0">
   {#if settings.state?.problem}<Banner tone="stalled">{settings.state.problem}</Banner>{/if}
   {#if view.page === 'Lab'}
     <LabView />
@@ -84,6 +107,8 @@
     <SettingsView />
   {:else if openedRun}
     {#key openedRun.id}<RunDetail run={openedRun} />{/key}
+  {:else if isComparing}
+    <CompareView />
   {:else}
     <RunsView />
   {/if}
@@ -124,5 +149,15 @@
     min-height: 0;
     padding: 16px var(--gutter) var(--gutter);
     overflow-y: auto;
+    outline: none;
+  }
+  aside {
+    padding: 12px var(--gutter) 0;
+  }
+  @media (height < 600px) {
+    main {
+      gap: 10px;
+      padding-block: 10px;
+    }
   }
 </style>

@@ -1,15 +1,55 @@
+import { spawnSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { throttlesOf, type Sensors } from '../core/gpu/sensors.ts';
+import { silentCard, throttlesOf, type Sensors } from '../core/gpu/sensors.ts';
+import {
+  IDENTITY_QUESTION,
+  parseIdentities,
+  UNIDENTIFIED,
+  type Identity,
+} from '../core/gpu/users.ts';
 import type { Addon } from './addon.ts';
 
-type Raw = Omit<Sensors, 'throttledBy'> & { throttleMask: number | null };
+type Raw = Omit<Sensors, 'throttledBy' | 'users' | 'problem'> & {
+  throttleMask: number | null;
+  users?: { pid: number; memoryBytes?: number }[];
+};
+
+const IDENTITY_MS = 2000;
+
+/** Each is asked about once, for as long as it stays on a card. */
+let identities = new Map<number, Identity>();
+
+function identify(pids: number[]): void {
+  const fresh = pids.filter((pid) => !identities.has(pid));
+  const script = `pids='${fresh.join(' ')}'\n${IDENTITY_QUESTION}`;
+  const asked =
+    fresh.length > 0 && process.platform === 'linux'
+      ? spawnSync('sh', ['-c', script], { encoding: 'utf8', timeout: IDENTITY_MS })
+      : null;
+  const found = parseIdentities(asked?.stdout ?? '');
+  identities = new Map(
+    pids.map((pid) => [pid, identities.get(pid) ?? found.get(pid) ?? UNIDENTIFIED]),
+  );
+}
 
 export function readSensors(addon: Addon): Sensors[] {
-  const { cards } = JSON.parse(addon.readSensors()) as { cards: Raw[] };
-  return cards.map(({ throttleMask, ...card }) => ({
-    ...card,
-    throttledBy: throttlesOf(throttleMask),
-  }));
+  const { cards, silent } = JSON.parse(addon.readSensors()) as { cards: Raw[]; silent: number[] };
+  identify(cards.flatMap(({ users = [] }) => users.map(({ pid }) => pid)));
+  return cards.map(({ throttleMask, users, ...card }, index) =>
+    silent.includes(index)
+      ? { ...silentCard(String(index)), uuid: card.uuid ?? null }
+      : {
+          ...card,
+          problem: null,
+          throttledBy: throttlesOf(throttleMask),
+          users:
+            users?.map(({ pid, memoryBytes = null }) => ({
+              pid,
+              memoryBytes,
+              ...(identities.get(pid) ?? UNIDENTIFIED),
+            })) ?? null,
+        },
+  );
 }
 
 /** Reports until the process is killed, or at once returns none where NVML has no cards. */

@@ -55,6 +55,8 @@ export interface RunFiles {
   picture: string;
   /** A command's output, or the end of it. */
   output: string;
+  /** A named pipe into the terminal of a live command that the window started. */
+  keys: string;
   /** On Windows only. */
   signOfLife: string;
   /** Of a Python run: empty, until its process gets a SIGTERM. */
@@ -72,6 +74,7 @@ export function runFiles(dir: string, id: string): RunFiles {
     cancel: stem + CANCEL_SUFFIX,
     picture: `${stem}.png`,
     output: `${stem}.out`,
+    keys: `${stem}.keys`,
     signOfLife: `${stem}.alive`,
     term: stem + TERM_SUFFIX,
     ask: `${stem}.ask`,

@@ -21,6 +21,7 @@ export const NATIVE_PATHS = {
   inject: shipped('out/native/warpwatch-inject.so'),
   preload: shipped('out/native/warpwatch-preload.so'),
   start: shipped('out/native/warpwatch-start'),
+  terminal: shipped('out/native/warpwatch-terminal'),
   patch: shipped('out/native/block-exit.fatbin'),
 };
 

@@ -22,6 +22,18 @@ describeOnGpu('NVML', () => {
       run.json().find(({ elapsedSeconds }) => elapsedSeconds > 2.5),
     );
     const ours = (await cli(['devices', '--json'])).json().find(({ uuid }) => uuid === deviceUuid);
+    const { pid } = run.json().at(-1);
+    const apps = execFileSync('nvidia-smi', [
+      '-i',
+      deviceUuid,
+      '--query-compute-apps=pid,used_memory',
+      '--format=csv,noheader,nounits',
+    ]);
+    expect(ours.users.map((one) => `${one.pid}, ${one.memoryBytes / 2 ** 20}\n`).join('')).toBe(
+      String(apps),
+    );
+    // In a container the driver may give other PIDs, and then no process may be named.
+    for (const user of ours.users) expect(user.command !== null).toBe(user.pid === pid);
     const query = `--query-gpu=${FIELDS.map(([, name]) => name)}`;
     const answer = execFileSync('nvidia-smi', [
       '-i',

@@ -34,6 +34,7 @@ describe('devices, on described machines', () => {
     runtimeVersion: 13000,
     driverVersion: 13000,
     oldestArchitecture: 75,
+    architectures: [75, 80, 90],
     error: null,
     visibleDevices: null,
     installedGpus: 1,

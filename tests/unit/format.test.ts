@@ -13,7 +13,7 @@ test.each([
 test.each([
   [null, '–'],
   [59.9, '0:59'],
-  [3723, '1:02:03'],
+  [3723, '1h 02m'],
   [187_200, '2d 04h'],
 ])('%s seconds read %s', (seconds, text) => expect(formatDuration(seconds)).toBe(text));
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { chooseGpu } from '../../src/core/gpu/gpus.ts';
+import { chooseGpu, obstacleOfGpu } from '../../src/core/gpu/gpus.ts';
 
 const card = (index, architecture) => ({ index, name: 'Card', architecture, mapsHostMemory: true });
 const facts = (changes) => ({
@@ -7,6 +7,7 @@ const facts = (changes) => ({
   runtimeVersion: 13000,
   driverVersion: 13000,
   oldestArchitecture: 75,
+  architectures: [75, 80, 90],
   error: null,
   devices: [],
   visibleDevices: null,
@@ -15,7 +16,7 @@ const facts = (changes) => ({
 });
 
 test.each([
-  [{ builtWithCuda: false }, /nvcc was not found/],
+  [{ builtWithCuda: false }, /no working nvcc/],
   [{ builtWithCuda: false, platform: 'darwin' }, /macOS/],
   [{ driverVersion: 0, error: { code: 35 } }, /No NVIDIA driver/],
   [{ driverVersion: 12040, error: { code: 35 } }, /supports CUDA 12\.4.*needs 13\.0/],
@@ -32,4 +33,15 @@ test('the first usable GPU is chosen, but a named one is never swapped for anoth
   expect(chooseGpu(mixed, null).index).toBe(1);
   expect(chooseGpu(mixed, 0).cause).toMatch(/no code/);
   expect(chooseGpu(mixed, 2).fix).toBe('Choose from 0 (Card), 1 (Card).');
+});
+
+test('a card with no machine code needs a driver that can compile PTX', () => {
+  const facts = { oldestArchitecture: 61, architectures: [61, 80, 90], runtimeVersion: 12090 };
+  const obstacleOf = (architecture, driverVersion) =>
+    obstacleOfGpu(
+      { ...facts, driverVersion },
+      { name: 'card', architecture, mapsHostMemory: true },
+    );
+  expect(obstacleOf(75, 12020).fix).toContain('CUDAARCHS=75');
+  expect([obstacleOf(75, 12090), obstacleOf(86, 12020)]).toEqual([null, null]);
 });

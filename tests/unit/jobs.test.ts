@@ -293,7 +293,7 @@ describe('the time limit', () => {
 
 test('Slurm’s answer is read', () => {
   const text =
-    'cluster|alpha\n1|RUNNING|2-03:04:05\n2|RUNNING|UNLIMITED\n3|TIMEOUT|INVALID\n3.0|CANCELLED\n4|CANCELLED by 1000\n5|FAILED\n5.0|OUT_OF_MEMORY\n6|RUNNING|0:59\nerror: no\n';
+    'cluster|alpha\nqueue|1|RUNNING|2-03:04:05\nqueue|2|RUNNING|UNLIMITED\nqueue|3|TIMEOUT|INVALID\nqueue|6|RUNNING|0:59\n3.0|CANCELLED\n4|CANCELLED by 1000\n5|FAILED\n5.0|OUT_OF_MEMORY\nerror: no\n';
   const { cluster, jobs } = parseSlurmAnswer(text);
   expect([
     cluster,
@@ -304,9 +304,9 @@ test('Slurm’s answer is read', () => {
       '1 RUNNING 183845',
       '2 RUNNING Infinity',
       '3 TIMEOUT null',
+      '6 RUNNING 59',
       '4 CANCELLED null',
       '5 OUT_OF_MEMORY null',
-      '6 RUNNING 59',
     ],
   ]);
 });

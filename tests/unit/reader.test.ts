@@ -148,7 +148,7 @@ describe('whatever a log holds', () => {
     const facts = (tracker) => ({ ...tracker.snapshot(UNOBSERVED), notes: null, rate: null });
     const holds = (lines, last) => {
       const skimmed = new RunTracker('id');
-      const reader = Object.assign(new LogReader(skimmed.take.bind(skimmed)), { skims: true });
+      const reader = Object.assign(new LogReader(skimmed.take.bind(skimmed)), { skims: 'ended' });
       reader.push(Buffer.from(jsonLines([...lines, last])));
       expect(facts(skimmed)).toEqual(facts(track([...lines, last])));
     };

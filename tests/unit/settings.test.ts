@@ -9,7 +9,7 @@ import { startProgram } from '../support/processes.ts';
 const SAVED = readFileSync('tests/fixtures/settings-format-1.json', 'utf8');
 
 test('a file that was edited on Windows is the same', () => {
-  expect(parseSettings(`\ufeff${SAVED.replaceAll('\n', '\r\n')}`)).toEqual({
+  expect(parseSettings(`\ufeff${SAVED.replaceAll('\n', '\r\n')}`)).toMatchObject({
     settings: { ...DEFAULT_SETTINGS, ...JSON.parse(SAVED) },
     wrong: [],
   });
@@ -19,12 +19,13 @@ test('one wrong setting costs no other, and a later version’s are kept', () =>
   const path = join(freshDir(), 'settings.json');
   writeFileSync(path, JSON.stringify({ ...JSON.parse(SAVED), theme: 'sepia', later: 1 }));
   const file = new SettingsFile(path);
-  expect(file.problem).toContain('theme');
+  expect(file.problem).toContain('"theme" is not in use');
+  expect(file.current).toMatchObject({ theme: 'system', hosts: JSON.parse(SAVED).hosts });
   file.change({ notifications: true });
   expect(JSON.parse(readFileSync(path, 'utf8'))).toEqual({
     ...DEFAULT_SETTINGS,
     ...JSON.parse(SAVED),
-    theme: 'system',
+    theme: 'sepia',
     notifications: true,
     later: 1,
   });

@@ -2,6 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
 import type { Snapshot } from '../../core/snapshot/snapshot.ts';
 import { isLive } from '../../core/verdict/state.ts';
+import { cancelEarly } from '../../monitor/control/early-cancel.ts';
+import { resolveRunDir } from '../../system/run-files.ts';
 import { followRun } from '../follow-run.ts';
 import { openRun } from '../open-run.ts';
 import { idArgument, jsonOption, type CommonOptions } from '../options.ts';
@@ -27,7 +29,11 @@ async function cancel(
   options: CommonOptions & PlacesOptions & { force?: boolean },
   command: Command,
 ): Promise<void> {
-  const { monitor, id } = await openRun(name, placesOf(options, command));
+  const where = placesOf(options, command);
+  const isLocal = where.folders.length + where.hosts.length === 0;
+  const wasAsked =
+    isLocal && !options.force && (await cancelEarly(resolveRunDir(where.dir), name.trim()));
+  const { monitor, id } = await openRun(name, where);
   try {
     const before = monitor.snapshot(id);
     const wasLive = isLive(before.state);
@@ -50,7 +56,7 @@ async function cancel(
       console.error(`It has not stopped yet. If it never does, ${remedy}.`);
     } else if (run.state === 'lost') {
       console.error('The run is lost. If its writer comes back, it will find the request.');
-    } else if (!wasLive && !options.force) {
+    } else if (!wasLive && !wasAsked && !options.force) {
       console.error('The run had already ended.');
     }
   } finally {

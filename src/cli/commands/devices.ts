@@ -1,6 +1,6 @@
 import { Command } from 'commander';
-import { UNKNOWN } from '../../core/words/format.ts';
-import { formatThrottle, sensorFacts } from '../../core/words/sensors.ts';
+import { formatBytes, UNKNOWN } from '../../core/words/format.ts';
+import { formatThrottle, formatUser, sensorFacts } from '../../core/words/sensors.ts';
 import { readHostSensors } from '../../monitor/places/ssh/host-sensors.ts';
 import { readSensors } from '../../probes/sensors.ts';
 import { spawnNode } from '../../system/runner-process.ts';
@@ -11,7 +11,9 @@ import { paint } from '../terminal/screen.ts';
 
 export function devicesCommand(): Command {
   const command = new Command('devices')
-    .description('show each GPU’s load, memory, heat, power and clock, and what slows it')
+    .description(
+      'show each GPU’s load, memory, heat, power and clock, what slows it and who uses it',
+    )
     .addOption(jsonOption())
     .action(devices);
   return addHostOptions(command);
@@ -46,7 +48,13 @@ async function devices(options: CommonOptions & PlacesOptions, command: Command)
     console.log(
       `${card.name ?? UNKNOWN}${card.place ? ` on ${card.place}` : ''}  ${paint(process.stdout, 'dim', card.uuid ?? '')}`,
     );
+    if (card.problem) {
+      console.log(`  ${paint(process.stdout, 'red', card.problem)}`);
+      continue;
+    }
     for (const [label, value] of sensorFacts(card)) console.log(`  ${label.padEnd(8)}${value}`);
     if (throttle) console.log(`  ${paint(process.stdout, 'yellow', throttle)}`);
+    for (const user of card.users ?? [])
+      console.log(`  ${'Used by'.padEnd(8)}${formatUser(user)}, ${formatBytes(user.memoryBytes)}`);
   }
 }

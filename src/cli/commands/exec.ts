@@ -15,6 +15,8 @@ interface ExecOptions extends NightOptions, ProgressOptions {
   kernel?: string[];
   stallAfter?: number;
   name?: string;
+  typed?: string;
+  columns?: number;
   id?: string;
   quiet?: boolean;
   dir?: string;
@@ -36,6 +38,8 @@ export function execCommand(): Command {
       limit,
     )
     .option('--name <name>', 'the run’s name (default: the command)')
+    .addOption(new Option('--typed <line>', 'the line that the window was given').hideHelp())
+    .addOption(new Option('--columns <count>', 'its terminal’s width').argParser(Number).hideHelp())
     .option('--id <id>', 'the run’s id, for scripts (default: a random one)', plainId)
     .option(
       '--keep-output',
@@ -77,7 +81,7 @@ function plainId(text: string): string {
 }
 
 async function exec(command: string[], options: ExecOptions, own: Command): Promise<void> {
-  const { blocks, kernel = [], quiet = false, keepOutput, dir, id, name } = options;
+  const { blocks, kernel = [], quiet = false, keepOutput, dir, id, name, typed } = options;
   const view = new ExecView(process.stderr, quiet);
   const { warn, marksTerminal } = view;
   const webhook = webhookOf(options, own, warn);
@@ -93,6 +97,8 @@ async function exec(command: string[], options: ExecOptions, own: Command): Prom
       dir,
       id,
       name,
+      typed,
+      columns: options.columns,
     },
     {
       warn,

@@ -1,5 +1,4 @@
 import { Command } from 'commander';
-import { CUDA_ERRORS } from '../../core/gpu/cuda-error-texts.ts';
 import { findCudaError } from '../../core/gpu/cuda-errors.ts';
 import { plainText } from '../../core/log/text.ts';
 import { explanationFacts } from '../../core/words/cuda-errors.ts';
@@ -20,9 +19,8 @@ function explain(words: string[], { json }: CommonOptions): void {
   const query = words.join(' ');
   const error = findCudaError(query);
   if (!error) {
-    const known = CUDA_ERRORS.map(({ code }) => code).join(', ');
     throw new UserError(
-      `There is no explanation for "${plainText(query, 100)}". There are ones for ${known}.`,
+      `There is no explanation for "${plainText(query, 100)}". Give a CUDA error’s code or name, such as 700 or cudaErrorIllegalAddress.`,
     );
   }
   if (json) return console.log(JSON.stringify(error));

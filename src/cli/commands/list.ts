@@ -1,12 +1,14 @@
 import { Command } from 'commander';
 import { allProblems } from '../../core/contracts/runs-update.ts';
+import { matches } from '../../core/listing/filter.ts';
 import type { Snapshot } from '../../core/snapshot/snapshot.ts';
 import { formatError } from '../../core/words/format.ts';
 import { Monitor } from '../../monitor/monitor.ts';
 import { EXIT } from '../exit-codes.ts';
+import { addFilterOptions, filterOf, type FilterOptions } from '../filter-options.ts';
 import { jsonOption } from '../options.ts';
 import { addPlaceOptions, placesOf, type PlacesOptions } from '../place-options.ts';
-import { addRankOptions, folds, withoutFolded, type RankOptions } from '../rank-options.ts';
+import { addRankOptions, folds, type RankOptions } from '../rank-options.ts';
 import { runTable } from '../terminal/run-table.ts';
 import { remarkLines, warningLines } from '../terminal/run-text.ts';
 
@@ -17,28 +19,48 @@ export function listCommand(): Command {
     .description('show every run once, newest first')
     .addOption(jsonOption())
     .action(list);
-  return addRankOptions(addPlaceOptions(command));
+  return addRankOptions(addPlaceOptions(addFilterOptions(command)));
 }
 
-async function list(options: PlacesOptions & RankOptions, command: Command): Promise<void> {
+async function list(
+  options: PlacesOptions & RankOptions & FilterOptions,
+  command: Command,
+): Promise<void> {
   const { json } = options;
-  const monitor = new Monitor({ ...placesOf(options, command), fold: folds(options) });
+  const where = placesOf(options, command);
+  const filter = filterOf(options, where, command);
+  const monitor = new Monitor({ ...where, fold: folds(options) });
   await monitor.read();
-  const present = withoutFolded(monitor.present(), options);
-  const [runs, problems] = [present.runs, allProblems(present)];
+  const present = monitor.present();
+  const rows = folds(options) ? ownRows(present.runs) : present.runs;
+  const [runs, problems] = [rows.filter((run) => matches(run, filter)), allProblems(present)];
   await monitor.close();
 
   if (runs.length > 0) {
     const lines = json
       ? runs.map((run) => JSON.stringify(run))
-      : [...runTable(process.stdout, runs), ...remarkLines(runs), ...failureLines(runs)];
+      : [
+          ...runTable(process.stdout, runs, { showStart: true }),
+          ...remarkLines(runs),
+          ...failureLines(runs),
+        ];
     process.stdout.write(`${lines.join('\n')}\n`);
+  } else if (rows.length > 0) {
+    console.error(
+      `No run matches. Without the filters there ${rows.length === 1 ? 'is 1' : `are ${rows.length}`}.`,
+    );
   } else if (problems.length === 0) {
     console.error(`No runs in ${monitor.dir}. Start one with "warpwatch run photons".`);
   }
   for (const line of flawLines(runs)) console.error(`warpwatch: ${line}`);
   for (const { path, message } of problems) console.error(`warpwatch: ${path}: ${message}`);
   if (problems.some(({ isPlace }) => isPlace)) process.exitCode = EXIT.failed;
+}
+
+/** A nested run whose outer one has been deleted has its own. */
+function ownRows(runs: Snapshot[]): Snapshot[] {
+  const ids = new Set(runs.map(({ id }) => id));
+  return runs.filter(({ foldedInto }) => !ids.has(foldedInto ?? ''));
 }
 
 function flawLines(runs: Snapshot[]): string[] {

@@ -5,8 +5,9 @@ import { dirOption, type CommonOptions } from '../options.ts';
 
 export function pruneCommand(): Command {
   return new Command('prune')
-    .description('delete your ended runs that are older than the retention rule keeps')
+    .description('delete your runs that are older than the retention rule keeps')
     .option('--days <n>', 'keep this many days instead', wholeDays)
+    .option('--lost', 'also delete lost runs of that age now, without the usual wait')
     .addOption(dirOption())
     .action(prune);
 }
@@ -17,11 +18,15 @@ function wholeDays(text: string): number {
   return Number(text);
 }
 
-async function prune({ dir, days }: CommonOptions & { days?: number }): Promise<void> {
+async function prune({
+  dir,
+  days,
+  lost,
+}: CommonOptions & { days?: number; lost?: boolean }): Promise<void> {
   const monitor = new Monitor({ dir });
   const kept = days ?? keepDays(monitor.dir);
   if (kept === Infinity) return console.log('Runs in this folder are kept for ever. Add --days.');
   await monitor.read();
-  const removed = await monitor.prune(kept).finally(() => monitor.close());
-  console.log(`Ended runs older than ${kept} days that were deleted: ${removed}.`);
+  const removed = await monitor.prune(kept, { lostAtOnce: lost }).finally(() => monitor.close());
+  console.log(`Runs older than ${kept} days that were deleted: ${removed}.`);
 }

@@ -2,6 +2,7 @@ import { plainText } from '../../core/log/text.ts';
 import { fractionOf, type Snapshot } from '../../core/snapshot/snapshot.ts';
 import type { RunState } from '../../core/verdict/state.ts';
 import { formatActivity } from '../../core/words/activity.ts';
+import { formatStart } from '../../core/words/dates.ts';
 import {
   formatAmount,
   formatDevice,
@@ -42,6 +43,7 @@ const COLUMNS = {
   id: { title: 'ID', text: (run) => plainText(run.id, 64), width: { upTo: 32 } },
   state: { title: 'STATE', text: (run) => run.state, width: 10, toned: true },
   name: { title: 'NAME', text: (run) => run.name, width: { upTo: 20 } },
+  started: { title: 'STARTED', text: (run) => formatStart(run.startedAt), width: 16 },
   device: { title: 'DEVICE', text: formatDevice, width: { upTo: 16 } },
   bar: {
     title: '',
@@ -66,10 +68,24 @@ const COLUMNS = {
 
 /** On a narrow terminal, columns go in this order. */
 const EXPENDABLE = ['rate', 'elapsed', 'device', 'value', 'bar', 'id', 'eta'] as const;
+const EXPENDABLE_IN_HISTORY = [
+  'rate',
+  'bar',
+  'device',
+  'value',
+  'elapsed',
+  'started',
+  'id',
+  'eta',
+] as const;
 
 /** A heading, then a line for each run, none wider than the screen. */
-export function runTable(screen: Screen, runs: Snapshot[], { showId = true } = {}): string[] {
-  const widths = [...layOut(screen, runs, showId)];
+export function runTable(
+  screen: Screen,
+  runs: Snapshot[],
+  { showId = true, showStart = false } = {},
+): string[] {
+  const widths = [...layOut(screen, runs, { showId, showStart })];
   const line = (cell: (column: Column, width: number) => string): string =>
     widths.map(([column, width]) => cell(column, width)).join(GAP);
   const heading = line((column, width) => fit(column.title, width, column.align));
@@ -82,7 +98,11 @@ export function runTable(screen: Screen, runs: Snapshot[], { showId = true } = {
   return [paint(screen, 'dim', heading), ...rows];
 }
 
-function layOut(screen: Screen, runs: Snapshot[], showId: boolean): Map<Column, number> {
+function layOut(
+  screen: Screen,
+  runs: Snapshot[],
+  { showId, showStart }: { showId: boolean; showStart: boolean },
+): Map<Column, number> {
   const naturalWidth = ({ title, text, width }: Column): number => {
     if (typeof width === 'number') return width;
     const widest = runs.reduce((most, run) => Math.max(most, columnsOf(text(run, 0))), 0);
@@ -95,9 +115,11 @@ function layOut(screen: Screen, runs: Snapshot[], showId: boolean): Map<Column, 
     [...widths.values()].reduce((left, width) => left - width - GAP.length, widthOf(screen) + 1);
 
   if (runs.every((run) => !formatValues(run, 1))) widths.delete(COLUMNS.value);
+  if (!showStart) widths.delete(COLUMNS.started);
   if (!showId) widths.delete(COLUMNS.id);
   if (!screen.isTTY) widths.delete(COLUMNS.bar);
-  for (const name of EXPENDABLE) if (spare() < 0) widths.delete(COLUMNS[name]);
+  for (const name of showStart ? EXPENDABLE_IN_HISTORY : EXPENDABLE)
+    if (spare() < 0) widths.delete(COLUMNS[name]);
   if (widths.has(COLUMNS.bar)) widths.set(COLUMNS.bar, Math.min(MAX_BAR, MIN_BAR + spare()));
   return widths;
 }

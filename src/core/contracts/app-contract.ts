@@ -6,6 +6,7 @@ import type { Knobs, Lane } from '../lab/lane.ts';
 import type { Detail, Span } from '../snapshot/detail.ts';
 import type { Why } from '../why/model.ts';
 import type { CommandSpec } from './command-spec.ts';
+import type { HostSpec } from './hosts.ts';
 import type { RunsUpdate } from './runs-update.ts';
 import type { Preferences } from './settings.ts';
 import type { WorkloadSpec } from './workloads.ts';
@@ -16,11 +17,18 @@ export interface DetailQuery {
   otherId: string | null;
 }
 
+export interface OutputPiece {
+  from: number;
+  bytes: Uint8Array;
+  /** Of all the output so far. */
+  size: number;
+}
+
 export interface LabState {
   running: boolean;
   lanes: Lane[];
-  /** From a saved file. */
-  opened: Lane[];
+  /** From saved files. */
+  opened: { path: string; name: string; lanes: Lane[] }[];
 }
 
 export interface DoctorState {
@@ -47,7 +55,9 @@ export interface Requests {
   machine(nothing: null): Machine;
   launch(spec: WorkloadSpec): string;
   exec(spec: CommandSpec): string;
-  output(id: string): string | null;
+  output(query: { id: string; from: number }): OutputPiece | null;
+  /** Whether the command has a terminal to type into. */
+  type(what: { id: string; keys: string }): boolean;
   /** With `kept` it asks the job nothing. It asks the user first if the run is not stalled. */
   why(query: { id: string; kept: boolean }): Why | null;
   cancel(id: string): void;
@@ -57,20 +67,24 @@ export interface Requests {
   /** The runs in view. */
   focus(ids: string[]): void;
   /** These ask the user first. `openLog` gives the opened run's id. */
-  deleteRun(id: string): void;
-  exportRun(what: { id: string; format: 'csv' | 'json' }): void;
+  deleteRuns(ids: string[]): void;
+  /** Gives words for what was saved. */
+  exportRuns(what: { ids: string[]; format: 'csv' | 'json' }): string | null;
+  saveOutput(id: string): void;
   openLog(nothing: null): string | null;
   /** Also tells if the saved ones could not be read. */
   settings(nothing: null): SettingsState;
   changeSettings(change: Partial<Preferences>): SettingsState;
   testWebhook(address: string): void;
   chooseFolder(nothing: null): string | null;
+  /** Gives words for what it found there. */
+  testHost(host: HostSpec): string;
   reconnect(host: string): void;
   labState(nothing: null): LabState;
   runLab(knobs: Knobs): void;
   saveLab(nothing: null): void;
   openLab(nothing: null): void;
-  closeLab(nothing: null): void;
+  closeLab(path: string): void;
   doctorState(nothing: null): DoctorState;
   runDoctor(nothing: null): void;
   testPeers(nothing: null): void;
@@ -80,9 +94,10 @@ export interface Requests {
 export interface Events {
   runs: RunsUpdate;
   sensors: Sensors[];
+  settings: SettingsState;
   lab: LabState;
   doctor: DoctorState;
-  /** The user clicked a run's notification. */
+  /** The user chose a run outside the window: by its notification, or in the tray. */
   reveal: string;
   menu: MenuAction;
 }

@@ -8,11 +8,13 @@ const text = z
 
 /** A command that is typed into the window. */
 export const commandSpec = z.object({
-  /** For the system's shell. */
+  /** For the user's shell. */
   line: text.min(1, 'Type a command, such as ./solver or python train.py.'),
   /** Where it runs. Empty is the user's home. */
   folder: text,
   blocks: z.boolean(),
+  /** The width of its terminal. */
+  columns: z.int().min(20).max(1000).optional(),
 });
 
 export type CommandSpec = z.output<typeof commandSpec>;

@@ -14,7 +14,7 @@ const text = (most: number) =>
 // ssh puts a name into the user's ProxyCommand, where a shell would read anything else.
 const SSH_DESTINATION = /^(?!-)[\p{L}\p{N}_.@:%/[\]+-]+$/u;
 
-const hostSpec = z
+export const hostSpec = z
   .object({
     name: text(200).min(1, 'Give the host’s name, as you would to ssh.'),
     /** Its folder of logs. Empty is WARPWATCH_DIR there, else the state folder there. */

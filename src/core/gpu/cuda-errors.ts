@@ -1,6 +1,6 @@
 /** Looks up what a CUDA error means. */
 import type { RunError } from '../log/schema.ts';
-import { CUDA_ERRORS, type CudaError } from './cuda-error-texts.ts';
+import { CUDA_ERRORS, UNEXPLAINED_ERRORS, type CudaError } from './cuda-error-texts.ts';
 
 export const explanationOf = (code: number | null): CudaError | null =>
   CUDA_ERRORS.find((error) => error.code === code) ?? null;
@@ -16,10 +16,11 @@ const bare = (name: string): string => squeeze(name).replace(/^(cuda)?(error)?(c
 export function findCudaError(query: string): CudaError | null {
   const text = query.normalize('NFKC').trim();
   const [, digits] = /^(?:cuda)?\s*(?:error)?\s*(?:code)?[\s:=#(]*(\d+)[).]?$/i.exec(text) ?? [];
-  if (digits) return explanationOf(Number(digits));
+  const all = [...CUDA_ERRORS, ...UNEXPLAINED_ERRORS];
+  if (digits) return all.find(({ code }) => code === Number(digits)) ?? null;
   const names = [text, ...(text.match(/cuda_?error\w+/gi) ?? [])].map(bare);
   return (
-    CUDA_ERRORS.find(({ name, driverName }) =>
+    all.find(({ name, driverName }) =>
       [name, driverName].some((one) => one && names.includes(bare(one))),
     ) ??
     CUDA_ERRORS.find(({ says }) => squeeze(text).includes(squeeze(says))) ??

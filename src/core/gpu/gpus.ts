@@ -36,6 +36,8 @@ export interface CudaFacts extends ModeFacts {
   runtimeVersion: number;
   driverVersion: number;
   oldestArchitecture: number;
+  /** Those that the build has machine code for. */
+  architectures: number[];
   error: RunError | null;
   devices: Gpu[];
   /** From NVML, which CUDA_VISIBLE_DEVICES does not affect. The release is null without it. */
@@ -69,6 +71,17 @@ export function obstacleOfGpu(facts: CudaFacts, gpu: Gpu): Obstacle | null {
       id: 'no-code-for-gpu',
       cause: `This build has no code for the ${gpu.name} (sm_${gpu.architecture}).`,
       fix: 'Rebuild with CUDA 12, which reaches cards back to the GTX 10 series.',
+    };
+  }
+  const generationOf = (architecture: number): number => Math.floor(architecture / 10);
+  const hasMachineCode = facts.architectures.some(
+    (one) => one <= gpu.architecture && generationOf(one) === generationOf(gpu.architecture),
+  );
+  if (!hasMachineCode && facts.driverVersion < facts.runtimeVersion) {
+    return {
+      id: 'no-code-for-gpu',
+      cause: `This build has no machine code for the ${gpu.name} (sm_${gpu.architecture}), and the driver is too old to compile any from CUDA ${formatCudaVersion(facts.runtimeVersion)}.`,
+      fix: `Update the driver, or build afresh with CUDAARCHS=${gpu.architecture}.`,
     };
   }
   if (!gpu.mapsHostMemory) {
@@ -105,7 +118,7 @@ export function obstacleWithoutGpus(facts: CudaFacts): Obstacle {
   if (!facts.builtWithCuda) {
     return {
       id: 'no-cuda-in-build',
-      cause: 'Warpwatch was built without CUDA, because nvcc was not found.',
+      cause: 'Warpwatch was built without CUDA, because no working nvcc was found.',
       fix: 'Install the CUDA toolkit, then run "npm run build".',
     };
   }

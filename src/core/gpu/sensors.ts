@@ -2,6 +2,17 @@
 
 type Figure = number | null;
 
+/** A process that computes on a card. */
+export interface GpuUser {
+  pid: number;
+  memoryBytes: Figure;
+  /** These are null for one that cannot be seen from here, as in another container. */
+  user: string | null;
+  command: string | null;
+  /** Its parent, and so on up. */
+  ancestors: number[];
+}
+
 export interface Sensors {
   uuid: string | null;
   name: string | null;
@@ -14,7 +25,28 @@ export interface Sensors {
   clockMhz: Figure;
   maxClockMhz: Figure;
   throttledBy: string[] | null;
+  users: GpuUser[] | null;
+  /** For a card that does not answer. */
+  problem: string | null;
 }
+
+/** `where` is its index or its bus address. */
+export const silentCard = (where: string): Sensors => ({
+  uuid: null,
+  name: `GPU ${where}`,
+  utilisationPercent: null,
+  memoryUsedBytes: null,
+  memoryBytes: null,
+  celsius: null,
+  watts: null,
+  limitWatts: null,
+  clockMhz: null,
+  maxClockMhz: null,
+  throttledBy: null,
+  users: null,
+  problem:
+    'It does not answer, and may have fallen off the bus. Look for Xid messages in dmesg; the machine usually needs a restart.',
+});
 
 // NVML's nvmlClocksEventReason bits. Being idle is one too, and is no throttle.
 const THROTTLES: [mask: number, reason: string][] = [

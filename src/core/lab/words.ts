@@ -1,7 +1,7 @@
 /** What a lane showed, in words and in code, for the window and the terminal alike. */
 import { formatMode } from '../gpu/driver-mode.ts';
 import { shortGpuName, UNKNOWN } from '../words/format.ts';
-import type { Knobs, Lane, LaneName } from './lane.ts';
+import { EARLY_STEPS, type Knobs, type Lane, type LaneName } from './lane.ts';
 
 export const FLUSH_CALLS = { event: 'cudaEventQuery', stream: 'cudaStreamQuery', none: 'no flush' };
 
@@ -50,9 +50,14 @@ export interface CodeLine {
   differs: boolean;
 }
 
-export function laneCode({ flush, endsOn, pollMs }: Knobs): CodeLine[] {
+export function laneCode({ flush, endsOn, pollMs, fence, returnsEarly }: Knobs): CodeLine[] {
   const query = flush === 'stream' ? 'cudaStreamQuery(0)' : 'cudaEventQuery(event)';
   const lines: [text: string, shown: boolean, differs: boolean][] = [
+    ['// the kernel, in each step i:', true, false],
+    [`if (i == ${EARLY_STEPS}) return;`, returnsEarly, false],
+    ['*count = i + 1;', true, false],
+    ['__threadfence_system();', fence, false],
+    ['// the host:', true, false],
     ['kernel<<<1, 1>>>(count);', true, false],
     ['cudaEventRecord(event);', flush === 'event', true],
     ['while (*count < total) {', endsOn === 'counter', false],

@@ -6,7 +6,7 @@ import { plainText, withoutColours } from './text.ts';
 /** A field that is missing or malformed is unknown; it does not spoil its line. */
 export const optional = <T extends z.ZodType>(schema: T) =>
   schema.nullable().default(null).catch(null);
-const text = (maxLength: number) =>
+export const text = (maxLength: number) =>
   z.string().transform((value) => plainText(withoutColours(value), maxLength));
 export const label = text(200);
 export const message = text(2000);

@@ -13,6 +13,15 @@ export const HEARTBEAT_SECONDS = 0.9;
 // or sooner, if the next poll would come after this.
 export const LATEST_HEARTBEAT_SECONDS = 0.95;
 
+// The ranks of a job share this many writes to their logs.
+export const JOB_APPENDS_A_SECOND = 20000;
+export const JOB_SIZE_VARIABLES = [
+  'WORLD_SIZE',
+  'OMPI_COMM_WORLD_SIZE',
+  'PMI_SIZE',
+  'SLURM_STEP_NUM_TASKS',
+];
+
 // A poll this late means that the process or the machine slept.
 export const SUSPENDED_SECONDS = 1.5;
 

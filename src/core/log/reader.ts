@@ -3,12 +3,15 @@ import { MAX_LINE_BYTES, parseLine, type ParsedLine } from './schema.ts';
 
 // Whole samples and block maps, each followed by another sample or map. They are passed over in
 // fixed numbers, so that lines are counted without being looked at twice.
-const SAMPLE = String.raw`\{"t":\d+(?:\.\d+)?,"done":\d+\}\n`;
+const SAMPLE = String.raw`\{"t":\d+(?:\.\d+)?,"done":\d+(?:,"part":0\.\d+)?\}\n`;
 const BLOCKS = String.raw`\{"type":"blocks",[^\n]*\}\n`;
-const SUPERSEDED = [32, 4, 1].map((lines) => ({
-  lines,
-  pattern: new RegExp(`(?:${BLOCKS}|${SAMPLE}(?=\\{"t":|\\{"type":"blocks")){${lines}}`, 'y'),
-}));
+const inRuns = (line: string): { lines: number; pattern: RegExp }[] =>
+  [32, 4, 1].map((lines) => ({ lines, pattern: new RegExp(`(?:${line}){${lines}}`, 'y') }));
+const SUPERSEDED = {
+  ended: inRuns(`${BLOCKS}|${SAMPLE}(?=\\{"t":|\\{"type":"blocks")`),
+  // With no end line, the last sample has the count.
+  lost: inRuns(`${SAMPLE}(?=\\{"t":)`),
+};
 const OVERLONG: ParsedLine = { type: 'broken', flaw: TOO_LONG };
 const NEWLINE = 10;
 
@@ -17,8 +20,8 @@ const decoder = new TextDecoder();
 
 /** Turns a log's bytes, in pieces cut anywhere, into its lines. */
 export class LogReader {
-  /** Passes over what only the run's course needs: for a log that is known to have its last count. */
-  skims = false;
+  /** Passes over what only the run's course needs: for a log that has ended, or whose writer has gone. */
+  skims: keyof typeof SUPERSEDED | null = null;
 
   readonly #onLine: (line: ParsedLine, lineNumber: number) => void;
   #lineNumber = 1;
@@ -48,7 +51,7 @@ export class LogReader {
 
   #takeLines(text: string): void {
     for (let at = 0; at < text.length;) {
-      if (this.skims) at = this.#skim(text, at);
+      if (this.skims) at = this.#skim(text, at, this.skims);
       if (at === text.length) return;
       const end = text.indexOf('\n', at);
       const line = end - at > MAX_LINE_BYTES ? OVERLONG : parseLine(text.slice(at, end));
@@ -58,9 +61,9 @@ export class LogReader {
   }
 
   /** Returns where the next line that matters begins. */
-  #skim(text: string, from: number): number {
+  #skim(text: string, from: number, kind: keyof typeof SUPERSEDED): number {
     let at = from;
-    for (const { lines, pattern } of SUPERSEDED) {
+    for (const { lines, pattern } of SUPERSEDED[kind]) {
       for (pattern.lastIndex = at; pattern.test(text); at = pattern.lastIndex) {
         this.#lineNumber += lines;
       }

@@ -2,7 +2,17 @@
 import { z } from 'zod';
 import { activityLine, kernelsLine } from './activity-schema.ts';
 import { wholePartOf } from './count.ts';
-import { count, grid, instant, label, message, optional, seconds, wholeNumber } from './fields.ts';
+import {
+  count,
+  grid,
+  instant,
+  label,
+  message,
+  optional,
+  seconds,
+  text,
+  wholeNumber,
+} from './fields.ts';
 import { fieldFlaw, syntaxFlaw } from './flaws.ts';
 import { parseObject } from './json-line.ts';
 import { MAX_TRACEBACK } from './protocol.ts';
@@ -34,7 +44,9 @@ const asText = z
   .transform((value) => JSON.stringify(value));
 
 /** JSON has no NaN and no infinity, so they come as text. */
-const anyNumber = z.union([z.number(), z.enum(['NaN', 'Infinity', '-Infinity'])]);
+const anyNumber = z.union([z.number(), z.literal(['NaN', 'Infinity', '-Infinity'])]);
+
+export const MAX_COMMAND = 4000;
 
 const lineSchemas = {
   start: z.object({
@@ -51,6 +63,9 @@ const lineSchemas = {
     backend: optional(label),
     parent: optional(label),
     within: optional(label),
+    command: optional(text(MAX_COMMAND)),
+    folder: optional(text(MAX_COMMAND)),
+    columns: optional(z.int().positive().max(1000)),
     tellsOfFlights: optional(z.boolean()),
     stallAfter: optional(z.number().positive()),
     env: optional(z.record(z.string(), optional(z.union([label, z.int().transform(String)])))),

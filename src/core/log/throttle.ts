@@ -1,9 +1,17 @@
 import {
   EVERY_CHANGE_SECONDS,
   HEARTBEAT_SECONDS,
+  JOB_APPENDS_A_SECOND,
+  JOB_SIZE_VARIABLES,
   LATEST_HEARTBEAT_SECONDS,
   SAMPLES_AN_AGE,
 } from './protocol.ts';
+
+/** The least time between two writes to a log. It grows with the number of the job's ranks. */
+export function jobGapSeconds(env: Partial<Record<string, string>>): number {
+  const ranks = Math.max(0, ...JOB_SIZE_VARIABLES.map((name) => parseInt(env[name] ?? '') || 0));
+  return Math.min(HEARTBEAT_SECONDS, ranks / JOB_APPENDS_A_SECOND);
+}
 
 /** Decides which counts become lines of a log, by the same rule as the SDKs. */
 export class SampleThrottle {

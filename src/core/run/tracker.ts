@@ -251,6 +251,9 @@ export class RunTracker {
       warnings: this.#warnings?.all() ?? [],
       canForceStop: !end && seen.canForceStop,
       parent: start?.parent ? idIn(seen.place ?? null, start.parent) : null,
+      command: start?.folder
+        ? { line: start.command, folder: start.folder, columns: start.columns }
+        : null,
       activity:
         this.#gpuUse?.activity({
           t: this.t,

@@ -101,6 +101,7 @@ export function rowOf(id: string, group: Some<Snapshot>, { awaited, behind }: Ab
       .slice(0, MAX_WARNINGS),
     canForceStop: false,
     parent: null,
+    command: null,
     activity: null,
     rank: null,
     foldedInto: null,

@@ -56,6 +56,8 @@ export interface Snapshot {
   canForceStop: boolean;
   /** The id of the command's run that this one began under. */
   parent: string | null;
+  /** Under `exec`: as a shell would take it, where it ran, and the width of its terminal. */
+  command: { line: string | null; folder: string; columns: number | null } | null;
   /** For a command under `exec`. */
   activity: Activity | null;
   /** The host or the further folder that it is watched in. Null in the monitor's own. */

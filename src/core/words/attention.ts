@@ -23,6 +23,8 @@ export function taskbarProgress(live: Snapshot[]): TaskbarProgress {
 export interface Notice {
   /** One that can come and go, and is news only once. */
   isWarning?: boolean;
+  /** A run has ended as it should, or as the user asked. */
+  isRoutine?: boolean;
   title: string;
   body: string;
 }
@@ -60,5 +62,8 @@ export function noticeOf(before: Snapshot | undefined, run: Snapshot): Notice | 
     (run.state === 'stalled'
       ? `; ${formatStillness(run)}`
       : ` after ${formatDuration(run.elapsedSeconds)}`);
-  return { title: `${run.name} ${news}`, body: run.error ? formatError(run.error) : progress };
+  const title = `${run.name} ${news}`;
+  if (run.state === 'done' || run.state === 'cancelled')
+    return { isRoutine: true, title, body: progress };
+  return { title, body: run.error ? formatError(run.error) : progress };
 }

@@ -1,13 +1,20 @@
 import type { Snapshot } from '../snapshot/snapshot.ts';
+import { isLive } from '../verdict/state.ts';
 import { formatDuration, formatRate } from './format.ts';
 
-/** By rate, since the two may differ in size. */
+const stoppedShort = ({ state, percent }: Snapshot): boolean =>
+  !isLive(state) && (state !== 'done' || (percent ?? 100) < 100);
+
+/** By rate, since the two may differ in size. A job's first part may be far easier than the rest. */
 export function formatComparison(run: Snapshot, other: Snapshot): string {
   const facts = `${formatRate(other.rate)} in ${formatDuration(other.elapsedSeconds)}`;
   if (!run.rate || !other.rate || run.unit !== other.unit) return facts;
+  if (stoppedShort(run) || stoppedShort(other))
+    return `${facts}; ${stoppedShort(run) ? 'this' : 'that'} one did not finish, so they are not compared`;
+  const subject = isLive(run.state) ? 'at present this one' : 'this one';
   const ratio = run.rate / other.rate;
   const percent = Math.round(Math.abs(ratio - 1) * 100);
-  if (percent < 2) return `${facts}; this one is as fast`;
-  if (ratio >= 2) return `${facts}; this one is ${Number(ratio.toPrecision(2))} times as fast`;
-  return `${facts}; this one is ${percent}% ${ratio > 1 ? 'faster' : 'slower'}`;
+  if (percent < 2) return `${facts}; ${subject} is as fast`;
+  if (ratio >= 2) return `${facts}; ${subject} is ${Number(ratio.toPrecision(2))} times as fast`;
+  return `${facts}; ${subject} is ${percent}% ${ratio > 1 ? 'faster' : 'slower'}`;
 }

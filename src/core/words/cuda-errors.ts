@@ -7,7 +7,7 @@ export function explanationFacts({
   sticky,
   advice,
 }: CudaError): [string, string][] {
-  return [
+  const facts: [string, string][] = [
     ['Means', meaning],
     ['Usually', causes],
     [
@@ -18,4 +18,5 @@ export function explanationFacts({
     ],
     ['Try', advice],
   ];
+  return facts.filter(([, text]) => text);
 }

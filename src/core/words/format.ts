@@ -42,7 +42,7 @@ export function formatRate(perSecond: number | null): string {
   return `${formatCompact(perSecond * 3600)}/h`;
 }
 
-/** 0:07, 12:34, 1:02:03, 2d 04h. */
+/** 0:07, 12:34, 1h 02m, 2d 04h. Hours with colons would read as a time of day. */
 export function formatDuration(seconds: number | null): string {
   if (seconds === null) return UNKNOWN;
   const whole = Math.floor(seconds);
@@ -54,7 +54,7 @@ export function formatDuration(seconds: number | null): string {
   const two = (value: number): string => String(value).padStart(2, '0');
   if (days > 999) return '>999d';
   if (days > 0) return `${days}d ${two(hours % 24)}h`;
-  if (hours > 0) return `${hours}:${two(minutes % 60)}:${two(whole % 60)}`;
+  if (hours > 0) return `${hours}h ${two(minutes % 60)}m`;
   return `${minutes}:${two(whole % 60)}`;
 }
 
@@ -80,7 +80,8 @@ export function formatResult(value: number | string | null): string {
   if (typeof value === 'string' && isLongInteger(value)) return grouped.format(BigInt(value));
   if (typeof value !== 'number') return value ?? UNKNOWN;
   if (Number.isInteger(value)) return grouped.format(value);
-  return Math.abs(value) < 1e-3 ? value.toExponential(1) : String(Number(value.toPrecision(6)));
+  const rounded = Number(value.toPrecision(6));
+  return Math.abs(value) < 1e-3 ? rounded.toExponential() : String(rounded);
 }
 
 export const shortGpuName = (name: string): string => name.replace(/^NVIDIA (GeForce )?/, '');

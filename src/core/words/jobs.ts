@@ -11,12 +11,14 @@ export function formatOverrun({ overrunSeconds, secondsLeft }: Job): string {
   return `due ${formatEta(overrunSeconds)} after its time limit, which is in ${formatDuration(secondsLeft)}`;
 }
 
+export const formatRank = ({ rank, host }: NonNullable<Ranks['straggler']>): string =>
+  `rank ${rank}${host ? ` on ${host}` : ''}`;
+
 export function formatRanks({ count, reporting, awaited, straggler }: Ranks): string {
   const ranks = reporting < count ? `${reporting} of ${count} ranks` : `${count} ranks`;
   if (!straggler) return awaited > 0 ? `${ranks}; ${awaited} may still report` : ranks;
-  const who = `rank ${straggler.rank}${straggler.host ? ` on ${straggler.host}` : ''}`;
   const how =
     { running: 'is slowest', failed: 'has failed' }[straggler.state as string] ??
     `is ${straggler.state}`;
-  return `${ranks}; ${who} ${how}`;
+  return `${ranks}; ${formatRank(straggler)} ${how}`;
 }

@@ -1,6 +1,10 @@
 /** What there is to say of a run beyond its figures. */
 import type { Snapshot } from '../snapshot/snapshot.ts';
+import { isLive } from '../verdict/state.ts';
+import { formatStuckBlocks } from './blocks.ts';
 import { formatJobId, formatOverrun, formatRanks } from './jobs.ts';
+import { formatStillness } from './stillness.ts';
+import { formatTrend } from './values.ts';
 
 /** Worst first. */
 export function remarksOn({ job, ranks, rank }: Snapshot): string[] {
@@ -12,3 +16,21 @@ export function remarksOn({ job, ranks, rank }: Snapshot): string[] {
     job && `job ${formatJobId(job)}`,
   ].flatMap((remark) => remark || []);
 }
+
+/** The line under a run's name in the window's list. */
+export function asideOf(run: Snapshot): string {
+  const { error, stuckBlocks, state, phase, job, ranks, brokenValues, convergence } = run;
+  const straggler = ranks?.straggler;
+  const hasLostARank = !!straggler && !isLive(straggler.state);
+  if (stuckBlocks && !ranks) return formatStuckBlocks(stuckBlocks, 3);
+  if ((run.stall || run.quiet) && !hasLostARank) return formatStillness(run);
+  const own = isLive(state) ? (brokenValues[0] ?? formatTrend(convergence) ?? phase) : error?.name;
+  const isUrgent = job?.overrunSeconds || job?.reason || hasLostARank;
+  return (isUrgent ? [...remarksOn(run), own] : [own, ...remarksOn(run)])
+    .filter(Boolean)
+    .join(' · ');
+}
+
+/** Under its job's row, a rank goes by its number. */
+export const nameInside = ({ name, rank, host, foldedInto }: Snapshot): string =>
+  rank && foldedInto ? `Rank ${rank.index}${host ? ` on ${host}` : ''}` : name;

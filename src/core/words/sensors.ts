@@ -1,4 +1,4 @@
-import type { Sensors } from '../gpu/sensors.ts';
+import type { GpuUser, Sensors } from '../gpu/sensors.ts';
 import { formatBytes, UNKNOWN } from './format.ts';
 
 export function sensorFacts(card: Sensors): [label: string, value: string][] {
@@ -19,3 +19,7 @@ export function sensorFacts(card: Sensors): [label: string, value: string][] {
 export function formatThrottle({ throttledBy }: Sensors): string | null {
   return throttledBy?.length ? `Slowed by ${throttledBy.join(' and ')}` : null;
 }
+
+/** "python train.py (ada, process 812)" */
+export const formatUser = ({ command, user, pid }: GpuUser): string =>
+  command ? `${command} (${user ? `${user}, ` : ''}process ${pid})` : `process ${pid}`;

@@ -9,6 +9,7 @@ import {
 import { formatKernelTime } from './activity.ts';
 import { formatStuckBlocks } from './blocks.ts';
 import { formatDuration } from './format.ts';
+import { formatRank } from './jobs.ts';
 import { labelOf } from './kernel-names.ts';
 
 const PLAINLY: Record<Cause, string> = {
@@ -45,13 +46,15 @@ export function causeInWords(
 }
 
 /** Empty for a run that moves as usual. */
-export function formatStillness({ stall, quiet, stuckBlocks }: Snapshot): string {
+export function formatStillness({ stall, quiet, stuckBlocks, ranks }: Snapshot): string {
   const still = stall ?? quiet;
   if (!still) return '';
   if (still.cause === 'paused') return `${still.summary} (${formatDuration(still.seconds)})`;
   if (still.cause === 'suspended') return PLAINLY.suspended;
   const why = stuckBlocks ? formatStuckBlocks(stuckBlocks) : still.summary;
-  return `no progress for ${formatDuration(still.seconds)}${why ? `; ${why}` : ''}`;
+  const who =
+    stall && ranks?.straggler?.state === 'stalled' ? `${formatRank(ranks.straggler)}: ` : '';
+  return `${who}no progress for ${formatDuration(still.seconds)}${why ? `; ${why}` : ''}`;
 }
 
 const ADVICE: Partial<Record<Cause, string>> = {

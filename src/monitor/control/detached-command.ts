@@ -1,14 +1,36 @@
 /** Starts a command from the window. It has its own wrapper, and outlives the app. */
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { constants, existsSync } from 'node:fs';
 import { open, stat } from 'node:fs/promises';
-import { homedir } from 'node:os';
+import { homedir, userInfo } from 'node:os';
 import { resolve } from 'node:path';
 import type { CommandSpec } from '../../core/contracts/command-spec.ts';
 import { createEmptyLog } from '../../system/new-run.ts';
 import { expandHome, runFiles } from '../../system/run-files.ts';
-import { CLI_PATH } from '../../system/shipped-paths.ts';
+import { CLI_PATH, NATIVE_PATHS } from '../../system/shipped-paths.ts';
 import { UserError } from '../../system/user-error.ts';
+
+const USUAL_COLUMNS = 80;
+/** They describe the terminal that the app was started from, if any. */
+const OF_ANOTHER_TERMINAL = /^(TERM_PROGRAM.*|VTE_VERSION|WT_SESSION|TMUX.*|STY|COLUMNS|LINES)$/;
+
+/** An interactive shell has the user's aliases and functions, such as `conda` and `module`. */
+function shellOf(hasTerminal: boolean): string[] {
+  if (process.platform === 'win32') return ['cmd.exe', '/d', '/s', '/c'];
+  return [process.env.SHELL || userInfo().shell || '/bin/sh', ...(hasTerminal ? ['-i'] : []), '-c'];
+}
+
+function environmentOf(hasTerminal: boolean): NodeJS.ProcessEnv {
+  const kept = Object.entries(process.env).filter(([name]) => !OF_ANOTHER_TERMINAL.test(name));
+  return {
+    ...Object.fromEntries(kept),
+    ...(hasTerminal
+      ? { TERM: 'xterm-256color', COLORTERM: 'truecolor' }
+      : { PYTHONUNBUFFERED: '1' }),
+    ...(process.versions.electron && { ELECTRON_RUN_AS_NODE: '1' }),
+  };
+}
 
 export async function startDetached(spec: CommandSpec, dir: string, id: string): Promise<void> {
   const cwd = resolve(homedir(), expandHome(spec.folder));
@@ -18,30 +40,38 @@ export async function startDetached(spec: CommandSpec, dir: string, id: string):
     );
   }
   await createEmptyLog(dir, id);
-  const output = await open(runFiles(dir, id).output, 'w');
-  const shell = process.platform === 'win32' ? ['cmd.exe', '/d', '/s', '/c'] : ['/bin/sh', '-c'];
-  const options = [
-    '--quiet',
-    `--dir=${dir}`,
-    `--id=${id}`,
-    `--name=${spec.line}`,
-    ...(spec.blocks ? ['--blocks'] : []),
+  const files = runFiles(dir, id);
+  const output = await open(files.output, 'w');
+  const hasTerminal = existsSync(NATIVE_PATHS.terminal);
+  const columns = String(spec.columns ?? USUAL_COLUMNS);
+  const [file = '', ...args] = [
+    ...(hasTerminal ? [NATIVE_PATHS.terminal, columns, files.keys] : []),
+    ...[process.execPath, CLI_PATH, 'exec', '--quiet', `--dir=${dir}`, `--id=${id}`],
+    ...[`--typed=${spec.line}`, `--columns=${columns}`, ...(spec.blocks ? ['--blocks'] : [])],
+    ...['--', ...shellOf(hasTerminal), spec.line],
   ];
   try {
-    const wrapper = spawn(
-      process.execPath,
-      [CLI_PATH, 'exec', ...options, '--', ...shell, spec.line],
-      {
-        cwd,
-        detached: true,
-        windowsHide: true,
-        stdio: ['ignore', output.fd, output.fd],
-        env: { ...process.env, ...(process.versions.electron && { ELECTRON_RUN_AS_NODE: '1' }) },
-      },
-    );
+    const wrapper = spawn(file, args, {
+      cwd,
+      detached: true,
+      windowsHide: true,
+      stdio: ['ignore', output.fd, output.fd],
+      env: environmentOf(hasTerminal),
+    });
     wrapper.unref();
     await once(wrapper, 'spawn');
   } finally {
     await output.close();
+  }
+}
+
+/** Whether there was a terminal to type into. */
+export async function typeInto(keysPath: string, keys: string): Promise<boolean> {
+  const flags = constants.O_WRONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW;
+  const pipe = await open(keysPath, flags).catch(() => null);
+  try {
+    return !!pipe && (await pipe.stat()).isFIFO() && (await pipe.write(keys)).bytesWritten > 0;
+  } finally {
+    await pipe?.close();
   }
 }

@@ -1,7 +1,7 @@
 /** Adding logs to the folder, and removing them. */
 import { createHash } from 'node:crypto';
 import { copyFile, mkdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
-import { extname } from 'node:path';
+import { extname, join } from 'node:path';
 import { SURELY_OLD_SECONDS } from '../../core/verdict/silence.ts';
 import { isLive } from '../../core/verdict/state.ts';
 import { isDefaultRunDir, runFiles } from '../../system/run-files.ts';
@@ -37,16 +37,30 @@ export function keepDays(dir: string, chosen: number | null = null): number {
   );
 }
 
-/** The user's own runs that have ended and are older than `days`. A lost one may come back. */
+/** Its time stamp is when lost runs were first found to be too old. Deleting it only puts their end off. */
+const LOST_NOTICE = '.lost-runs-found';
+
+/** Earlier versions kept lost runs for ever. So none goes before one whole period has been given as notice. */
+async function mayDeleteLost(dir: string, before: number): Promise<boolean> {
+  const path = join(dir, LOST_NOTICE);
+  await writeFile(path, '', { flag: 'wx' }).catch(() => undefined);
+  return ((await stat(path).catch(() => null))?.mtimeMs ?? Infinity) < before;
+}
+
+/** The user's own runs that have ended or are lost, and whose logs are older than `days`. */
 export async function expiredRuns(
-  runs: Iterable<FollowedRun>,
+  { dir, runs }: { dir: string; runs: Map<string, FollowedRun> },
   days: number,
+  { lostAtOnce = false } = {},
 ): Promise<FollowedRun[]> {
   const before = Date.now() - days * DAY_MS;
+  const old = [...runs.values()].filter(({ log }) => log.modifiedAt < before);
+  const hasEnded = ({ tracker, wasTerminated }: FollowedRun): boolean =>
+    !!tracker.end || wasTerminated;
+  const lost = old.filter((run) => !hasEnded(run) && run.lost && !run.inDoubt && !run.problem);
+  const takesLost = lost.length > 0 && (lostAtOnce || (await mayDeleteLost(dir, before)));
   const expired: FollowedRun[] = [];
-  for (const run of [...runs].filter(
-    ({ tracker, wasTerminated, log }) => (tracker.end || wasTerminated) && log.modifiedAt < before,
-  )) {
+  for (const run of [...old.filter(hasEnded), ...(takesLost ? lost : [])]) {
     const stats = await stat(run.files.log).catch(() => null);
     // Asked again: a log that we followed to its end has changed since we opened it.
     if (!stats || stats.mtimeMs >= before) continue;

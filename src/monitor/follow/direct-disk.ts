@@ -1,5 +1,5 @@
 import { close, constants, fstat, open, read, readFileSync, type Stats } from 'node:fs';
-import { opendir, readdir, stat } from 'node:fs/promises';
+import { opendir, readdir, realpath, stat } from 'node:fs/promises';
 import { promisify } from 'node:util';
 import type { Chunk, Disk, FileFacts, LogFile } from './disk.ts';
 
@@ -77,6 +77,8 @@ class DirectLogFile implements LogFile {
 export const directDisk: Disk = {
   isSilent: false,
   stat: async (path) => factsOf(await stat(path)),
+  // Some of Windows' drives have no real path to give. A folder that is missing is asked again.
+  realPath: (dir) => realpath(dir).catch(() => stat(dir).then(() => dir)),
   names: (dir) => readdir(dir),
   reopen: async (dir) => (await opendir(dir)).close(),
   log: (path) => new DirectLogFile(path),

@@ -26,6 +26,7 @@ export interface Disk {
   /** A call has gone unanswered for too long. */
   readonly isSilent: boolean;
   stat(path: string): Promise<FileFacts>;
+  realPath(dir: string): Promise<string>;
   names(dir: string): Promise<string[]>;
   /** NFS caches a folder's time stamp until the folder is opened again. */
   reopen(dir: string): Promise<void>;

@@ -5,8 +5,8 @@ import type { LogFile } from './disk.ts';
 import type { FollowedRun } from './followed-run.ts';
 import { LogTail } from './log-tail.ts';
 
-/** A run, the one laid over it, and the ones just before them. */
-const MAX_KEPT = 4;
+/** As many as can be compared. */
+const MAX_KEPT = 6;
 
 class FollowedHistory {
   #history = new History('');

@@ -73,13 +73,15 @@ export class Liveness {
     }
     if (this.#mirror) writer = this.#mirror.writer?.status ?? 'unknown';
     const clock = this.#mirror?.witnessedSeconds ?? now();
-    const silence = this.#silence ?? new Silence(clock, this.#ageWhenFirstSeen(log), writer === 'alive');
+    const silence =
+      this.#silence ?? new Silence(clock, this.#ageWhenFirstSeen(log), writer === 'alive');
     if (this.#silence) silence.look(clock, grew);
     // A program that has just been resumed has had no time to write.
     if (writer === 'suspended') silence.look(clock, true);
     else if (!grew && this.writer === 'unknown')
       silence.knownSeconds = Math.max(silence.knownSeconds, this.#mirror?.writer?.ageSeconds ?? 0);
     const isLost = writer === 'gone' || (writer === 'unknown' && silence.tooLong);
+    if (!isLost && log.isTakenForLost && !log.settled) await log.readWhole();
     if (!isLost) [this.#hasTermText, this.#termInquiredAt] = [false, -Infinity];
     else if (!log.settled && !this.#mirror && !this.#hasTermText) await this.#lookForTermText();
     // Together, so that no snapshot has the verdict without its cause.

@@ -4,15 +4,37 @@ import { dirname } from 'node:path';
 import { look } from '../../system/look.ts';
 import { LOG_SUFFIX } from '../../system/run-files.ts';
 
+export interface Slice {
+  /** Of the whole file. */
+  size: number;
+  bytes: Uint8Array;
+}
+
 export interface SideFiles {
   has(suffix: string): Promise<boolean>;
   /** Its last bytes. Null if it is not there. */
   read(suffix: string, maxBytes: number): Promise<string | null>;
+  /** Null if it is not there. */
+  slice(suffix: string, from: number, maxBytes: number): Promise<Slice | null>;
   /** Whether the request for a look could be left. */
   ask(text: string): Promise<boolean>;
   withdraw(): Promise<void>;
   /** Takes the request up in the job's place, for a process on the same machine as its log. */
   lookAt(pid: number): Promise<void>;
+}
+
+async function sliceOf(
+  path: string,
+  startIn: (size: number) => number,
+  maxBytes: number,
+): Promise<Slice | null> {
+  const stats = await stat(path).catch(() => null);
+  const file = stats?.isFile() && (await open(path).catch(() => null));
+  if (!stats || !file) return null;
+  const position = startIn(stats.size);
+  const room = Buffer.alloc(Math.max(0, Math.min(maxBytes, stats.size - position)));
+  const { bytesRead } = await file.read(room, { position }).finally(() => file.close());
+  return { size: stats.size, bytes: room.subarray(0, bytesRead) };
 }
 
 export function localSideFiles(log: string): SideFiles {
@@ -28,15 +50,10 @@ export function localSideFiles(log: string): SideFiles {
       return succeeds(stat(stem + suffix));
     },
     async read(suffix, maxBytes) {
-      const stats = await stat(stem + suffix).catch(() => null);
-      const file = stats?.isFile() && (await open(stem + suffix).catch(() => null));
-      if (!stats || !file) return null;
-      const length = Math.min(maxBytes, stats.size);
-      const { buffer, bytesRead } = await file
-        .read(Buffer.alloc(length), { position: stats.size - length })
-        .finally(() => file.close());
-      return buffer.toString('utf8', 0, bytesRead);
+      const end = await sliceOf(stem + suffix, (size) => Math.max(0, size - maxBytes), maxBytes);
+      return end && Buffer.from(end.bytes).toString();
     },
+    slice: (suffix, from, maxBytes) => sliceOf(stem + suffix, () => from, maxBytes),
     ask: (text) => succeeds(writeFile(`${stem}.ask`, text)),
     withdraw: () => rm(`${stem}.ask`, { force: true }),
     async lookAt(pid) {

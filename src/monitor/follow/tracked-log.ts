@@ -18,11 +18,14 @@ export class TrackedLog {
   isMissing = false;
   /** It has no start line, and its writer may be about to mend that. */
   awaitsStart = false;
+  /** It was only skimmed, which serves for a lost run, and gives no rate or rhythm. */
+  isTakenForLost = false;
 
   readonly #tail: LogTail;
   /** That of the file as it is now. */
   #latest: RunTracker;
   #reader = this.#newReader();
+  #mayTakeForLost = true;
   #unfitSince: number | null = null;
 
   constructor(id: string, file: LogFile) {
@@ -33,7 +36,11 @@ export class TrackedLog {
         return !this.#latest.settled;
       },
       preview: (ending, size) => {
-        this.#reader.skims = size > SKIM_FROM_BYTES && endsWithLastCount(ending);
+        const isLong = size > SKIM_FROM_BYTES;
+        const isQuiet = Date.now() - this.#tail.modifiedAt > LOST_AFTER_SECONDS * 1000;
+        const hasEnded = isLong && endsWithLastCount(ending);
+        this.isTakenForLost = isLong && isQuiet && !hasEnded && this.#mayTakeForLost;
+        this.#reader.skims = hasEnded ? 'ended' : this.isTakenForLost ? 'lost' : null;
       },
       restart: () => {
         this.#latest = new RunTracker(id);
@@ -74,6 +81,13 @@ export class TrackedLog {
   /** For a log that has settled: whether another now has its name. */
   wasReplaced(): Promise<boolean> {
     return this.#tail.wasReplaced().catch(() => false);
+  }
+
+  /** For one that was taken for lost, and is not. */
+  async readWhole(): Promise<void> {
+    this.#mayTakeForLost = this.isTakenForLost = false;
+    this.rewind();
+    await this.read();
   }
 
   rewind(): void {

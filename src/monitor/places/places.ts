@@ -8,7 +8,7 @@ import type { FollowedRun } from '../follow/followed-run.ts';
 import type { Place, PlaceListener } from './place.ts';
 import { RunFolder } from './run-folder.ts';
 import { askThisMachine, SlurmWatch } from './slurm-watch.ts';
-import { Host } from './ssh/host.ts';
+import { Host, type HostOptions } from './ssh/host.ts';
 
 /** The monitor's own folder, and the folders and hosts beside it, as one. */
 export class Places {
@@ -17,14 +17,14 @@ export class Places {
   readonly #listener: PlaceListener;
   readonly #localListener: PlaceListener;
   readonly #slurm = new SlurmWatch(askThisMachine);
-  readonly #hostSensors: boolean;
+  readonly #hostOptions: HostOptions;
   #following = false;
 
-  constructor(dir: string, listener: PlaceListener, hostSensors: boolean) {
+  constructor(dir: string, listener: PlaceListener, hostOptions: HostOptions) {
     this.#listener = listener;
     this.#localListener = this.#slurm.listenBefore(listener);
-    this.#hostSensors = hostSensors;
-    this.own = new RunFolder(dir, null, this.#localListener);
+    this.#hostOptions = hostOptions;
+    this.own = this.#folder(dir, null);
   }
 
   set(spec: PlacesSpec): void {
@@ -33,16 +33,16 @@ export class Places {
     const wanted = new Map<string, () => Place>();
     for (const folder of parsed.data.folders) {
       const dir = resolve(expandHome(folder));
-      if (dir !== this.own.dir) wanted.set(dir, () => new RunFolder(dir, dir, this.#localListener));
+      if (dir !== this.own.dir) wanted.set(dir, () => this.#folder(dir, dir));
     }
     for (const host of parsed.data.hosts) {
-      wanted.set(JSON.stringify(host), () => new Host(host, this.#listener, this.#hostSensors));
+      wanted.set(JSON.stringify(host), () => new Host(host, this.#listener, this.#hostOptions));
     }
     for (const [key, place] of this.#others) {
       if (wanted.has(key)) continue;
       this.#others.delete(key);
       for (const id of place.runs.keys()) this.#localListener.removed(id);
-      void place.close();
+      void (place instanceof Host ? place.forget() : place.close());
     }
     for (const [key, open] of wanted) {
       if (this.#others.has(key)) continue;
@@ -50,6 +50,7 @@ export class Places {
       this.#others.set(key, place);
       if (this.#following) void place.follow();
     }
+    this.#markTwins();
   }
 
   async read(): Promise<void> {
@@ -87,8 +88,8 @@ export class Places {
   }
 
   problems(): Problem[] {
-    return this.#folders().flatMap(({ dir, problem }) =>
-      problem ? { path: plainText(dir, 500), message: problem, isPlace: true } : [],
+    return this.#folders().flatMap(({ dir, problem, twinOf }) =>
+      problem ? { path: plainText(dir, 500), message: problem, isPlace: twinOf === null } : [],
     );
   }
 
@@ -103,6 +104,19 @@ export class Places {
   async close(): Promise<void> {
     this.#slurm.close();
     await Promise.all(this.#all().map((place) => place.close()));
+  }
+
+  #folder(dir: string, name: string | null): RunFolder {
+    return new RunFolder(dir, name, this.#localListener, () => this.#markTwins());
+  }
+
+  /** A link gives one folder two paths. The one that was named first stands. */
+  #markTwins(): void {
+    const folders = this.#folders();
+    for (const folder of folders) {
+      const first = folders.find(({ realDir }) => realDir !== null && realDir === folder.realDir);
+      folder.noteTwin(first && first !== folder ? first.dir : null);
+    }
   }
 
   #all(): Place[] {

@@ -7,6 +7,7 @@ import { causeOf, codeOf, UserError } from '../../system/user-error.ts';
 import { directDisk } from '../follow/direct-disk.ts';
 import type { Disk } from '../follow/disk.ts';
 import { FollowedRun } from '../follow/followed-run.ts';
+import { DormantRuns } from './dormant-runs.ts';
 import { HelperDisk, NO_ANSWER } from './helper/helper-disk.ts';
 import type { Place, PlaceListener } from './place.ts';
 import { PromptReads } from './prompt-reads.ts';
@@ -32,12 +33,18 @@ export class RunFolder implements Place {
   readonly runs = new Map<string, FollowedRun>();
   /** The ids that someone is looking at, which are read at every sweep. */
   focused = new Set<string>();
+  /** Its path without links, once that is known. */
+  realDir: string | null = null;
+  /** The path by which it is watched already. */
+  twinOf: string | null = null;
 
   readonly #name: string | null;
   readonly #listener: PlaceListener;
+  readonly #onRealDir: () => void;
   readonly #unsettled = new Set<FollowedRun>();
   /** Live runs whose logs have gone, and may be started again. */
   readonly #unlisted = new Set<FollowedRun>();
+  readonly #dormant = new DormantRuns();
   readonly #prompt = new PromptReads();
   readonly #helper: HelperDisk | null;
   readonly #disk: Disk;
@@ -51,8 +58,9 @@ export class RunFolder implements Place {
   #closed = false;
 
   /** The monitor's own folder has no `name`. */
-  constructor(dir: string, name: string | null, listener: PlaceListener) {
+  constructor(dir: string, name: string | null, listener: PlaceListener, onRealDir: () => void) {
     this.dir = dir;
+    this.#onRealDir = onRealDir;
     this.#name = name;
     this.#listener = listener;
     this.#helper = name === null ? null : new HelperDisk(dir, () => this.#noteSilence());
@@ -61,7 +69,15 @@ export class RunFolder implements Place {
 
   /** Why the folder cannot be listed. */
   get problem(): string | null {
+    if (this.twinOf) return `It is the same folder as ${this.twinOf}, whose runs are shown.`;
     return this.#disk.isSilent ? NO_ANSWER : this.#listingProblem;
+  }
+
+  noteTwin(of: string | null): void {
+    if (of === this.twinOf) return;
+    [this.twinOf, this.#listedAt] = [of, -Infinity];
+    for (const id of this.runs.keys()) this.remove(id);
+    this.#listener.troubled();
   }
 
   async read(): Promise<void> {
@@ -95,11 +111,16 @@ export class RunFolder implements Place {
 
   async #sweep(): Promise<void> {
     await this.#list();
+    const woken = this.#dormant.wake(this.focused);
+    for (const run of this.#unsettled)
+      if (this.#dormant.takes(run, this.focused)) this.#unsettled.delete(run);
+    for (const run of woken) this.#unsettled.add(run);
     const turns = Math.min(MAX_TURNS, Math.ceil(this.#unsettled.size / READS_A_SWEEP));
     const sweep = this.#sweeps++;
     const isDue = (run: FollowedRun, index: number): boolean =>
       !run.hasBeenRead ||
       run.inDoubt ||
+      woken.has(run) ||
       this.focused.has(run.id) ||
       (index + sweep) % (run.lost ? MAX_TURNS : turns) === 0;
     const due = [...this.#unsettled].filter(isDue).values();
@@ -118,6 +139,8 @@ export class RunFolder implements Place {
       { id, files: runFiles(this.dir, stem), place: this.#name, disk: this.#disk },
       (changed) => {
         if (changed.settled) this.#unsettled.delete(changed);
+        if (!changed.lost && this.#dormant.drop(changed) && !changed.settled)
+          this.#unsettled.add(changed);
         if (this.runs.get(id) !== changed) return;
         const isGone = this.#unlisted.has(changed) && changed.lost && changed.log.isMissing;
         if (isGone) this.remove(id);
@@ -135,6 +158,7 @@ export class RunFolder implements Place {
     this.runs.delete(id);
     this.#unsettled.delete(run);
     this.#unlisted.delete(run);
+    this.#dormant.drop(run);
     void run.close();
     this.#listener.removed(id);
   }
@@ -157,6 +181,10 @@ export class RunFolder implements Place {
     // Before the listing, since a log may come back and end while that is on its way to us.
     const live = [...this.#unsettled].filter((run) => run.mayRestartLog);
     try {
+      if (this.realDir === null) {
+        this.realDir = await this.#disk.realPath(this.dir);
+        this.#onRealDir();
+      }
       const stamp = this.#stamp;
       if (await this.#mayHaveChanged()) {
         if (this.#stamp !== stamp) await this.#dropReplaced();
@@ -196,6 +224,7 @@ export class RunFolder implements Place {
   }
 
   #reconcile(names: string[], live: FollowedRun[]): void {
+    if (this.twinOf) return;
     const stems = (suffix: string): string[] =>
       names.filter((name) => name.endsWith(suffix)).map((name) => name.slice(0, -suffix.length));
     const ids = new Set(

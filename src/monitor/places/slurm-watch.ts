@@ -16,7 +16,8 @@ const TRIES_AFTER_END = 10;
 const MAX_JOBS_A_QUESTION = 500;
 const GATHER_MS = 100;
 const ONE_READ_WAIT_MS = 5000;
-const ANSWER_WAIT_MS = 30_000;
+/** A busy controller can take this long. */
+const ANSWER_WAIT_MS = 120_000;
 
 export const askThisMachine: Ask = (script) =>
   new Promise((resolve) => {
@@ -136,20 +137,23 @@ export class SlurmWatch {
     const idsOf = (jobs: typeof due): string[] => jobs.map(([id]) => id);
     const text = await this.#ask(slurmQuestion(idsOf(due), idsOf(stopped), !this.#cluster));
     if (text === null) return;
-    const { cluster, jobs } = parseSlurmAnswer(text);
+    const { cluster, jobs, earlier } = parseSlurmAnswer(text);
     this.#cluster ||= cluster;
-    for (const [id, job] of due) this.#tell(job, jobs.get(id));
+    for (const [id, job] of due) this.#tell(job, jobs.get(id), earlier.get(id) ?? []);
   }
 
-  #tell(job: Watched, status: JobStatus | undefined): void {
+  #tell(job: Watched, status: JobStatus | undefined, earlier: string[]): void {
     job.isOver =
       job.stopped.size === job.runs.size &&
       (status ? !isUnderWay(status.state) : job.urgentTries === 0);
     if (!status) return;
     for (const run of job.runs.values()) {
       // Clusters that share a disk each have a job of this number.
-      const cluster = run.tracker.start?.env?.SLURM_CLUSTER_NAME;
-      if (!cluster || cluster === this.#cluster) run.noteJobStatus(runningDown(status));
+      const { SLURM_CLUSTER_NAME: cluster, SLURM_RESTART_COUNT: attempt } =
+        run.tracker.start?.env ?? {};
+      if (cluster && cluster !== this.#cluster) continue;
+      const state = earlier[Number(attempt ?? 0)];
+      run.noteJobStatus(runningDown(state ? { state, secondsLeft: null } : status));
     }
   }
 }

@@ -3,6 +3,7 @@
   import Info from '@lucide/svelte/icons/info';
   import X from '@lucide/svelte/icons/x';
   import type { Snippet } from 'svelte';
+  import { handsFocusOn } from '../lib/focus.ts';
 
   interface Props {
     tone?: 'note' | 'stalled' | 'failed';
@@ -17,7 +18,9 @@
   <span class="icon"><Icon size={16} /></span>
   <div class="words">{@render children()}</div>
   {#if ondismiss}
-    <button class="quiet small" aria-label="Dismiss" onclick={ondismiss}><X size={14} /></button>
+    <button class="quiet small" aria-label="Dismiss" onclick={ondismiss} {@attach handsFocusOn}>
+      <X size={14} />
+    </button>
   {/if}
 </div>
 

@@ -1,5 +1,6 @@
 <script lang="ts">
   import type { Snippet } from 'svelte';
+  import { catchFocus } from '../lib/focus.ts';
 
   const { title, width, children }: { title: string; width: number; children: Snippet } = $props();
   let dialog: HTMLDialogElement;
@@ -8,7 +9,14 @@
   export const close = (): void => dialog.close();
 </script>
 
-<dialog bind:this={dialog} class="card" style:width="{width}px" aria-label={title} closedby="any">
+<dialog
+  bind:this={dialog}
+  class="card"
+  style:width="{width}px"
+  aria-label={title}
+  closedby="any"
+  onclose={catchFocus}
+>
   <h2>{title}</h2>
   {@render children()}
 </dialog>

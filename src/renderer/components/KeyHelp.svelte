@@ -5,13 +5,16 @@
   const KEYS = [
     ['↑ ↓', 'Choose a run'],
     ['Enter', 'Open it'],
+    ['→ ←', 'Show or hide the runs inside it'],
+    ['Space', 'Select it, to compare, export or delete'],
+    ['=', 'Compare the selected runs'],
     ['C', 'Cancel it'],
-    ['Delete', 'Delete it'],
+    ['Delete', 'Delete it, or the selected runs'],
     ['+ − ← →', 'Zoom and move its charts'],
     ['O', 'Open a log from elsewhere'],
-    ['Esc', 'Go back, or clear the filter'],
-    ['/', 'Filter the runs'],
-    ['N', 'Go to the launcher'],
+    ['Esc', 'Go back, or clear the filters or the selection'],
+    ['/', 'Filter the runs, or search a command’s output'],
+    ['N', 'Try a demo'],
     ['X', 'Run a command'],
     ['1 2 3 4', 'Runs, Lab, Doctor, Settings'],
     ['?', 'Show this help'],
@@ -22,7 +25,7 @@
   onAction('keys', () => dialog.open());
 </script>
 
-<Dialog bind:this={dialog} title="Keyboard" width={360}>
+<Dialog bind:this={dialog} title="Keyboard" width={440}>
   <dl>
     {#each KEYS as [key, action] (key)}
       <dt><kbd>{key}</kbd></dt>

@@ -31,5 +31,6 @@
   }
   h2 {
     margin-right: auto;
+    overflow-wrap: anywhere;
   }
 </style>

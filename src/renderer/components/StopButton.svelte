@@ -3,6 +3,7 @@
   import { hasEnded } from '../../core/verdict/state.ts';
   import { attempt } from '../lib/alert.svelte.ts';
   import { request } from '../lib/backend.ts';
+  import { handsFocusOn } from '../lib/focus.ts';
 
   // A kernel that listens stops long before this, and a double click cannot kill anything.
   const FORCE_AFTER_MS = 1000;
@@ -10,6 +11,7 @@
   const { run, small = false }: { run: Snapshot; small?: boolean } = $props();
   const cancelling = $derived(run.state === 'cancelling');
   let ignored = $state(false);
+  let isSending = $state(false);
 
   $effect(() => {
     ignored = false;
@@ -20,15 +22,23 @@
 
   const force = $derived(run.canForceStop && (ignored || run.state === 'lost'));
 
-  function stop(event: MouseEvent): void {
+  async function stop(event: MouseEvent): Promise<void> {
     event.stopPropagation();
-    if (force || !cancelling) void attempt(request(force ? 'forceStop' : 'cancel', run.id));
+    if (isSending || (cancelling && !force)) return;
+    isSending = true;
+    await attempt(request(force ? 'forceStop' : 'cancel', run.id));
+    isSending = false;
   }
 </script>
 
 {#if !hasEnded(run.state) && run.state !== 'disconnected' && (force || run.state !== 'lost')}
   <!-- Not `disabled`, which would drop the keyboard's focus just before Force stop appears. -->
-  <button class={{ small, danger: force }} aria-disabled={cancelling && !force} onclick={stop}>
-    {force ? 'Force stop' : 'Cancel'}
+  <button
+    class={{ small, danger: force }}
+    aria-disabled={isSending || (cancelling && !force)}
+    onclick={stop}
+    {@attach handsFocusOn}
+  >
+    {force ? 'Force stop' : isSending ? 'Sending…' : 'Cancel'}
   </button>
 {/if}

@@ -12,4 +12,7 @@ export const draft = kept('draft', {
 
 export const command = kept('command', { line: '', folder: '', blocks: true });
 
+/** The name of the host that the dialog is to edit. Null adds one. */
+export const hostForm = kept('host', { editedName: null as string | null });
+
 export const knobs = kept('knobs', DEFAULT_KNOBS);

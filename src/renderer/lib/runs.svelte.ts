@@ -1,16 +1,24 @@
 import { SvelteMap } from 'svelte/reactivity';
 import type { HostStatus } from '../../core/contracts/hosts.ts';
 import type { Problem, RunsUpdate } from '../../core/contracts/runs-update.ts';
+import { familiesOf, isInTrouble } from '../../core/listing/arrangement.ts';
 import { newestFirst, type Snapshot } from '../../core/snapshot/snapshot.ts';
 import { on, request } from './backend.ts';
+
+const PLACING = ['startedAt', 'state', 'name', 'device', 'foldedInto', 'parent'] as const;
+
+const standsElsewhere = (before: Snapshot, now: Snapshot): boolean =>
+  PLACING.some((key) => before[key] !== now[key]) ||
+  isInTrouble(before) !== isInTrouble(now) ||
+  before.job?.reason !== now.job?.reason;
 
 /** A mirror of the main process's runs. A change to one run redraws that run alone. */
 class Runs {
   readonly byId = new SvelteMap<string, Snapshot>();
   /** Newest first. */
   ids = $state.raw<string[]>([]);
-  /** The same without the ranks and nested loops that are folded into a row. */
-  rowIds = $state.raw<string[]>([]);
+  /** It changes when a run comes, goes, or changes its place in the list, and not with its figures. */
+  families = $state.raw(new Map<string, Snapshot[]>());
   problems = $state.raw<Problem[]>([]);
   hosts = $state.raw<HostStatus[]>([]);
   /** Null until the first runs have arrived. */
@@ -21,20 +29,25 @@ class Runs {
     this.dir = await request('attach', null);
   }
 
+  /** Newest first: a command's kernels and runs, a job's ranks, or nested runs. */
+  inside(id: string, most = Infinity): Snapshot[] {
+    return (this.families.get(id) ?? [])
+      .slice(0, most)
+      .flatMap((one) => this.byId.get(one.id) ?? []);
+  }
+
   #apply({ runs, removed, problems, hosts }: RunsUpdate): void {
     let reorder = false;
     for (const id of removed) reorder = this.byId.delete(id) || reorder;
     for (const run of runs) {
       const before = this.byId.get(run.id);
-      reorder ||= before?.startedAt !== run.startedAt || before.foldedInto !== run.foldedInto;
+      reorder ||= !before || standsElsewhere(before, run);
       this.byId.set(run.id, run);
     }
     if (reorder) {
       const all = [...this.byId.values()].sort(newestFirst);
       this.ids = all.map(({ id }) => id);
-      this.rowIds = all
-        .filter(({ foldedInto }) => !this.byId.has(foldedInto ?? ''))
-        .map(({ id }) => id);
+      this.families = familiesOf(all);
     }
     if (JSON.stringify(hosts) !== JSON.stringify(this.hosts)) this.hosts = hosts;
     if (problems.length > 0 || this.problems.length > 0) this.problems = problems;

@@ -1,12 +1,13 @@
 import type { SettingsState } from '../../core/contracts/app-contract.ts';
 import type { Preferences } from '../../core/contracts/settings.ts';
-import { request } from './backend.ts';
+import { on, request } from './backend.ts';
 
 /** A mirror of the main process's settings. */
 class Settings {
   state = $state.raw<SettingsState | null>(null);
 
   async load(): Promise<void> {
+    on('settings', (state) => (this.state = state));
     this.state = await request('settings', null);
   }
 

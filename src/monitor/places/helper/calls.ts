@@ -6,6 +6,7 @@ export const HELPER_FLAG = '--folder-helper';
 
 export interface Calls {
   stat: FileFacts;
+  realPath: string;
   names: string[];
   reopen: unknown;
   read: Chunk;

@@ -35,6 +35,10 @@ export class HelperDisk implements Disk {
     return this.#ask('stat', path);
   }
 
+  realPath(dir: string): Promise<string> {
+    return this.#ask('realPath', dir);
+  }
+
   names(dir: string): Promise<string[]> {
     return this.#ask('names', dir);
   }

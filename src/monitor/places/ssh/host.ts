@@ -5,6 +5,7 @@ import { causeOf, UserError } from '../../../system/user-error.ts';
 import type { FollowedRun } from '../../follow/followed-run.ts';
 import type { Place, PlaceListener } from '../place.ts';
 import { SlurmWatch } from '../slurm-watch.ts';
+import { takeFromLoginProfile } from './login-profile.ts';
 import { RemoteFolder } from './remote-folder.ts';
 import { LinkDown, RemoteShell } from './shell.ts';
 
@@ -16,13 +17,18 @@ const [FIRST_RETRY_MS, LONGEST_RETRY_MS] = [1000, 60_000];
 /** A link that lasted this long was a good one, and the next is tried at once. */
 const STEADY_MS = 30_000;
 
+export interface HostOptions {
+  sensors: boolean;
+  lastKnown: boolean;
+}
+
 /** Keeps a link to another machine, and takes it up again when it drops. */
 export class Host implements Place {
   focused = new Set<string>();
 
   readonly #spec: HostSpec;
   readonly #listener: PlaceListener;
-  readonly #withSensors: boolean;
+  readonly #options: HostOptions;
   readonly #folder: RemoteFolder;
   readonly #slurm = new SlurmWatch((script) => this.#ask(script));
   #status: Omit<HostStatus, 'name'> = { state: 'connecting', problem: null, gpus: null };
@@ -34,10 +40,10 @@ export class Host implements Place {
   #noteRead = (): void => undefined;
   readonly #hasBeenRead = new Promise<void>((resolve) => (this.#noteRead = resolve));
 
-  constructor(spec: HostSpec, listener: PlaceListener, withSensors: boolean) {
+  constructor(spec: HostSpec, listener: PlaceListener, options: HostOptions) {
     this.#spec = spec;
     this.#listener = listener;
-    this.#withSensors = withSensors;
+    this.#options = options;
     this.#folder = new RemoteFolder(spec, this.#slurm.listenBefore(listener), () =>
       this.#liveShell(),
     );
@@ -80,6 +86,17 @@ export class Host implements Place {
     await this.#folder.close();
   }
 
+  /** Closes it, and deletes the copies of its logs. */
+  async forget(): Promise<void> {
+    await this.close();
+    await this.#folder.forget();
+  }
+
+  /** How many recent logs it had when it was last listed. */
+  get logCount(): number {
+    return this.#folder.listedCount;
+  }
+
   async #keepLinked(): Promise<void> {
     for (let wait = FIRST_RETRY_MS; !this.#closed; wait = Math.min(LONGEST_RETRY_MS, wait * 2)) {
       const began = performance.now();
@@ -94,6 +111,7 @@ export class Host implements Place {
       if (this.#status.state === 'connected' && performance.now() - began > STEADY_MS)
         wait = FIRST_RETRY_MS;
       this.#show({ state: 'disconnected', problem, gpus: null });
+      if (this.#options.lastKnown) await this.#folder.showCopies();
       await this.#folder.noteLinkDown();
       if (await this.#rest(isLink && failure.needsUser ? 2 ** 31 - 1 : wait)) {
         this.#show({ state: 'connecting', problem: null, gpus: null });
@@ -104,13 +122,14 @@ export class Host implements Place {
   async #useLink(): Promise<void> {
     const shell = (this.#shell = new RemoteShell(this.#spec));
     await shell.logIn();
+    await takeFromLoginProfile(shell);
     this.#show({ state: 'connected', problem: null, gpus: null });
     await this.#folder.noteLinkUp();
     let sensedAt = -Infinity;
     while (!this.#closed) {
       const began = performance.now();
       if (
-        this.#withSensors &&
+        this.#options.sensors &&
         began - sensedAt > (this.#status.gpus?.length === 0 ? NO_SENSORS_MS : SENSORS_MS)
       ) {
         sensedAt = Infinity;

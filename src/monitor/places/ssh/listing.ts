@@ -18,10 +18,10 @@ export function chooseFolder(dir: string): string {
   return `dir=${path}; case $dir in /*) ;; *) dir=$PWD/$dir ;; esac`;
 }
 
-/** Enters the folder. The answer is short, and changes whenever the folder's names do. */
+/** Enters the folder. The answer changes whenever its names do. BusyBox may lack `ls -f` and `cksum`. */
 export async function fingerprint(shell: RemoteShell): Promise<string> {
   const script =
-    'if cd "$dir" && [ -r . ]; then ls -f | cksum; elif [ -e "$dir" ]; then echo closed; else echo missing; fi';
+    'if cd "$dir" && [ -r . ]; then { ls -f || ls -a; } | { cksum || md5sum || cat; }; elif [ -e "$dir" ]; then echo closed; else echo missing; fi';
   return (await shell.run(script)).toString().trim();
 }
 

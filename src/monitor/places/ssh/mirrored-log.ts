@@ -143,7 +143,12 @@ export class MirroredLog implements Mirror, Wanted {
     const name = this.stem + CANCEL_SUFFIX;
     const answer = await this.#options
       .shell()
-      .run(`( printf '' >>"$dir"/${quoted(name)} ) && echo made`);
+      .run(`( printf '' >>"$dir"/${quoted(name)} ) && echo made`)
+      .catch(() => {
+        throw new UserError(
+          `${this.#options.place} did not answer, so the run may not be cancelled. Cancel it again once the link is back.`,
+        );
+      });
     if (answer.length > 0) return;
     throw new UserError(
       `Cannot create ${name} on ${this.#options.place}. Cancelling needs write access to the run’s folder.`,

@@ -1,9 +1,9 @@
-import { mkdir, readdir, rm } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rm, rmdir, stat, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { HostSpec } from '../../../core/contracts/hosts.ts';
 import { idIn } from '../../../core/snapshot/snapshot.ts';
 import { LOST_AFTER_SECONDS, SURELY_OLD_SECONDS } from '../../../core/verdict/silence.ts';
-import { cacheDir } from '../../../system/run-files.ts';
+import { cacheDir, runFiles } from '../../../system/run-files.ts';
 import type { FollowedRun } from '../../follow/followed-run.ts';
 import type { PlaceListener } from '../place.ts';
 import { chooseFolder, fingerprint, list } from './listing.ts';
@@ -23,12 +23,16 @@ const LOST_TURN_MS = 5000;
 /** An answer is sized to take about a second, so that a backlog does not hold up live runs. */
 const [LEAST_ANSWER_BYTES, MOST_ANSWER_BYTES] = [64 << 10, 8 << 20];
 
+/** The copies' names are hashes. This has the logs' own, each with a NUL after it. */
+const NAMES = 'names';
+
 const mayBeLive = ({ run }: MirroredLog): boolean => !run.lost || run.inDoubt;
 
 /** Keeps copies of the logs in one folder of another machine. */
 export class RemoteFolder {
   readonly runs = new Map<string, FollowedRun>();
   problem: string | null = null;
+  listedCount = 0;
 
   readonly #host: HostSpec;
   readonly #listener: PlaceListener;
@@ -41,6 +45,7 @@ export class RemoteFolder {
   #printedAt = -Infinity;
   #listedAt = -Infinity;
   #hasListed = false;
+  #savedNames = '';
   #answerBytes = 4 * LEAST_ANSWER_BYTES;
   /** The last round had no room for any of the logs that are yet to be shown. */
   #newcomersWaited = false;
@@ -79,6 +84,20 @@ export class RemoteFolder {
     for (const log of this.#unsettled()) await log.noteLinkDown();
   }
 
+  /** For a host that has not been reached since the start: what an earlier look left. */
+  async showCopies(): Promise<void> {
+    if (this.#logs.size > 0) return;
+    const names = await readFile(join(this.#cacheDir, NAMES), 'utf8').catch(() => '');
+    for (const stem of names.split('\0').filter((one) => one && this.#listener.wants(one))) {
+      const copy = await stat(runFiles(this.#cacheDir, hashOf(stem)).log).catch(() => null);
+      if (copy) await (await this.#add(stem, null)).run.refresh();
+    }
+  }
+
+  async forget(): Promise<void> {
+    await rm(this.#cacheDir, { recursive: true, force: true }).catch(() => undefined);
+  }
+
   /** Whether more is waiting to be read. */
   async round(focused: Set<string>): Promise<boolean> {
     if (performance.now() - this.#printedAt > LIST_MS) await this.#list();
@@ -111,6 +130,7 @@ export class RemoteFolder {
 
   async close(): Promise<void> {
     await Promise.all(this.#unsettled().map(({ run }) => run.close()));
+    await rmdir(this.#cacheDir).catch(() => undefined); // only if it is empty
   }
 
   #unsettled(): MirroredLog[] {
@@ -167,7 +187,7 @@ export class RemoteFolder {
       const { run } = this.#logs.get(stem) ?? (await this.#add(stem, age));
       if (listing.cancelled.has(stem) && !run.settled) run.noteCancelRequest();
     }
-    this.#hasListed = true;
+    [this.#hasListed, this.listedCount] = [true, listing.stems.length];
     await this.#dropCopiesBut([...listing.stems, ...awaited]);
   }
 
@@ -194,9 +214,12 @@ export class RemoteFolder {
 
   async #dropCopiesBut(stems: string[]): Promise<void> {
     const kept = new Set(stems.map(hashOf));
-    for (const name of await readdir(this.#cacheDir)) {
-      if (!kept.has(basename(name, '.jsonl')))
+    for (const name of await readdir(this.#cacheDir).catch(() => [])) {
+      if (name !== NAMES && !kept.has(basename(name, '.jsonl')))
         await rm(join(this.#cacheDir, name), { force: true });
     }
+    const names = stems.map((stem) => `${stem}\0`).join('');
+    if (this.#logs.size === 0 || names === this.#savedNames) return;
+    await writeFile(join(this.#cacheDir, NAMES), (this.#savedNames = names), { mode: 0o600 });
   }
 }

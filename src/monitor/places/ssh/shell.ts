@@ -5,9 +5,14 @@ import { explainFailure, openTransport, type LinkFailure } from './transport.ts'
 
 /** A link that drops says nothing, so silence is all there is to go by. Slow bytes are not silence. */
 const SILENCE_MS = 10_000;
-const LOGIN_SILENCE_MS = 60_000;
+/** For the whole login: a command that waits for something may go on printing. */
+const LOGIN_MS = 30_000;
 const MAX_ANSWER_BYTES = 32 << 20;
-const SLOW_ANSWER_MS = 30_000;
+/** A busy scheduler can take this long. */
+const SLOW_ANSWER_MS = 120_000;
+/** A question that got no answer is not put again sooner, or its processes would pile up. */
+const ASK_AGAIN_MS = 600_000;
+const LONGEST_LOOK_GAP_MS = 3000;
 
 /** Makes any text one word to a POSIX shell. */
 export const quoted = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
@@ -26,7 +31,7 @@ export class RemoteShell {
   readonly #host: HostSpec;
   readonly #child;
   readonly #mark = `warpwatch-${randomBytes(12).toString('hex')}`;
-  readonly #hung = new Set<string>();
+  readonly #hungAt = new Map<string, number>();
   #received: Buffer[] = [];
   #receivedBytes = 0;
   #said = '';
@@ -38,6 +43,7 @@ export class RemoteShell {
   #queue: Promise<unknown> = Promise.resolve();
   #down: LinkDown | null = null;
   #questions = 0;
+  #isLoggedIn = false;
 
   constructor(host: HostSpec) {
     this.#host = host;
@@ -58,9 +64,9 @@ export class RemoteShell {
   async logIn(): Promise<void> {
     await this.#send(
       `LC_ALL=C; export LC_ALL; trap '[ "$scratch" ] && rm -rf "$scratch"' EXIT; trap exit HUP PIPE TERM; scratch=`,
-      LOGIN_SILENCE_MS,
+      LOGIN_MS,
     );
-    this.#said = '';
+    [this.#said, this.#isLoggedIn] = ['', true];
   }
 
   /** Its output. Variables and the working folder carry over. */
@@ -71,22 +77,22 @@ export class RemoteShell {
   }
 
   /** For a program that may be slow or hang. It runs aside, and leaves its output in a file. */
-  async ask(script: string): Promise<string | null> {
-    if (this.#hung.has(script)) return null;
+  async ask(script: string, patienceMs = SLOW_ANSWER_MS): Promise<string | null> {
+    if (performance.now() - (this.#hungAt.get(script) ?? -Infinity) < ASK_AGAIN_MS) return null;
     const file = `"$scratch"/${this.#questions++}`;
     const started = await this.run(`
       [ "$scratch" ] || { mkdir -m 700 "\${TMPDIR:-/tmp}/${this.#mark}" && scratch="\${TMPDIR:-/tmp}/${this.#mark}"; }
       [ "$scratch" ] && echo started && ( ( (\n${script}\n) >${file}.part; mv ${file}.part ${file} ) >/dev/null & )`);
     for (
       let waited = 0, gap = 50;
-      started.length > 0 && waited < SLOW_ANSWER_MS;
-      waited += gap *= 1.5
+      started.length > 0 && waited < patienceMs;
+      waited += gap = Math.min(LONGEST_LOOK_GAP_MS, gap * 1.5)
     ) {
       await sleep(gap);
       const answer = await this.run(`[ -f ${file} ] && echo && cat ${file} && rm ${file}`);
       if (answer.length > 0) return answer.toString();
     }
-    this.#hung.add(script); // or its processes would pile up
+    this.#hungAt.set(script, performance.now());
     return null;
   }
 
@@ -109,7 +115,7 @@ export class RemoteShell {
   }
 
   #receive(bytes: Buffer): void {
-    this.#pending?.silence.refresh();
+    if (this.#isLoggedIn) this.#pending?.silence.refresh();
     const recent = Buffer.concat([
       ...this.#received.slice(-64).map((piece) => piece.subarray(-64)),
       bytes,

@@ -15,6 +15,15 @@ export function remoteSideFiles(stem: string, shell: () => RemoteShell): SideFil
       );
       return answer.length > 0 ? answer.toString('utf8', 1) : null;
     },
+    async slice(suffix, from, maxBytes) {
+      const answer = await shell().run(
+        `[ -f ${path(suffix)} ] && wc -c <${path(suffix)} && tail -c +${from + 1} ${path(suffix)} | head -c ${maxBytes}`,
+      );
+      const end = answer.indexOf('\n');
+      if (end < 0) return null;
+      const bytes = answer.subarray(end + 1);
+      return { size: Number(answer.toString('latin1', 0, end)), bytes };
+    },
     ask: (text) => succeeds(`printf %s ${quoted(text)} >${path('.ask')}`),
     withdraw: async () => void (await shell().run(`rm -f ${path('.ask')}`)),
     async lookAt(pid) {

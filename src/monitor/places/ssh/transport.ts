@@ -32,6 +32,9 @@ export interface LinkFailure {
 
 export function explainFailure({ name, via }: HostSpec, said: string): LinkFailure {
   const byHand = `"ssh ${name}"`;
+  // Windows' ssh cannot share a connection, and fails if it is told to.
+  const sharing =
+    process.platform === 'win32' ? '' : `, or log in with ${byHand} under ControlMaster`;
   const refusals: [RegExp, string][] = [
     [
       /IDENTIFICATION HAS CHANGED/,
@@ -43,7 +46,7 @@ export function explainFailure({ name, via }: HostSpec, said: string): LinkFailu
     ],
     [
       /Permission denied \(|Too many authentication failures/,
-      `It refused your keys, and Warpwatch asks for no password. Load a key with ssh-add, or log in with ${byHand} under ControlMaster.`,
+      `It refused your keys, and Warpwatch asks for no password. Load a key with ssh-add${sharing}.`,
     ],
     [/spawn ssh ENOENT/, 'There is no ssh on this machine. Install the OpenSSH client.'],
   ];

@@ -31,8 +31,9 @@
   }
   dl {
     display: grid;
-    grid-auto-columns: minmax(122px, auto);
+    grid-auto-columns: minmax(min(108px, 12vw), auto);
     grid-auto-flow: column;
+    column-gap: 14px;
     text-align: right;
   }
   dd {

@@ -1,6 +1,7 @@
 <script lang="ts">
   import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
   import { isLive } from '../../../core/verdict/state.ts';
+  import { formatEnd } from '../../../core/words/dates.ts';
   import {
     formatAmount,
     formatDuration,
@@ -22,16 +23,18 @@
     // A command's rate is that of its launches.
     ...(run.progress ? [] : [['Rate', formatRate(run.rate)] as [string, string]]),
     ['Elapsed', formatDuration(run.elapsedSeconds)],
-    ['ETA', formatEta(run.etaSeconds)],
+    ...(isLive(run.state) ? [['ETA', formatEta(run.etaSeconds)] as [string, string]] : []),
   ]);
   const range = $derived(formatEtaRange(run));
+  const end = $derived(formatEnd(run.etaSeconds, Date.now()));
   const remarks = $derived([
-    ...(run.stillSeconds === null
+    ...(run.stillSeconds === null || run.progress
       ? []
       : [
           `Last change ${run.stillSeconds < 1 ? 'just now' : `${formatDuration(run.stillSeconds)} ago`}`,
         ]),
     ...(range ? [`Likely ${range} left`] : []),
+    ...(end ? [`Ends about ${end}`] : []),
   ]);
 </script>
 
@@ -56,12 +59,14 @@
   section {
     display: grid;
     flex: none;
+    grid-template-columns: minmax(0, 1fr);
     gap: 10px;
     padding: 14px 18px;
   }
   .under {
-    gap: 0 16px;
     display: flex;
+    flex-wrap: wrap;
+    gap: 0 16px;
     align-items: end;
     justify-content: space-between;
   }

@@ -46,7 +46,7 @@
     grid-template-columns: minmax(0, 1fr);
     gap: 6px;
     margin: 0;
-    padding: 0 16px 0 62px;
+    padding: 0 24px 0 62px;
     font-size: 12px;
     list-style: none;
   }

@@ -2,11 +2,14 @@
   import { untrack } from 'svelte';
   import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
   import { formatDevice, formatMoment } from '../../../core/words/format.ts';
+  import { tell } from '../../lib/alert.svelte.ts';
   import { runs } from '../../lib/runs.svelte.ts';
+  import { list, view } from '../../lib/view.ts';
 
   let { run, otherId = $bindable() }: { run: Snapshot; otherId: string | null } = $props();
 
   const MOST_OF_EACH = 50;
+  const FROM_THE_LIST = '/';
   const describe = (other: Snapshot): string =>
     [other.name, other.backend && formatDevice(other), formatMoment(other.startedAt) ?? other.id]
       .filter(Boolean)
@@ -26,12 +29,20 @@
         .map((other) => ({ id: other.id, label: describe(other) }));
     });
   });
+
+  function choose(id: string | null): void {
+    if (id !== FROM_THE_LIST) return void (otherId = id);
+    list.tickedIds = [run.id];
+    tell(`Select the runs to compare with “${run.name}”, and press Compare.`);
+    [view.openId, view.comparedIds] = [null, []];
+  }
 </script>
 
 {#if choices.length > 0}
-  <select aria-label="Lay another run over this one" bind:value={otherId}>
+  <select aria-label="Lay another run over this one" bind:value={() => otherId, choose}>
     <option value={null}>{otherId ? 'No other run' : 'Compare with…'}</option>
     {#each choices as { id, label } (id)}<option value={id}>{label}</option>{/each}
+    <option value={FROM_THE_LIST}>Choose from all runs…</option>
   </select>
 {/if}
 

@@ -1,7 +1,7 @@
 <script lang="ts">
-  import { untrack } from 'svelte';
   import { slowestFirst } from '../../../core/snapshot/job-row.ts';
   import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
+  import { nameInside } from '../../../core/words/remarks.ts';
   import { runs } from '../../lib/runs.svelte.ts';
   import RunList from './RunList.svelte';
 
@@ -9,10 +9,7 @@
   const MAX_LISTED = 256;
 
   const indexOf = (run: Snapshot): number => run.rank?.index ?? 0;
-  const ids = $derived(
-    runs.ids.filter((one) => untrack(() => runs.byId.get(one))?.foldedInto === id),
-  );
-  const ranks = $derived(ids.flatMap((one) => runs.byId.get(one) ?? []));
+  const ranks = $derived(runs.inside(id));
   // In the order of their numbers, so that no row moves. Of very many, the slowest.
   const listed = $derived(
     ranks
@@ -25,5 +22,5 @@
 <RunList
   title={ranks.length > MAX_LISTED ? `The ${MAX_LISTED} slowest ranks` : 'Ranks'}
   members={listed}
-  nameOf={(run) => `Rank ${indexOf(run)}${run.host ? ` on ${run.host}` : ''}`}
+  nameOf={nameInside}
 />

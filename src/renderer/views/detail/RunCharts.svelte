@@ -4,10 +4,9 @@
   import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
   import { isLive } from '../../../core/verdict/state.ts';
   import { formatComparison } from '../../../core/words/comparison.ts';
-  import { formatCompact, formatRate } from '../../../core/words/format.ts';
+  import { formatCompact, formatMoment, formatRate } from '../../../core/words/format.ts';
   import Panel from '../../components/Panel.svelte';
   import SensorFacts from '../../components/SensorFacts.svelte';
-  import { isShortcut } from '../../lib/keys.ts';
   import { machine } from '../../lib/machine.svelte.ts';
   import { runs } from '../../lib/runs.svelte.ts';
   import GpuTimeline from './command/GpuTimeline.svelte';
@@ -15,6 +14,7 @@
   import SensorCharts from './SensorCharts.svelte';
   import TimeChart from './TimeChart.svelte';
   import ValueCharts from './ValueCharts.svelte';
+  import { spanOf, zoomAfter } from './zoom.ts';
 
   interface Props {
     run: Snapshot;
@@ -24,7 +24,6 @@
   }
   let { run, detail, zoom = $bindable(), otherId = $bindable() }: Props = $props();
 
-  const NARROWEST_SECONDS = 0.1;
   const other = $derived(runs.byId.get(otherId ?? ''));
   const cards = $derived([...machine.sensors, ...runs.hosts.flatMap(({ gpus }) => gpus ?? [])]);
   const card = $derived(isLive(run.state) ? sensorsOf(cards, run.deviceUuid) : null);
@@ -35,23 +34,10 @@
   const progress = ({ done }: Curve, of: number): Curve['done'] =>
     inPercent ? done.map((count) => (count === null ? null : (count / of) * 100)) : done;
 
-  function zoomTo([from, to]: Span): void {
-    zoom = [Math.max(0, from), Math.max(to, Math.max(0, from) + NARROWEST_SECONDS)];
-  }
+  const zoomTo = (span: Span): void => void (zoom = spanOf(span));
 
   function onkeydown(event: KeyboardEvent): void {
-    const [from = 0, to = 0] = [detail.times[0], detail.times.at(-1)];
-    const step = (to - from) / 4;
-    const back = Math.min(step, from);
-    const spans: Record<string, Span> = {
-      '+': [from + step, to - step],
-      ArrowLeft: [from - back, to - back],
-      ArrowRight: [from + step, to + step],
-    };
-    const span = spans[event.key];
-    if (!isShortcut(event)) return;
-    if (event.key === '-') zoom = null;
-    else if (span && (zoom || event.key === '+')) zoomTo(span);
+    zoom = zoomAfter(event, zoom, detail.times);
   }
 </script>
 
@@ -103,7 +89,9 @@
   {#if other || card}
     <div class="foot">
       <p class="soft digits">
-        {other ? `Dashed: ${other.name}, ${formatComparison(run, other)}.` : ''}
+        {other
+          ? `Dashed: ${other.name} of ${formatMoment(other.startedAt) ?? other.id}, ${formatComparison(run, other)}.`
+          : ''}
       </p>
       {#if card}<SensorFacts {card} />{/if}
     </div>
@@ -111,11 +99,6 @@
 </Panel>
 
 <style>
-  .charts {
-    display: grid;
-    grid-template-columns: repeat(auto-fit, minmax(340px, 1fr));
-    gap: 4px 14px;
-  }
   .foot {
     display: flex;
     flex-wrap: wrap;

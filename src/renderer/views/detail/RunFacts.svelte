@@ -18,6 +18,7 @@
   });
   const last = $derived(runs.byId.get(lastId ?? ''));
   const optional = $derived<[string, string | null | undefined][]>([
+    ['Command', run.command?.line !== run.name ? run.command?.line : null],
     ['Last time', last && `On ${formatDevice(last)}, ${formatComparison(run, last)}`],
     ['Slurm job', run.job && [formatJobId(run.job), run.job.state].filter(Boolean).join(', ')],
     [

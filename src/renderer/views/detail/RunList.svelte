@@ -44,12 +44,12 @@
 
 <style>
   .list {
-    max-height: 240px;
+    max-height: max(240px, 30vh);
     overflow-y: auto;
   }
   .member {
     display: grid;
-    grid-template-columns: 110px minmax(0, 2fr) minmax(0, 1fr) 44px 72px;
+    grid-template-columns: 110px minmax(0, 2fr) minmax(0, 1fr) 44px 84px;
     align-items: center;
     gap: 12px;
     height: 30px;

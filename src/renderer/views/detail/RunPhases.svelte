@@ -29,7 +29,7 @@
 
 <style>
   ol {
-    max-height: 220px;
+    max-height: max(220px, 30vh);
     margin: 0;
     padding: 0;
     overflow-y: auto;

@@ -33,7 +33,7 @@
   img {
     align-self: start;
     max-width: 100%;
-    max-height: 420px;
+    max-height: max(420px, 50vh);
     border-radius: 6px;
     background: var(--track);
   }

@@ -27,7 +27,6 @@
       {title}
       {detail}
       values={sensors[key]}
-      others={null}
       format={(value) => `${Math.round(value)}${unit}`}
       height={90}
       {startedAt}

@@ -1,25 +1,31 @@
 <script lang="ts">
+  import { innerHeight } from 'svelte/reactivity/window';
   import uPlot from 'uplot';
   import type { Detail, Span } from '../../../core/snapshot/detail.ts';
   import { formatDuration, UNKNOWN } from '../../../core/words/format.ts';
   import Chart from '../../components/Chart.svelte';
   import { colorOf } from '../../lib/colors.ts';
+  import { SERIES } from '../../lib/series.ts';
 
   type Values = (number | null)[];
   interface Props {
     title: string;
-    detail: Detail;
+    detail: Pick<Detail, 'times' | 'stalls' | 'phases'>;
     values: Values;
-    others: Values | null;
+    others?: Values | null;
+    /** In a comparison: the curves of its further runs. */
+    rivals?: Values[];
     format: (value: number) => string;
     /** The top of the scale while nothing is zoomed. */
     top?: number | null;
     /** For a value: its latest in words, its spikes, when it was no number, and its target. */
     latest?: string;
     range?: { low: Values; high: Values } | null;
+    isSparse?: boolean;
     marks?: number[];
     goal?: number | null;
     scale?: 'from zero' | 'fitted' | 'log';
+    /** In a window of the usual size. */
     height?: number;
     /** With this, times are those of day. */
     startedAt?: string | null;
@@ -29,11 +35,13 @@
     title,
     detail,
     values,
-    others,
+    others = null,
+    rivals = [],
     format,
     top = null,
     latest = '',
     range = null,
+    isSparse = false,
     marks = [],
     goal = null,
     scale = 'from zero',
@@ -45,16 +53,18 @@
   const STEPS = [0.01, 0.05, 0.1, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600];
   const TIME_STEPS = [...STEPS, ...[2, 6, 12, 24, 48, 168, 720].map((hours) => hours * 3600)];
 
+  const USUAL_WINDOW_HEIGHT = 700;
+  const growth = $derived(Math.max(1, (innerHeight.current ?? 0) / USUAL_WINDOW_HEIGHT));
   let at = $state<number | null>(null);
   const data = $derived<uPlot.AlignedData>([
     detail.times,
     others ?? values.map(() => null),
     values,
-    ...(range ? [range.high, range.low] : []),
+    ...(range ? [range.high, range.low] : rivals),
   ]);
   // A value is given now and then, and stands in between.
   const pointedAt = (curve: Values): number | null | undefined =>
-    range ? curve.slice(0, (at ?? 0) + 1).findLast((one) => one !== null) : curve[at ?? 0];
+    isSparse ? curve.slice(0, (at ?? 0) + 1).findLast((one) => one !== null) : curve[at ?? 0];
   const show = (value: number | null | undefined): string =>
     value == null ? UNKNOWN : format(value);
 
@@ -72,6 +82,11 @@
     }
     const digits = step < 0.1 ? 2 : step < 1 ? 1 : 0;
     const [whole, fraction] = t.toFixed(digits).split('.');
+    const seconds =
+      step < 60 && t >= 3600 ? ` ${String(Number(whole) % 60).padStart(2, '0')}s` : '';
+    if (t >= 86_400 && step < 3600)
+      return `${Math.floor(t / 3600)}h ${String(Math.floor(t / 60) % 60).padStart(2, '0')}m${seconds}`;
+    if (t >= 3600) return formatDuration(t) + seconds;
     return formatDuration(Number(whole)) + (fraction ? `.${fraction}` : '');
   }
 
@@ -86,7 +101,7 @@
 
   function options(axis: uPlot.Axis): Omit<uPlot.Options, 'width' | 'height'> {
     const [stalled, phase] = [colorOf('--amber', 0.16), colorOf('--line-strong')];
-    const [broken, target, spanGaps] = [colorOf('--red', 0.6), colorOf('--text-soft'), !!range];
+    const [broken, target, spanGaps] = [colorOf('--red', 0.6), colorOf('--text-soft'), isSparse];
     function fitted(least: number | null, most: number | null): uPlot.Range.MinMax {
       const [low, high] = [Math.min(least ?? 1, goal ?? Infinity), most ?? 1];
       return scale === 'log'
@@ -116,7 +131,7 @@
       plot.setSelect({ left: 0, top: 0, width: 0, height: 0 }, false);
     }
     return {
-      padding: [8, 16, 0, 0],
+      padding: [8, 24, 0, 0],
       cursor: { y: false, sync: { key: 'detail' }, drag: { setScale: false } },
       scales: {
         x: { time: false },
@@ -132,7 +147,7 @@
         {
           ...axis,
           size: 26,
-          space: 70,
+          space: 84,
           incrs: TIME_STEPS,
           values: (_, ts, __, ___, step) => ts.map((t) => clock(t, step)),
         },
@@ -161,7 +176,13 @@
               spanGaps,
               points: { show: false },
             }))
-          : []),
+          : rivals.map((_, i) => ({
+              stroke: colorOf(`--series-${i + 1}`),
+              dash: SERIES[i + 1]?.dash,
+              width: 2,
+              spanGaps,
+              points: { show: false },
+            }))),
       ],
       bands: range ? [{ series: [3, 4], fill: colorOf('--accent', 0.15) }] : [],
       hooks: {
@@ -178,7 +199,9 @@
     {title}
     {#if at !== null}
       <span>
-        <b>{show(pointedAt(values))}</b>
+        {#each [values, ...rivals] as curve, index (index)}
+          {rivals.length > 0 ? SERIES[index]?.letter : ''} <b>{show(pointedAt(curve))}</b>&nbsp;
+        {/each}
         {#if others}against {show(pointedAt(others))}{/if}
         at {clock(detail.times[at] ?? 0, 0.1)}
       </span>
@@ -186,7 +209,7 @@
       <b>{latest}</b>
     {/if}
   </figcaption>
-  <Chart label="{title} over time" {data} {height} {options} />
+  <Chart label="{title} over time" {data} height={Math.round(height * growth)} {options} />
 </figure>
 
 <style>
@@ -196,7 +219,7 @@
   figcaption {
     display: flex;
     justify-content: space-between;
-    padding-right: 16px;
+    padding-right: 24px;
   }
   b {
     color: var(--text);

@@ -2,23 +2,23 @@
   import type { Detail, Span } from '../../../core/snapshot/detail.ts';
   import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
   import { formatValue, valuesInOrder } from '../../../core/words/values.ts';
+  import { scaleFor } from './scale.ts';
   import TimeChart from './TimeChart.svelte';
 
   const { run, detail, onzoom }: { run: Snapshot; detail: Detail; onzoom: (span: Span) => void } =
     $props();
-  const LOGARITHMIC_FROM = 100;
 
   const charts = $derived(
     valuesInOrder(run).flatMap(([name, latest]) => {
       const curve = detail.values.find((one) => one.name === name);
       const others = detail.otherValues.find((one) => one.name === name)?.value ?? null;
       const goal = run.convergence?.name === name ? run.convergence.target : null;
-      const all = [...(curve?.low ?? []), ...(curve?.high ?? []), ...(others ?? []), goal].filter(
-        (one) => one !== null,
-      );
-      const [least, most] = [Math.min(...all), Math.max(...all)];
-      const scale =
-        least > 0 && most / least > LOGARITHMIC_FROM ? ('log' as const) : ('fitted' as const);
+      const scale = scaleFor([
+        ...(curve?.low ?? []),
+        ...(curve?.high ?? []),
+        ...(others ?? []),
+        goal,
+      ]);
       return curve ? { name, latest, curve, others, goal, scale } : [];
     }),
   );
@@ -32,6 +32,7 @@
     values={curve.value}
     {others}
     range={curve}
+    isSparse
     marks={curve.brokenAt}
     {goal}
     {scale}

@@ -4,21 +4,23 @@ import { request } from '../../lib/backend.ts';
 
 const REFRESH_MS = 250;
 
-/** A run's detail, asked for again while it may change. Call it from a component. */
-export function followedDetail(
-  query: () => DetailQuery,
+/** Runs' details, asked for again while they may change. Call it from a component. */
+export function followedDetails(
+  queries: () => DetailQuery[],
   mayChange: () => boolean,
-): { readonly current: Detail | null } {
-  let current = $state.raw<Detail | null>(null);
+): { readonly current: (Detail | null)[] } {
+  let current = $state.raw<(Detail | null)[]>([]);
   $effect(() => {
-    const [wanted, again] = [$state.snapshot(query()), mayChange()];
+    const [wanted, again] = [$state.snapshot(queries()), mayChange()];
     let timer: ReturnType<typeof setTimeout> | undefined;
     let dropped = false;
     async function refresh(): Promise<void> {
       // A log that has gone takes its run, and this view, with it.
-      const detail = await request('detail', wanted).catch(() => null);
+      const details = await Promise.all(
+        wanted.map((one) => request('detail', one).catch(() => null)),
+      );
       if (dropped) return;
-      current = detail;
+      current = details;
       if (again) timer = setTimeout(refresh, REFRESH_MS);
     }
     void refresh();

@@ -13,12 +13,20 @@
     grid-template-columns: 200px minmax(0, 1fr) 236px;
     gap: 2px 20px;
   }
-  @media (width < 920px) {
+  @container (width < 840px) {
     div {
       grid-template-columns: 184px minmax(0, 1fr);
     }
     div > :global(code) {
       grid-column: 2;
+    }
+  }
+  @container (width < 440px) {
+    div {
+      grid-template-columns: minmax(0, 1fr);
+    }
+    div > :global(code) {
+      grid-column: 1;
     }
   }
 </style>

@@ -6,18 +6,24 @@
   import { request } from '../../lib/backend.ts';
   import { command } from '../../lib/forms.ts';
   import { openRun } from '../../lib/view.ts';
+  import { outputColumns } from '../detail/command/output-size.ts';
 
   let dialog: Dialog;
   let refusal = $state<string | null>(null);
+  let isStarting = false;
 
   async function run(event: SubmitEvent): Promise<void> {
     event.preventDefault();
+    if (isStarting) return;
+    isStarting = true;
     try {
-      openRun(await request('exec', $state.snapshot(command)));
+      const id = await request('exec', { ...$state.snapshot(command), columns: outputColumns() });
       dialog.close();
+      openRun(id);
     } catch (error) {
       refusal = messageOf(error);
     }
+    isStarting = false;
   }
 
   onAction('command', () => {
@@ -45,7 +51,10 @@
       <input type="checkbox" bind:checked={command.blocks} />
       Count the blocks of long kernels, for a bar inside each
     </label>
-    <p class="soft">The program needs no change. It goes on if you close this window.</p>
+    <p class="soft">
+      It runs in your own shell, with your aliases, and needs no change. It goes on if you close
+      Warpwatch.
+    </p>
     {#if refusal}<Banner tone="failed">{refusal}</Banner>{/if}
     <div class="buttons">
       <button type="button" onclick={() => dialog.close()}>Close</button>

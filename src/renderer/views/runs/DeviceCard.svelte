@@ -2,6 +2,7 @@
   import type { Component, Snippet } from 'svelte';
   import type { Sensors } from '../../../core/gpu/sensors.ts';
   import SensorFacts from '../../components/SensorFacts.svelte';
+  import CardUsers from './CardUsers.svelte';
 
   interface Props {
     icon: Component<{ size: number; strokeWidth: number }>;
@@ -9,18 +10,31 @@
     /** It stands for a device that cannot be used, and says why. */
     absent?: boolean;
     sensors?: Sensors | null;
+    isLocal?: boolean;
     children: Snippet;
   }
-  const { icon: Icon, name, absent = false, sensors = null, children }: Props = $props();
+  const {
+    icon: Icon,
+    name,
+    absent = false,
+    sensors = null,
+    isLocal = true,
+    children,
+  }: Props = $props();
 </script>
 
 <div class={['card', { absent: absent && !sensors }]}>
   <span class="soft"><Icon size={22} strokeWidth={1.5} /></span>
   <div class="words">
     <h2 class="clip">{name}</h2>
-    <div class="soft digits facts">{@render children()}</div>
+    <div class="soft digits facts">
+      {#if sensors?.problem}<span class="problem">
+          {sensors.problem}
+        </span>{:else}{@render children()}{/if}
+    </div>
   </div>
-  {#if sensors}<div class="sensors"><SensorFacts card={sensors} /></div>{/if}
+  {#if sensors && !sensors.problem}<div class="sensors"><SensorFacts card={sensors} /></div>
+    <CardUsers card={sensors} {isLocal} />{/if}
 </div>
 
 <style>
@@ -50,14 +64,17 @@
     padding-left: 14px;
     border-left: 1px solid var(--line);
   }
+  .card:has(.sensors) {
+    flex-wrap: wrap;
+  }
   @media (width < 900px) {
-    .card:has(.sensors) {
-      flex-wrap: wrap;
-    }
     .sensors {
       padding-left: 0;
       border-left: none;
     }
+  }
+  .problem {
+    color: var(--red);
   }
   .facts {
     font-size: 12.5px;

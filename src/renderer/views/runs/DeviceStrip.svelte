@@ -15,7 +15,8 @@
   );
 </script>
 
-<section aria-label="Devices">
+<!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls) -->
+<section aria-label="Devices" tabindex="0">
   {#if !found}
     <DeviceCard icon={Gpu} name={machine.error ? 'GPUs unknown' : 'Looking for GPUs…'} absent>
       {machine.error ?? 'Asking the driver.'}
@@ -61,5 +62,10 @@
     flex-wrap: wrap;
     max-height: 34vh;
     overflow: auto;
+  }
+  @media (height < 600px) {
+    section {
+      max-height: 80px;
+    }
   }
 </style>

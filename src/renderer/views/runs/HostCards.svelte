@@ -21,7 +21,9 @@
   </DeviceCard>
 {/if}
 {#each gpus ?? [] as card, index (index)}
-  <DeviceCard icon={Gpu} name={card.name ?? 'GPU'} sensors={card}>GPU {index} on {name}</DeviceCard>
+  <DeviceCard icon={Gpu} name={card.name ?? 'GPU'} sensors={card} isLocal={false}>
+    GPU {index} on {name}
+  </DeviceCard>
 {/each}
 
 <style>

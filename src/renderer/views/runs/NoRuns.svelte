@@ -1,17 +1,28 @@
 <script lang="ts">
-  import { view } from '../../lib/view.ts';
+  import { clearFilters, isFiltered } from '../../lib/filters.ts';
+  import { handsFocusOn } from '../../lib/focus.ts';
+  import { runs } from '../../lib/runs.svelte.ts';
 
   const { dir }: { dir: string } = $props();
+  const unreached = $derived(runs.hosts.filter(({ state }) => state !== 'connected'));
 </script>
 
 <div>
-  {#if view.filter.trim()}
-    <h2>No run matches “{view.filter}”</h2>
-    <p class="soft">The filter looks at name, state, device, host and id. Esc clears it.</p>
+  {#if isFiltered() && runs.ids.length > 0}
+    <h2>No run matches</h2>
+    <p class="soft">Words are looked for in the name, state, device, host, folder, error and id.</p>
+    <p>
+      <button class="small" onclick={clearFilters} {@attach handsFocusOn}>Show all runs</button>
+    </p>
+  {:else if unreached.length > 0}
+    <h2>No runs on this machine</h2>
+    <p class="soft">
+      Those of {unreached.map(({ name }) => name).join(', ')} will show once there is a link.
+    </p>
   {:else}
     <h2>No runs yet</h2>
     <p class="soft">
-      Press Start to try a workload. Your own programs appear here by themselves once they write to
+      Start a demo, or run a command. Your own programs appear here by themselves once they write to
       this folder:
     </p>
     <code class="soft">{dir}</code>
@@ -21,7 +32,7 @@
 <style>
   div {
     position: absolute;
-    inset: 72px 24px 0;
+    inset: 32px 24px 0;
     display: grid;
     place-content: center;
     gap: 4px;

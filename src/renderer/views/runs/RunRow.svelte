@@ -1,8 +1,10 @@
 <script lang="ts">
+  import Chevron from '@lucide/svelte/icons/chevron-right';
+  import type { RunEntry } from '../../../core/listing/arrangement.ts';
   import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
   import { isLive } from '../../../core/verdict/state.ts';
   import { formatActivity } from '../../../core/words/activity.ts';
-  import { formatStuckBlocks } from '../../../core/words/blocks.ts';
+  import { formatEnd, formatShortDay, formatTimeOfDay } from '../../../core/words/dates.ts';
   import {
     formatAmount,
     formatDevice,
@@ -10,122 +12,163 @@
     formatEta,
     formatEtaRange,
     formatRate,
+    UNKNOWN,
   } from '../../../core/words/format.ts';
-  import { remarksOn } from '../../../core/words/remarks.ts';
-  import { formatStillness } from '../../../core/words/stillness.ts';
-  import { formatValues } from '../../../core/words/values.ts';
+  import { asideOf, nameInside } from '../../../core/words/remarks.ts';
+  import { formatValue, valuesInOrder } from '../../../core/words/values.ts';
   import ProgressBar from '../../components/ProgressBar.svelte';
   import StateLabel from '../../components/StateLabel.svelte';
   import StopButton from '../../components/StopButton.svelte';
+  import { clock } from '../../lib/clock.svelte.ts';
+  import { runs } from '../../lib/runs.svelte.ts';
   import { openRun, view } from '../../lib/view.ts';
 
-  // The heading is a row too, so that the columns are laid out in one place.
   interface Props {
-    heading?: boolean;
-    run?: Snapshot;
-    index?: number;
+    run: Snapshot;
+    entry: RunEntry;
+    index: number;
+    isTicked: boolean;
+    isUnfolded: boolean;
+    ontick: (isRange: boolean) => void;
+    onfold: () => void;
   }
-  const { heading = false, run, index = 0 }: Props = $props();
-  const isUrgent = $derived(!!(run?.job?.overrunSeconds || run?.job?.reason));
+  const { run, entry, index, isTicked, isUnfolded, ontick, onfold }: Props = $props();
 
-  function asideOf(snapshot: Snapshot): string {
-    const { error, stuckBlocks, state, phase } = snapshot;
-    if (stuckBlocks) return formatStuckBlocks(stuckBlocks, 3);
-    if (snapshot.stall || snapshot.quiet) return formatStillness(snapshot);
-    const own = isLive(state) ? phase : error?.name;
-    const [remarks, values] = [remarksOn(snapshot), formatValues(snapshot, 1)];
-    return (isUrgent ? [...remarks, own, values] : [own, values, ...remarks])
-      .filter(Boolean)
-      .join(' · ');
+  // A command counts only launches. A run inside it may know how far the work is.
+  const innerId = $derived(
+    entry.inside > 0 && run.activity && run.percent === null
+      ? runs.families.get(run.id)?.findLast(({ state }) => isLive(state))?.id
+      : undefined,
+  );
+  const inner = $derived(runs.byId.get(innerId ?? ''));
+  const leader = $derived(inner?.percent != null ? inner : run);
+
+  const name = $derived(entry.depth > 0 ? nameInside(run) : run.name);
+  const aside = $derived(asideOf(run) || (leader === run ? '' : leader.name));
+  const startedAt = $derived(run.startedAt ? Date.parse(run.startedAt) : null);
+  const day = $derived(startedAt === null ? '' : formatShortDay(startedAt, clock.now));
+  const time = $derived(startedAt === null ? UNKNOWN : formatTimeOfDay(startedAt));
+  const [value] = $derived(valuesInOrder(leader));
+  const end = $derived(formatEnd(leader.etaSeconds, Date.now()));
+
+  function onclick(event: MouseEvent): void {
+    if (
+      (event.target as Element).closest('.tick') ||
+      event.ctrlKey ||
+      event.metaKey ||
+      event.shiftKey
+    )
+      ontick(event.shiftKey);
+    else if ((event.target as Element).closest('.fold')) onfold();
+    else openRun(run.id);
   }
 </script>
 
-{#if heading}
-  <div class="row heading caption" role="row" aria-rowindex={1}>
-    <span role="columnheader">State</span>
-    <span role="columnheader">Name</span>
-    <span role="columnheader">Device</span>
-    <span role="columnheader">Progress</span>
-    <span role="columnheader" class="number">Done</span>
-    <span role="columnheader" class="number rate">Rate</span>
-    <span role="columnheader" class="number elapsed">Elapsed</span>
-    <span role="columnheader" class="number">ETA</span>
-    <span role="columnheader"><span class="for-screen-readers">Actions</span></span>
-  </div>
-{:else if run}
-  {const aside = $derived(asideOf(run))}
-  <!-- svelte-ignore a11y_click_events_have_key_events, a11y_interactive_supports_focus (the grid has the focus and the keys) -->
-  <div
-    id="row-{index}"
-    class="row run"
-    role="row"
-    data-run={run.id}
-    aria-rowindex={index + 2}
-    aria-selected={view.selectedId === run.id}
-    onclick={() => openRun(run.id)}
-  >
-    <span role="gridcell"><StateLabel state={run.state} /></span>
-    <span role="gridcell" class="name" title="{run.name} {aside}">
-      <b class="clip">{run.name}</b>
-      {#if aside}<span class={['clip aside', run.job?.overrunSeconds ? 'late' : 'soft']}>
-          {aside}
-        </span>{/if}
+<!-- svelte-ignore a11y_click_events_have_key_events, a11y_interactive_supports_focus (the grid has the focus and the keys) -->
+<div
+  id="row-{index}"
+  class={['run-columns', { current: view.selectedId === run.id }]}
+  role="row"
+  data-run={run.id}
+  aria-rowindex={index + 2}
+  aria-level={entry.depth + 1}
+  aria-expanded={entry.inside > 0 ? isUnfolded : undefined}
+  aria-selected={isTicked}
+  {onclick}
+>
+  <span role="gridcell" class="tick" data-repeats>
+    <input type="checkbox" tabindex="-1" aria-label="Select {name}" checked={isTicked} />
+  </span>
+  <span role="gridcell" class="state"><StateLabel state={run.state} /></span>
+  <span role="gridcell" class="name" style:padding-left="{entry.depth * 18}px">
+    <span class="lines" title={[name, aside].join('\n').trim()}>
+      <b class="clip">{name}</b>
+      {#if aside}
+        <span class={['clip aside', run.job?.overrunSeconds ? 'late' : 'soft']}>{aside}</span>
+      {/if}
     </span>
-    <span role="gridcell" class="name soft" title={[run.device, run.place].join(' ')}>
-      <span class="clip">{formatDevice(run)}</span>
-      {#if run.place}<span class="clip aside">{run.place.split('/').at(-1)}</span>{/if}
-    </span>
-    {#if run.activity && run.percent === null}
-      <span role="gridcell" class="clip soft" title={run.activity.summary}>
-        {formatActivity(run.activity)}
-      </span>
-    {:else}
-      <span role="gridcell"><ProgressBar {run} /></span>
+    {#if entry.inside > 0}
+      <button
+        class="quiet small fold digits"
+        tabindex="-1"
+        data-repeats
+        aria-label="{isUnfolded ? 'Hide' : 'Show'} the {entry.inside} inside {name}"
+      >
+        {entry.inside}<Chevron size={13} />
+      </button>
     {/if}
-    <span role="gridcell" class="number"><b>{formatAmount(run)}</b></span>
-    <span role="gridcell" class="number rate soft">{formatRate(run.rate)}</span>
-    <span role="gridcell" class="number elapsed soft">{formatDuration(run.elapsedSeconds)}</span>
-    <span role="gridcell" class="number" title={formatEtaRange(run)}>
-      {formatEta(run.etaSeconds)}
+  </span>
+  <span role="gridcell" class="started lines soft digits">
+    <span>{time}</span>
+    {#if day}<span class="aside">{day}</span>{/if}
+  </span>
+  <span role="gridcell" class="device lines soft" title={[run.device, run.place].join(' ')}>
+    <span class="clip">{formatDevice(run)}</span>
+    {#if run.place}<span class="clip aside">{run.place.split('/').at(-1)}</span>{/if}
+  </span>
+  {#if run.activity && leader.percent === null}
+    <span role="gridcell" class="progress clip soft" title={run.activity.summary}>
+      {formatActivity(run.activity)}
     </span>
-    <span role="gridcell" class="action"><StopButton {run} small /></span>
-  </div>
-{/if}
+  {:else}
+    <span role="gridcell" class="progress"><ProgressBar run={leader} /></span>
+  {/if}
+  <span role="gridcell" class="done"><b>{formatAmount(leader)}</b></span>
+  <span role="gridcell" class="value lines">
+    {#if value}
+      <span>{formatValue(value[1])}</span>
+      <span class="clip aside soft" title={value[0]}>{value[0]}</span>
+    {/if}
+  </span>
+  <span role="gridcell" class="rate soft">{formatRate(leader.rate)}</span>
+  <span role="gridcell" class="elapsed soft">{formatDuration(run.elapsedSeconds)}</span>
+  <span role="gridcell" class="eta lines" title={formatEtaRange(leader)}>
+    {#if isLive(run.state)}<span>{formatEta(leader.etaSeconds)}</span>{/if}
+    {#if end}<span class="aside soft">{end.includes(' ') ? end : `at ${end}`}</span>{/if}
+  </span>
+  <span role="gridcell" class="action"><StopButton {run} small /></span>
+</div>
 
 <style>
-  .row {
-    display: grid;
-    grid-template-columns: 114px minmax(90px, 3fr) 108px minmax(70px, 2fr) 44px 72px 60px 60px 86px;
-    align-items: center;
-    gap: 12px;
+  div {
     height: var(--row-height);
-    padding: 0 2px 0 14px;
-    border-bottom: 1px solid var(--line);
-    cursor: default;
-  }
-  .heading {
-    flex: none;
-    height: 30px;
-    /* The same gutter as the scrolling rows below. */
-    overflow: hidden;
-    scrollbar-gutter: stable;
-  }
-  .run {
     contain: strict;
+    user-select: none;
   }
-  .run:hover {
+  div:hover {
     background: var(--hover);
   }
-  .run[aria-selected='true'] {
+  div[aria-selected='true'] {
     background: var(--accent-wash);
-    box-shadow: inset 2px 0 var(--selection-ring, transparent);
+  }
+  .current {
+    background: var(--hover);
+    box-shadow: inset 3px 0 var(--selection-ring, var(--line-strong));
   }
   b {
     font-weight: 550;
   }
+  .tick {
+    display: flex;
+    align-items: center;
+    height: 100%;
+    /* Easier to hit than it looks. */
+    margin: 0 -10px 0 -14px;
+    padding-left: 14px;
+  }
+  div:not(:hover, .current, [aria-selected='true']) input {
+    opacity: 0.45;
+  }
   .name {
+    display: flex;
+    align-items: center;
+    gap: 4px;
+    min-width: 0;
+  }
+  .lines {
     display: grid;
     line-height: 1.2;
+    white-space: nowrap;
   }
   .aside {
     font-size: 11.5px;
@@ -133,22 +176,17 @@
   .late {
     color: var(--amber);
   }
-  .number {
-    font-variant-numeric: tabular-nums;
-    text-align: right;
-    white-space: nowrap;
+  .fold {
+    gap: 1px;
+    padding: 0 3px 0 6px;
+  }
+  [aria-expanded='true'] .fold :global(svg) {
+    rotate: 90deg;
   }
   .action {
     display: grid;
   }
-  @container (width < 860px) {
-    .row {
-      grid-template-columns: 110px minmax(84px, 3fr) 52px minmax(50px, 2fr) 42px 54px 82px;
-      gap: 10px;
-    }
-    .rate,
-    .elapsed {
-      display: none;
-    }
+  .action :global(button) {
+    padding: 0;
   }
 </style>

@@ -1,177 +1,267 @@
 <script lang="ts">
-  import FolderOpen from '@lucide/svelte/icons/folder-open';
-  import Server from '@lucide/svelte/icons/server';
-  import Terminal from '@lucide/svelte/icons/square-terminal';
-  import { tick } from 'svelte';
-  import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
-  import { formatDevice } from '../../../core/words/format.ts';
-  import { remarksOn } from '../../../core/words/remarks.ts';
+  import { tick, untrack } from 'svelte';
+  import { isRun, type Entry } from '../../../core/listing/arrangement.ts';
+  import { formatCount } from '../../../core/words/format.ts';
   import { act } from '../../lib/actions.ts';
   import { attempt } from '../../lib/alert.svelte.ts';
   import { request } from '../../lib/backend.ts';
-  import { isShortcut } from '../../lib/keys.ts';
+  import { clearFilters, filters, isFiltered } from '../../lib/filters.ts';
+  import { isShortcut, isTyping } from '../../lib/keys.ts';
+  import { compare, deleteRuns, MOST_COMPARED } from '../../lib/run-actions.ts';
   import { runs } from '../../lib/runs.svelte.ts';
-  import { openRun, view } from '../../lib/view.ts';
+  import { list, openRun, view } from '../../lib/view.ts';
+  import './columns.css';
+  import { Listing } from './listing.svelte.ts';
   import NoRuns from './NoRuns.svelte';
   import RunFilter from './RunFilter.svelte';
+  import RunHeading from './RunHeading.svelte';
   import RunRow from './RunRow.svelte';
+  import RunTools from './RunTools.svelte';
 
+  const props: { showsLauncher: boolean; onlauncher: (shows: boolean) => void } = $props();
   const ROW_HEIGHT = 40;
-  const TOOLS = [
-    ['command', Terminal, 'Run a command'],
-    ['host', Server, 'Add a host'],
-    ['open', FolderOpen, 'Open a log'],
-  ] as const;
 
   let body: HTMLElement;
   let grid: HTMLElement;
   let scrollTop = $state(0);
   let height = $state(0);
-  /** The order when the pointer came in. New runs wait at the end, so no row moves under it. */
-  let held = $state.raw<string[] | null>(null);
 
-  const words = $derived(view.filter.toLowerCase().split(/\s+/).filter(Boolean));
-  const matching = $derived(
-    words.length === 0 ? runs.rowIds : runs.rowIds.filter((id) => matches(runs.byId.get(id))),
-  );
-  const waiting = $derived(held ? difference(matching, held) : []);
-  const ids = $derived(
-    held ? [...difference(held, difference(held, matching)), ...waiting] : matching,
-  );
+  const listing = new Listing();
+  const { entries } = $derived(listing);
   // Only the rows in view exist, so ten thousand runs cost what twenty do.
   const first = $derived(Math.floor(scrollTop / ROW_HEIGHT));
-  const inView = $derived(ids.slice(first, first + Math.ceil(height / ROW_HEIGHT) + 1));
-  const selectedIndex = $derived(ids.indexOf(view.selectedId ?? ''));
+  const inView = $derived(entries.slice(first, first + Math.ceil(height / ROW_HEIGHT) + 1));
+  const selectedIndex = $derived(listing.indexOf(view.selectedId));
+  const ticked = $derived.by(() => {
+    const [ids] = [[...list.tickedIds], runs.ids];
+    return new Set(untrack(() => ids.filter((id) => runs.byId.has(id))));
+  });
+  const allTicked = $derived(ticked.size > 0 && listing.rowIds.every((id) => ticked.has(id)));
 
-  function difference(all: string[], others: string[]): string[] {
-    return [...new Set(all).difference(new Set(others))];
+  function scrollTo(top: number): void {
+    body.scrollTop = top;
+    scrollTop = body.scrollTop;
   }
 
-  function matches(run: Snapshot | undefined): boolean {
-    if (!run) return false;
-    const text = [run.name, run.state, formatDevice(run), run.host, run.id, ...remarksOn(run)]
-      .join(' ')
-      .toLowerCase();
-    return words.every((word) => text.includes(word));
-  }
-
-  function scrollTo(index: number): void {
+  function reveal(index: number): void {
     const top = index * ROW_HEIGHT;
-    body.scrollTop = Math.min(top, Math.max(body.scrollTop, top + ROW_HEIGHT - body.clientHeight));
+    const withHeading = isRun(entries[index - 1]) ? top : top - ROW_HEIGHT;
+    scrollTo(Math.min(withHeading, Math.max(body.scrollTop, top + ROW_HEIGHT - body.clientHeight)));
+    noteAnchor();
   }
 
-  function select(index: number): void {
-    const bounded = Math.max(0, Math.min(ids.length - 1, index));
-    view.selectedId = ids[bounded] ?? null;
-    scrollTo(bounded);
+  function noteAnchor(): void {
+    scrollTop = body.scrollTop;
+    const key = scrollTop > 0 && entries[first]?.key;
+    // A filter is an excursion: the place to come back to is the one before it.
+    if (!isFiltered()) list.anchor = key ? { key, offset: scrollTop % ROW_HEIGHT } : null;
+  }
+
+  function select(index: number, step: 1 | -1 = 1): void {
+    const at = listing.runNear(index, step);
+    grid.focus();
+    if (at < 0) return;
+    view.selectedId = entries[at]?.key ?? null;
+    reveal(at);
+  }
+
+  let before: { entries: Entry[]; wish: string } | null = null;
+
+  /** Whatever has come, gone or moved, the same rows stay in view. */
+  function keepPlace(wish: string): void {
+    const isNewWish = wish !== before?.wish;
+    const selectedWas = before?.entries.findIndex(({ key }) => key === view.selectedId) ?? -1;
+    if (selectedWas >= 0 && !runs.byId.has(view.selectedId ?? '')) {
+      const around = [
+        ...(before?.entries.slice(selectedWas) ?? []),
+        ...(before?.entries.slice(0, selectedWas).reverse() ?? []),
+      ];
+      view.selectedId = around.find(({ key }) => runs.byId.has(key))?.key ?? null;
+    }
+    const anchorAt = isFiltered() ? -1 : listing.indexOf(list.anchor?.key);
+    if (anchorAt >= 0) scrollTo(anchorAt * ROW_HEIGHT + (list.anchor?.offset ?? 0));
+    else scrollTo(isNewWish ? 0 : body.scrollTop);
+    if (isNewWish && selectedIndex >= 0 && isFiltered()) reveal(selectedIndex);
+    before = { entries, wish };
+  }
+
+  $effect(() => {
+    const [wish] = [JSON.stringify([filters, list.sort]), entries];
+    untrack(() => keepPlace(wish));
+  });
+
+  $effect(() => {
+    if (listing.indexOf(list.awaitedId) < 0) return;
+    [view.selectedId, list.awaitedId] = [list.awaitedId, null];
+    listing.release();
+    void tick().then(() => reveal(selectedIndex));
+  });
+
+  $effect(
+    () =>
+      void request(
+        'focus',
+        inView.filter(isRun).map(({ key }) => key),
+      ),
+  );
+
+  function tickUpTo(index: number, isRange: boolean): void {
+    const id = entries[index]?.key ?? '';
+    const from = isRange && selectedIndex >= 0 ? selectedIndex : index;
+    const range = entries.slice(Math.min(from, index), Math.max(from, index) + 1).filter(isRun);
+    list.tickedIds =
+      ticked.has(id) && !isRange
+        ? [...ticked].filter((one) => one !== id)
+        : [...ticked.union(new Set(range.map(({ key }) => key)))];
+    view.selectedId = id;
     grid.focus();
   }
 
-  function onkeydown(event: KeyboardEvent): void {
-    if (!isShortcut(event)) return;
-    const id = ids[selectedIndex];
-    const page = Math.floor(height / ROW_HEIGHT);
-    const moves: Record<string, number> = {
-      ArrowDown: selectedIndex + 1,
-      ArrowUp: selectedIndex - 1,
-      PageDown: selectedIndex + page,
-      PageUp: selectedIndex - page,
-      Home: 0,
-      End: Infinity,
-    };
-    const move = moves[event.key];
-    if (move !== undefined) select(move);
-    else if (id && event.key === 'Enter' && !(event.target instanceof HTMLButtonElement))
-      openRun(id);
-    else if (id && event.key.toLowerCase() === 'c') void attempt(request('cancel', id));
-    else if (id && event.key === 'Delete') void attempt(request('deleteRun', id));
-    else if (event.key.toLowerCase() === 'o') act('open');
-    else return;
-    event.preventDefault();
+  function tickAll(): void {
+    list.tickedIds = allTicked ? [] : [...ticked.union(new Set(listing.rowIds))];
   }
 
-  $effect(() => void request('focus', inView));
+  function unfold(id: string, shows: boolean): void {
+    list.unfoldedIds = [...list.unfoldedIds.filter((one) => one !== id), ...(shows ? [id] : [])];
+    grid.focus();
+  }
 
-  // Back from a run's detail, the list is where it was.
-  void tick().then(() => selectedIndex >= 0 && select(selectedIndex));
+  function move(by: number, extend: boolean): void {
+    const [from, step] = [selectedIndex, by > 0 ? (1 as const) : (-1 as const)];
+    const target = from < 0 && Math.abs(by) === 1 ? first : from + by;
+    const at = listing.runNear(target, from < 0 ? 1 : step);
+    if (extend && at >= 0) tickUpTo(at, true);
+    select(at);
+  }
+
+  function actionFor({ key, shiftKey, target }: KeyboardEvent): (() => unknown) | undefined {
+    const entry = entries[selectedIndex];
+    const page = Math.floor(height / ROW_HEIGHT);
+    const by = {
+      ArrowDown: 1,
+      ArrowUp: -1,
+      PageDown: page,
+      PageUp: -page,
+      Home: -Infinity,
+      End: Infinity,
+    }[key];
+    if (by !== undefined) return () => move(by, shiftKey);
+    if (key.toLowerCase() === 'o') return () => act('open');
+    if (key === 'Escape') return isFiltered() ? clearFilters : () => (list.tickedIds = []);
+    if (key === '=' && ticked.size > 1 && ticked.size <= MOST_COMPARED)
+      return () => compare([...ticked]);
+    if (key === 'Delete' && ticked.size > 0) return () => deleteRuns([...ticked]);
+    if (!isRun(entry)) return undefined;
+    const id = entry.key;
+    const isOnAControl = target instanceof HTMLButtonElement || target instanceof HTMLInputElement;
+    if (key === 'Enter' && !isOnAControl) return () => openRun(id);
+    if (key === ' ' && !isOnAControl) return () => tickUpTo(selectedIndex, false);
+    if (key === 'ArrowRight' && entry.inside > 0) return () => unfold(id, true);
+    if (key === 'ArrowLeft' && list.unfoldedIds.includes(id)) return () => unfold(id, false);
+    if (key === 'ArrowLeft' && entry.depth > 0)
+      return () =>
+        select(
+          entries.findLastIndex(
+            (one, at) => at < selectedIndex && isRun(one) && one.depth < entry.depth,
+          ),
+        );
+    if (key.toLowerCase() === 'c') return () => attempt(request('cancel', id));
+    return key === 'Delete' ? () => deleteRuns([id]) : undefined;
+  }
+
+  function onkeydown(event: KeyboardEvent): void {
+    const isSelectAll = event.key === 'a' && (event.ctrlKey || event.metaKey) && !isTyping(event);
+    const action = isSelectAll ? tickAll : isShortcut(event) && actionFor(event);
+    if (!action) return;
+    event.preventDefault();
+    action();
+  }
 </script>
 
 <svelte:window {onkeydown} />
 
 <section class="card" aria-label="Runs">
-  <div class="tools">
-    <h2>Runs <span class="soft digits">{ids.length.toLocaleString('en-US')}</span></h2>
-    {#if waiting.length > 0}<span class="waiting">{waiting.length} new, at the end</span>{/if}
-    {#each TOOLS as [action, Icon, label] (action)}
-      <button class="quiet small" onclick={() => act(action)}><Icon size={14} />{label}</button>
-    {/each}
-    <RunFilter onleave={() => select(0)} />
-  </div>
-  <div
-    bind:this={grid}
-    class="grid"
-    role="grid"
-    tabindex="0"
-    aria-label="Runs"
-    aria-rowcount={ids.length + 1}
-    aria-activedescendant={inView.includes(ids[selectedIndex] ?? '')
-      ? `row-${selectedIndex}`
-      : undefined}
-  >
-    <RunRow heading />
+  <RunTools
+    {...props}
+    count={listing.rowIds.length}
+    waiting={listing.waiting}
+    ticked={[...ticked]}
+  />
+  <RunFilter onleave={() => select(Math.max(0, selectedIndex))} />
+  <div class="frame">
     <div
-      bind:this={body}
-      bind:clientHeight={height}
-      class="body"
-      role="rowgroup"
-      tabindex="-1"
-      onscroll={() => (scrollTop = body.scrollTop)}
-      onpointermove={() => (held ??= ids.length > 0 ? ids : null)}
-      onpointerleave={() => (held = null)}
+      bind:this={grid}
+      class="grid"
+      role="treegrid"
+      tabindex="0"
+      data-takes-focus
+      aria-label="Runs"
+      aria-multiselectable="true"
+      aria-rowcount={entries.length + 1}
+      aria-activedescendant={inView.some(({ key }) => key === view.selectedId)
+        ? `row-${selectedIndex}`
+        : undefined}
     >
+      <RunHeading {allTicked} ontickall={tickAll} />
       <div
-        style:height="{ids.length * ROW_HEIGHT}px"
-        style:padding-top="{Math.min(first, ids.length) * ROW_HEIGHT}px"
-        style:--row-height="{ROW_HEIGHT}px"
+        bind:this={body}
+        bind:clientHeight={height}
+        class="body"
+        role="rowgroup"
+        tabindex="-1"
+        onscroll={({ currentTarget }) => currentTarget.isConnected && noteAnchor()}
+        onpointermove={() => listing.hold()}
+        onpointerleave={() => listing.release()}
       >
-        {#each inView as id, offset (id)}
-          <RunRow run={runs.byId.get(id)} index={first + offset} />
-        {/each}
+        <div
+          style:height="{entries.length * ROW_HEIGHT}px"
+          style:padding-top="{Math.min(first, entries.length) * ROW_HEIGHT}px"
+          style:--row-height="{ROW_HEIGHT}px"
+        >
+          {#each inView as entry, offset (entry.key)}
+            {const run = $derived(runs.byId.get(entry.key))}
+            {#if !isRun(entry)}
+              <div
+                class="group"
+                role="row"
+                data-group={entry.title}
+                aria-rowindex={first + offset + 2}
+              >
+                <span role="rowheader">
+                  {entry.title} <span class="soft digits">{formatCount(entry.count)}</span>
+                </span>
+              </div>
+            {:else if run}
+              <RunRow
+                {run}
+                {entry}
+                index={first + offset}
+                isTicked={ticked.has(run.id)}
+                isUnfolded={list.unfoldedIds.includes(run.id)}
+                ontick={(isRange) => tickUpTo(first + offset, isRange)}
+                onfold={() => unfold(run.id, !list.unfoldedIds.includes(run.id))}
+              />
+            {/if}
+          {/each}
+        </div>
       </div>
     </div>
+    {#if entries.length === 0 && runs.dir !== null}<NoRuns dir={runs.dir} />{/if}
   </div>
-  {#if ids.length === 0 && runs.dir !== null}<NoRuns dir={runs.dir} />{/if}
 </section>
 
 <style>
   section {
-    position: relative;
     display: flex;
     flex: 1;
     flex-direction: column;
-    min-height: 190px;
+    min-height: 270px;
     overflow: hidden;
     container-type: inline-size;
   }
-  .tools {
-    display: flex;
-    align-items: center;
-    gap: 4px;
-    white-space: nowrap;
-    padding: 8px 10px 4px 14px;
-  }
-  h2 {
-    margin-right: auto;
-  }
-  h2 span {
-    margin-left: 4px;
-    font-weight: 400;
-  }
-  .waiting {
-    color: var(--accent);
-    font-size: 12.5px;
-  }
+  .frame,
   .grid {
+    position: relative;
     display: flex;
     flex: 1;
     flex-direction: column;
@@ -182,10 +272,23 @@
     --selection-ring: var(--accent);
   }
   .body {
-    flex: 1;
+    flex: 1 1 0;
     overflow-y: auto;
     outline: none;
     overflow-anchor: none;
     scrollbar-gutter: stable;
+  }
+  .group {
+    display: flex;
+    align-items: end;
+    height: var(--row-height);
+    padding: 0 14px 6px;
+    border-bottom: 1px solid var(--line);
+    font-size: 12.5px;
+    font-weight: 600;
+  }
+  .group .soft {
+    margin-left: 4px;
+    font-weight: 400;
   }
 </style>

@@ -1,17 +1,43 @@
 <script lang="ts">
+  import { tick } from 'svelte';
+  import { WORKLOADS } from '../../../core/contracts/workloads.ts';
   import Banner from '../../components/Banner.svelte';
+  import { isShortcut } from '../../lib/keys.ts';
   import { runs } from '../../lib/runs.svelte.ts';
+  import { view } from '../../lib/view.ts';
   import DeviceStrip from './DeviceStrip.svelte';
   import RunTable from './RunTable.svelte';
   import WorkloadForm from './WorkloadForm.svelte';
 
   const SHOWN_PROBLEMS = 2;
+
+  let launcher = $state<WorkloadForm>();
+  const hasOwnRuns = $derived(
+    !!runs.families
+      .get('')
+      ?.some(({ name, startedAt }) => startedAt && !Object.hasOwn(WORKLOADS, name)),
+  );
+  const showsLauncher = $derived(view.showsLauncher ?? (runs.dir !== null && !hasOwnRuns));
+
+  async function showLauncher(shows: boolean): Promise<void> {
+    view.showsLauncher = shows;
+    await tick();
+    launcher?.focus();
+  }
+
+  function onkeydown(event: KeyboardEvent): void {
+    if (event.key.toLowerCase() !== 'n' || !isShortcut(event)) return;
+    event.preventDefault();
+    void showLauncher(true);
+  }
 </script>
+
+<svelte:window {onkeydown} />
 
 <h1 class="for-screen-readers">Runs</h1>
 <DeviceStrip />
-<WorkloadForm />
-<RunTable />
+{#if showsLauncher}<WorkloadForm bind:this={launcher} />{/if}
+<RunTable {showsLauncher} onlauncher={showLauncher} />
 {#if runs.problems.length > 0}
   <Banner>
     {#each runs.problems.slice(0, SHOWN_PROBLEMS) as { path, message } (path)}

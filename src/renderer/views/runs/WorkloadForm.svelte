@@ -10,16 +10,18 @@
   } from '../../../core/contracts/workloads.ts';
   import { attempt } from '../../lib/alert.svelte.ts';
   import { request } from '../../lib/backend.ts';
+  import { clearFilters } from '../../lib/filters.ts';
   import { draft } from '../../lib/forms.ts';
-  import { isShortcut } from '../../lib/keys.ts';
+  import { focusPage } from '../../lib/focus.ts';
   import { machine } from '../../lib/machine.svelte.ts';
-  import { view } from '../../lib/view.ts';
+  import { list } from '../../lib/view.ts';
 
   const GROUPS = [
     { label: 'Workloads', trouble: false },
     { label: 'Deliberate trouble', trouble: true },
   ];
 
+  let isStarting = false;
   let first: HTMLSelectElement;
   const seconds = $derived(parseSeconds(draft.seconds));
 
@@ -31,22 +33,25 @@
 
   async function start(event: SubmitEvent): Promise<void> {
     event.preventDefault();
-    if (seconds === null) return;
-    view.filter = ''; // or it might hide the new run
+    if (seconds === null || isStarting) return;
+    isStarting = true;
     const id = await attempt(request('launch', { workload: draft.workload, seconds, ...where() }));
-    if (id) view.selectedId = id;
+    isStarting = false;
+    if (!id) return;
+    clearFilters(); // or they might hide it
+    list.awaitedId = id;
+    focusPage();
   }
 
-  function onkeydown(event: KeyboardEvent): void {
-    if (event.key.toLowerCase() !== 'n' || !isShortcut(event)) return;
-    event.preventDefault();
-    first.focus();
-  }
+  export const focus = (): void => first.focus();
 </script>
 
-<svelte:window {onkeydown} />
-
-<form aria-label="Start a workload" onsubmit={start}>
+<!-- svelte-ignore a11y_no_noninteractive_element_interactions (the key comes from its controls) -->
+<form
+  aria-label="Start a workload"
+  onsubmit={start}
+  onkeydown={({ key }) => key === 'Escape' && focusPage()}
+>
   <select aria-label="Workload" bind:value={draft.workload} bind:this={first}>
     {#each GROUPS as { label, trouble } (label)}
       <optgroup {label}>

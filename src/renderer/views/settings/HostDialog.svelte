@@ -3,33 +3,62 @@
   import Banner from '../../components/Banner.svelte';
   import Dialog from '../../components/Dialog.svelte';
   import { onAction } from '../../lib/actions.ts';
+  import { request } from '../../lib/backend.ts';
+  import { hostForm } from '../../lib/forms.ts';
   import { settings } from '../../lib/settings.svelte.ts';
 
   const BLANK = { name: '', dir: '', via: '' };
 
   let dialog: Dialog;
   let host = $state({ ...BLANK });
-  let refusal = $state<string | null>(null);
+  /** The name that it had, if it is watched already. */
+  let edited = $state<string | null>(null);
+  let outcome = $state.raw<{ tone: 'note' | 'failed'; words: string } | null>(null);
+  let tested = $state<string | null>(null);
+  let isSaving = false;
 
-  async function add(event: SubmitEvent): Promise<void> {
+  const hosts = $derived(settings.state?.preferences.hosts ?? []);
+  const typed = $derived(JSON.stringify(host));
+  const isTesting = $derived(tested === typed && !outcome);
+
+  async function save(event: SubmitEvent): Promise<void> {
     event.preventDefault();
+    if (isSaving) return;
+    isSaving = true;
+    const at = hosts.findIndex(({ name }) => name === edited);
     try {
-      await settings.change({ hosts: [...(settings.state?.preferences.hosts ?? []), { ...host }] });
+      await settings.change({
+        hosts: at < 0 ? [...hosts, { ...host }] : hosts.with(at, { ...host }),
+      });
       host = { ...BLANK };
       dialog.close();
     } catch (error) {
-      refusal = messageOf(error);
+      outcome = { tone: 'failed', words: messageOf(error) };
     }
+    isSaving = false;
+  }
+
+  async function test(): Promise<void> {
+    if (isTesting) return;
+    const asked = typed;
+    [tested, outcome] = [asked, null];
+    const answer = await request('testHost', { ...host }).then(
+      (words) => ({ tone: 'note' as const, words }),
+      (error: unknown) => ({ tone: 'failed' as const, words: messageOf(error) }),
+    );
+    if (typed === asked) outcome = answer;
   }
 
   onAction('host', () => {
-    refusal = null;
+    const saved = hosts.find(({ name }) => name === hostForm.editedName);
+    if (saved || edited) host = { ...(saved ?? BLANK) };
+    [edited, hostForm.editedName, outcome, tested] = [saved?.name ?? null, null, null, null];
     dialog.open();
   });
 </script>
 
-<Dialog bind:this={dialog} title="Add a host" width={520}>
-  <form class="fields" onsubmit={add}>
+<Dialog bind:this={dialog} title={edited ? 'Edit a host' : 'Add a host'} width={520}>
+  <form class="fields" onsubmit={save} oninput={() => ([outcome, tested] = [null, null])}>
     <label>
       Host, as you name it to ssh
       <input
@@ -58,10 +87,21 @@
       />
     </label>
     <p class="soft">It uses your ssh configuration and keys. The host needs nothing installed.</p>
-    {#if refusal}<Banner tone="failed">{refusal}</Banner>{/if}
+    <div aria-live="polite" class={{ 'for-screen-readers': !outcome }}>
+      {#if outcome}<Banner tone={outcome.tone}>{outcome.words}</Banner>{/if}
+    </div>
     <div class="buttons">
+      <button type="button" class="test" aria-disabled={isTesting} onclick={test}>
+        {isTesting ? 'Testing…' : 'Test'}
+      </button>
       <button type="button" onclick={() => dialog.close()}>Close</button>
-      <button class="primary">Add</button>
+      <button class="primary">{edited ? 'Save' : 'Add'}</button>
     </div>
   </form>
 </Dialog>
+
+<style>
+  .test {
+    margin-right: auto;
+  }
+</style>

@@ -1,16 +1,33 @@
 <script lang="ts">
+  import { handsFocusOn } from '../../lib/focus.ts';
+
   interface Props {
-    entries: { name: string; detail: string }[];
+    entries: { name: string; detail: string; problem?: string | null }[];
     empty: string;
+    onedit?: (name: string) => void;
     onremove: (name: string) => void;
   }
-  const { entries, empty, onremove }: Props = $props();
+  const { entries, empty, onedit, onremove }: Props = $props();
 </script>
 
-{#each entries as { name, detail } (name)}
+{#each entries as { name, detail, problem } (name)}
   <div>
-    <p><code>{name}</code> <span class="soft">{detail}</span></p>
-    <button class="quiet small" aria-label="Stop watching {name}" onclick={() => onremove(name)}>
+    <p>
+      <code>{name}</code> <span class="soft">{detail}</span>{#if problem}<span class="problem">
+          {problem}
+        </span>{/if}
+    </p>
+    {#if onedit}
+      <button class="quiet small" aria-label="Edit {name}" onclick={() => onedit(name)}>
+        Edit
+      </button>
+    {/if}
+    <button
+      class="quiet small"
+      aria-label="Stop watching {name}"
+      onclick={() => onremove(name)}
+      {@attach handsFocusOn}
+    >
       Remove
     </button>
   </div>
@@ -22,11 +39,18 @@
   div {
     display: flex;
     align-items: center;
-    justify-content: space-between;
-    gap: 12px;
+    gap: 4px;
     overflow-wrap: anywhere;
   }
-  span {
+  p {
+    flex: 1;
+  }
+  span.soft {
     margin-left: 6px;
+  }
+  .problem {
+    display: block;
+    color: var(--red);
+    font-size: 12.5px;
   }
 </style>

@@ -5,8 +5,9 @@
   import { THEMES, type Preferences } from '../../../core/contracts/settings.ts';
   import Panel from '../../components/Panel.svelte';
   import { act } from '../../lib/actions.ts';
-  import { attempt } from '../../lib/alert.svelte.ts';
+  import { attempt, tell } from '../../lib/alert.svelte.ts';
   import { request } from '../../lib/backend.ts';
+  import { hostForm } from '../../lib/forms.ts';
   import { runs } from '../../lib/runs.svelte.ts';
   import { settings } from '../../lib/settings.svelte.ts';
   import PlaceList from './PlaceList.svelte';
@@ -25,7 +26,14 @@
 
   async function addFolder(folders: string[]): Promise<void> {
     const folder = await attempt(request('chooseFolder', null));
-    if (folder && !folders.includes(folder)) await change({ folders: [...folders, folder] });
+    if (!folder) return;
+    if ([runs.dir, ...folders].includes(folder)) tell(`${folder} is watched already.`);
+    else await change({ folders: [...folders, folder] });
+  }
+
+  function edit(name: string): void {
+    hostForm.editedName = name;
+    act('host');
   }
 
   function describe({ name, dir, via }: HostSpec): string {
@@ -36,7 +44,9 @@
 
 <h1>Settings</h1>
 {#if settings.state}
-  {const { theme, notifications, webhook, folders, hosts } = $derived(settings.state.preferences)}
+  {const { theme, notifications, keepWatching, webhook, folders, hosts } = $derived(
+    settings.state.preferences,
+  )}
   {const kept = $derived(settings.state.keptDays)}
   <div class="column">
     <Panel title="Hosts">
@@ -44,8 +54,13 @@
         <button class="small" onclick={() => act('host')}><Plus size={14} />Add a host</button>
       {/snippet}
       <PlaceList
-        entries={hosts.map((host) => ({ name: host.name, detail: describe(host) }))}
+        entries={hosts.map((host) => ({
+          name: host.name,
+          detail: describe(host),
+          problem: runs.hosts.find(({ name }) => name === host.name)?.problem,
+        }))}
         empty="Add a machine that ssh reaches, and its runs and GPUs stand beside this one’s."
+        onedit={edit}
         onremove={(name) => change({ hosts: hosts.filter((host) => host.name !== name) })}
       />
     </Panel>
@@ -57,8 +72,12 @@
       {/snippet}
       <p class="own"><code>{runs.dir}</code> <span class="soft">is always watched</span></p>
       <PlaceList
-        entries={folders.map((name) => ({ name, detail: '' }))}
-        empty="Add a folder that other machines write their logs to, such as one on NFS."
+        entries={folders.map((name) => ({
+          name,
+          detail: '',
+          problem: runs.problems.find(({ path }) => path === name)?.message,
+        }))}
+        empty="Add a folder that other machines write their logs to."
         onremove={(name) => change({ folders: folders.filter((folder) => folder !== name) })}
       />
     </Panel>
@@ -94,6 +113,14 @@
             onchange={({ currentTarget }) => change({ notifications: currentTarget.checked })}
           />
         </label>
+        <label>
+          Keep watching from the tray when the window is closed
+          <input
+            type="checkbox"
+            defaultChecked={keepWatching}
+            onchange={({ currentTarget }) => change({ keepWatching: currentTarget.checked })}
+          />
+        </label>
       </form>
     </Panel>
   </div>
@@ -104,6 +131,13 @@
     display: grid;
     gap: 14px;
     max-width: 720px;
+  }
+  @media (width >= 1500px) {
+    .column {
+      grid-template-columns: 1fr 1fr;
+      align-items: start;
+      max-width: 1454px;
+    }
   }
   form {
     display: grid;

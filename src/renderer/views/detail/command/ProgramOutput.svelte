@@ -1,42 +1,177 @@
 <script lang="ts">
-  import { terminalText } from '../../../../core/log/text.ts';
+  import Down from '@lucide/svelte/icons/chevron-down';
+  import Up from '@lucide/svelte/icons/chevron-up';
+  import Download from '@lucide/svelte/icons/download';
+  import { tick, untrack } from 'svelte';
+  import type { Snapshot } from '../../../../core/snapshot/snapshot.ts';
+  import { isLive } from '../../../../core/verdict/state.ts';
   import Panel from '../../../components/Panel.svelte';
+  import { attempt } from '../../../lib/alert.svelte.ts';
   import { request } from '../../../lib/backend.ts';
+  import { focusPage } from '../../../lib/focus.ts';
+  import { isShortcut } from '../../../lib/keys.ts';
+  import type { OutputTerminal } from './output-terminal.ts';
 
-  const { id, live }: { id: string; live: boolean } = $props();
-  let output = $state<string | null>(null);
+  const { run }: { run: Snapshot } = $props();
+  const [LIVE_MS, ENDED_MS] = [100, 2000];
+  /** Of a longer output, the end is shown. */
+  const MOST_BYTES = 64 << 20;
+
+  const id = $derived(run.id);
+  const columns = $derived(run.command?.columns ?? 0);
+  const takesKeys = $derived(isLive(run.state) && columns > 0 && run.place === null);
+  let holder = $state<HTMLElement>();
+  let search = $state<HTMLInputElement>();
+  let terminal = $state.raw<OutputTerminal | null>(null);
+  let hasOutput = $state(false);
+  let isCaughtUp = $state(false);
+  let isCut = $state(false);
+  let sought = $state('');
+  let matches = $state.raw({ resultIndex: -1, resultCount: 0 });
+  let isGone = false;
+
+  async function openTerminal(): Promise<OutputTerminal | null> {
+    hasOutput = true;
+    const [module] = await Promise.all([import('./output-terminal.ts'), tick()]);
+    if (isGone || !holder) return null;
+    terminal = new module.OutputTerminal(holder, columns);
+    terminal.onMatches((found) => (matches = found));
+    return terminal;
+  }
+
+  /** Returns whether there is more. */
+  async function readOn(): Promise<boolean> {
+    const piece = await request('output', { id, from: terminal?.offset ?? 0 }).catch(() => null);
+    // A run that is queued has not said yet how wide its terminal is.
+    if (!piece || run.state === 'queued' || !(piece.size || takesKeys)) return false;
+    const shown = terminal ?? (await openTerminal());
+    if (!shown || isGone) return false;
+    if (piece.size - piece.from > MOST_BYTES)
+      [shown.offset, isCut] = [piece.size - MOST_BYTES / 2, true];
+    else await shown.take(piece);
+    isCut ||= shown.hasDroppedLines;
+    return shown.offset < piece.size;
+  }
+
+  async function follow(): Promise<void> {
+    // What a program printed last may reach the file just after its run has ended.
+    for (let sinceLive = 0; !isGone; sinceLive = isLive(run.state) ? 0 : sinceLive + 1) {
+      while (await readOn());
+      isCaughtUp = !!terminal;
+      const wait = sinceLive < 5 && run.place === null ? LIVE_MS : ENDED_MS;
+      await new Promise((resolve) => setTimeout(resolve, wait));
+    }
+  }
 
   $effect(() => {
-    const refresh = async (): Promise<void> => {
-      output = await request('output', id).catch(() => null);
+    void untrack(follow);
+    return () => {
+      isGone = true;
+      terminal?.dispose();
     };
-    void refresh();
-    const timer = live ? setInterval(refresh, 500) : undefined;
-    return () => clearInterval(timer);
   });
+
+  // Not before: old output may hold questions to a terminal, whose answers would be typed in now.
+  $effect(() =>
+    terminal?.sendKeysTo(
+      takesKeys && isCaughtUp ? (keys) => void attempt(request('type', { id, keys })) : null,
+    ),
+  );
+
+  function onkeydown(event: KeyboardEvent): void {
+    const isInside = event.target === search || !!holder?.contains(event.target as Node);
+    const isFind = event.key === 'f' && (event.ctrlKey || event.metaKey);
+    if (search && (isFind || (event.key === '/' && isShortcut(event)))) {
+      search.focus();
+      search.select();
+    } else if (event.key === 'Enter' && event.target === search) {
+      terminal?.find(sought, event.shiftKey ? 'previous' : 'next');
+    } else if (event.key === 'Escape' && isInside) focusPage();
+    else return;
+    event.preventDefault();
+  }
 </script>
 
-{#if output}
+<svelte:window {onkeydown} />
+
+{#if hasOutput}
   <Panel title="Output">
-    <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls) -->
-    <div tabindex="0" role="log" aria-label="The end of the output">
-      <pre>{terminalText(output)}</pre>
+    {#snippet tools()}
+      <span class="caption digits" role="status">
+        {#if sought && matches.resultCount === 0}
+          Not found
+        {:else if sought}
+          {matches.resultIndex < 0
+            ? `Over ${matches.resultCount}`
+            : `${matches.resultIndex + 1} of ${matches.resultCount}`}
+        {/if}
+      </span>
+      <div class="search" data-repeats>
+        <input
+          bind:this={search}
+          bind:value={sought}
+          class="small"
+          type="search"
+          aria-label="Search the output"
+          placeholder="Search  /"
+          oninput={({ currentTarget }) => terminal?.find(currentTarget.value, 'as typed')}
+        />
+        <button
+          class="quiet small"
+          aria-label="Previous match"
+          onclick={() => terminal?.find(sought, 'previous')}
+        >
+          <Up size={14} />
+        </button>
+        <button
+          class="quiet small"
+          aria-label="Next match"
+          onclick={() => terminal?.find(sought, 'next')}
+        >
+          <Down size={14} />
+        </button>
+      </div>
+      <button
+        class="quiet small"
+        aria-label="Save the output"
+        onclick={() => attempt(request('saveOutput', id))}
+      >
+        <Download size={14} />Save
+      </button>
+    {/snippet}
+    <div class="screen">
+      <div class="holder" bind:this={holder} bind:contentRect={null, () => terminal?.fit()}></div>
     </div>
+    {#if isCut}<p class="caption">It is too long to show whole. Save has all of it.</p>{/if}
   </Panel>
 {/if}
 
 <style>
-  /* Reversed, so that it stays at its end as it grows. */
-  div {
+  .search {
     display: flex;
-    flex-direction: column-reverse;
-    max-height: 220px;
-    overflow-y: auto;
   }
-  pre {
-    margin: 0;
-    font: 12px/1.5 var(--mono);
-    overflow-wrap: anywhere;
-    white-space: pre-wrap;
+  .search button {
+    padding: 0 5px;
+  }
+  input {
+    width: 160px;
+    margin-right: 4px;
+  }
+  .screen {
+    padding: 8px 0 8px 10px;
+    border-radius: 6px;
+    background: #0f1115;
+    overflow: auto hidden;
+  }
+  .screen:focus-within {
+    outline: 2px solid var(--accent);
+    outline-offset: 1px;
+  }
+  .holder {
+    height: var(--output-height, max(200px, 40vh));
+  }
+  .holder :global(.xterm-viewport) {
+    background: none;
+    overflow: hidden;
   }
 </style>

@@ -1,0 +1,23 @@
+import { whyNotDeletable } from '../../core/listing/actions.ts';
+import type { Snapshot } from '../../core/snapshot/snapshot.ts';
+import { attempt, tell } from './alert.svelte.ts';
+import { request } from './backend.ts';
+import { runs } from './runs.svelte.ts';
+import { SERIES } from './series.ts';
+import { view } from './view.ts';
+
+export const MOST_COMPARED = SERIES.length;
+
+export const isDeletable = (run: Snapshot): boolean => !whyNotDeletable(run, runs.hosts);
+
+export const deleteRuns = (ids: string[]): Promise<unknown> =>
+  attempt(request('deleteRuns', [...ids]));
+
+export async function exportRuns(ids: string[], format: 'csv' | 'json'): Promise<void> {
+  const saved = await attempt(request('exportRuns', { ids: [...ids], format }));
+  if (saved) tell(saved);
+}
+
+export function compare(ids: string[]): void {
+  [view.comparedIds, view.openId] = [[...ids], null];
+}
