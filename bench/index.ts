@@ -10,6 +10,7 @@ import { paintLatency } from './paint-latency.ts';
 import { remote } from './remote.ts';
 import { formatRow, missesTarget, type Benchmark } from './report.ts';
 import { dayLong, manyEnded, manyLive, soak } from './scale/index.ts';
+import { oldLogs } from './scale/old-logs.ts';
 import { cppCost, pythonCost, valueCost } from './sdk-cost.ts';
 import { startUp } from './start-up.ts';
 import { trouble } from './trouble.ts';
@@ -27,6 +28,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   verdicts,
   live: manyLive,
   ended: manyEnded,
+  old: oldLogs,
   day: dayLong,
   soak,
   lab: labFirstUpdate,

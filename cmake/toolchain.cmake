@@ -5,9 +5,29 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_NO_SYSTEM_FROM_IMPORTED ON)  # or warnings in the SDK would be hidden
 
 if(WARPWATCH_CUDA)
-  include(CheckLanguage)
   find_program(CMAKE_CUDA_COMPILER nvcc HINTS ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin)
-  check_language(CUDA)
+endif()
+
+# An nvcc that refuses this machine's compiler would stop the whole build at enable_language.
+if(WARPWATCH_CUDA AND CMAKE_CUDA_COMPILER AND NOT NVCC_WORKS)
+  set(trial ${PROJECT_BINARY_DIR}/nvcc-trial)
+  file(WRITE ${trial}/CMakeLists.txt "cmake_minimum_required(VERSION 3.20)\nproject(trial CUDA)\n")
+  file(REMOVE_RECURSE ${trial}/build)
+  set(trial_options -G ${CMAKE_GENERATOR} -DCMAKE_CUDA_COMPILER=${CMAKE_CUDA_COMPILER})
+  if(CMAKE_GENERATOR_PLATFORM)
+    list(APPEND trial_options -A ${CMAKE_GENERATOR_PLATFORM})
+  endif()
+  execute_process(COMMAND ${CMAKE_COMMAND} -S ${trial} -B ${trial}/build ${trial_options}
+                  RESULT_VARIABLE trial_failed OUTPUT_QUIET ERROR_FILE ${trial}/errors.txt)
+  if(trial_failed)
+    file(STRINGS ${trial}/errors.txt reason REGEX "error|fatal|unsupported" LIMIT_COUNT 1)
+    string(STRIP "${reason}" reason)
+    message(NOTICE "${CMAKE_CUDA_COMPILER} cannot compile here: ${reason}\n"
+                   "All that it said is in ${trial}/errors.txt. CUDAHOSTCXX gives it another compiler.")
+    set(WARPWATCH_CUDA OFF)
+  else()
+    set(NVCC_WORKS ON CACHE INTERNAL "")
+  endif()
 endif()
 
 if(WARPWATCH_CUDA AND CMAKE_CUDA_COMPILER)

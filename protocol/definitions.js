@@ -70,6 +70,13 @@ export const LOG = [
   real('SAMPLES_AN_AGE', 3600, "and then changes are kept this fraction of the run's age apart."),
   real('HEARTBEAT_SECONDS', 0.9, 'A sample is written this often, even if nothing has changed,'),
   real('LATEST_HEARTBEAT_SECONDS', 0.95, 'or sooner, if the next poll would come after this.'),
+  real('JOB_APPENDS_A_SECOND', 20_000, 'The ranks of a job share this many writes to their logs.'),
+  constant('JOB_SIZE_VARIABLES', [
+    'WORLD_SIZE',
+    'OMPI_COMM_WORLD_SIZE',
+    'PMI_SIZE',
+    'SLURM_STEP_NUM_TASKS',
+  ]),
   real('SUSPENDED_SECONDS', 1.5, 'A poll this late means that the process or the machine slept.'),
   constant('MAX_CELLS', 1024, 'In the picture of a block map.'),
   constant('MAX_NAMED_BLOCKS', 64),

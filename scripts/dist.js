@@ -1,7 +1,7 @@
 // npm run dist: packages for this system, into dist/. With --release, ones that are fit to publish.
 import { mkdirSync, rmSync } from 'node:fs';
 import { buildCli, buildNative, buildTypes, buildWindow } from './lib/builds.js';
-import { ensureElectron } from './lib/electron-runtime.js';
+import { ensureElectron, refuseBorrowedElectron } from './lib/electron-runtime.js';
 import { checkGpuCode } from './lib/gpu-code.js';
 import { ensureNodeModules } from './lib/node-modules.js';
 import { packageApp, packageForNpm, packageWheel } from './lib/packages.js';
@@ -22,7 +22,8 @@ await main(async () => {
   ensureSystemPackages(TO_BUILD);
   ensureNodeModules();
   ensurePythonTools();
-  await ensureElectron();
+  const electron = await ensureElectron();
+  if (isRelease) refuseBorrowedElectron(electron);
   buildNative({ checks: false, nvcc: isRelease ? ensureReleaseToolkit() : undefined });
   if (isRelease) announce(checkGpuCode(OUT));
   await buildCli();

@@ -1,35 +1,10 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ElectronApplication } from '@playwright/test';
 import { CLI, freshDir, output, withApp } from '../harness.ts';
 import { digits, median, type Benchmark } from '../report.ts';
 import { writeEndedLogs, writeLiveLogs } from './logs.ts';
-
-async function timed(action: () => unknown): Promise<number> {
-  const began = performance.now();
-  await action();
-  return performance.now() - began;
-}
-
-/** Percent of one core that each kind of the app's processes uses while `action` lasts. */
-async function coreShares(
-  electron: ElectronApplication,
-  action: () => Promise<unknown>,
-): Promise<{ main: number; all: number }> {
-  const used = async (): Promise<[number, number]> => {
-    const processes = await electron.evaluate(({ app }) => app.getAppMetrics());
-    const seconds = processes.map(({ cpu }) => cpu.cumulativeCPUUsage ?? NaN);
-    return [
-      seconds[processes.findIndex(({ type }) => type === 'Browser')] ?? NaN,
-      seconds.reduce((a, b) => a + b),
-    ];
-  };
-  const before = await used();
-  const ms = await timed(action);
-  const after = await used();
-  return { main: ((after[0] - before[0]) * 1e5) / ms, all: ((after[1] - before[1]) * 1e5) / ms };
-}
+import { coreShares, timed } from './measures.ts';
 
 const COUNT_FRAMES = `new Promise((resolve) => {
   const began = performance.now();

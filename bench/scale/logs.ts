@@ -1,5 +1,5 @@
 /** Logs as the SDK writes them, without the thousands of processes. */
-import { openSync, writeFileSync, writeSync } from 'node:fs';
+import { openSync, utimesSync, writeFileSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 
 export const WORK_A_SECOND = 1e6;
@@ -22,10 +22,31 @@ function startLine(name: string, seconds: number, env?: object): string {
 }
 
 /** Sixty samples a second for a minute, then 1/3600 of the age apart, but one a second at least. */
-export function writeEndedLogs(dir: string, name: string, count: number, seconds: number): void {
+function samplesOver(seconds: number): string {
   let body = '';
   for (let t = 0; t < seconds; t += Math.min(0.9, Math.max(1 / 60, t / 3600))) body += sample(t);
-  body += line({ type: 'end', t: seconds, done: seconds * WORK_A_SECOND, outcome: 'done' });
+  return body;
+}
+
+/** With no end line, and last written that long ago. */
+export function writeUnendedLogs(
+  dir: string,
+  count: number,
+  seconds: number,
+  ageSeconds: number,
+): void {
+  const [body, writtenAt] = [samplesOver(seconds), Date.now() / 1000 - ageSeconds];
+  for (let i = 0; i < count; i++) {
+    const path = join(dir, `unended-${i}.jsonl`);
+    writeFileSync(path, startLine(`unended ${i}`, 2 * seconds) + body);
+    utimesSync(path, writtenAt, writtenAt);
+  }
+}
+
+export function writeEndedLogs(dir: string, name: string, count: number, seconds: number): void {
+  const body =
+    samplesOver(seconds) +
+    line({ type: 'end', t: seconds, done: seconds * WORK_A_SECOND, outcome: 'done' });
   for (let i = 0; i < count; i++) {
     writeFileSync(join(dir, `${name}-${i}.jsonl`), startLine(`${name} ${i}`, seconds) + body);
   }

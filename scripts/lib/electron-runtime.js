@@ -1,5 +1,13 @@
-import { cpSync, existsSync, mkdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
 import { createCondaEnvironment, findCondaPackage } from './conda.js';
 import { announce, CACHE, capture, IS_ROOT, ROOT, SetupError } from './shell.js';
 
@@ -45,6 +53,19 @@ export async function ensureElectron() {
         'Unpack Electron 41 anywhere, and set ELECTRON_OVERRIDE_DIST_PATH to that folder.',
     );
   }
+}
+
+/**
+ * That copy has been through another product's build, so it serves for tests and for one's own use.
+ * @param {string} electron
+ */
+export function refuseBorrowedElectron(electron) {
+  if (dirname(realpathSync(electron)) !== (existsSync(FROM_CONDA) && realpathSync(FROM_CONDA)))
+    return;
+  throw new SetupError(
+    `A release needs Electron’s own build, and this one came out of conda-forge’s ${CARRIER.name}. ` +
+      'Unpack Electron 41 from its releases, and set ELECTRON_OVERRIDE_DIST_PATH to that folder.',
+  );
 }
 
 // A closed network may swallow a connection without refusing it. Behind a proxy or a mirror, only

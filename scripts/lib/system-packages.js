@@ -38,6 +38,7 @@ export const TO_TEST = [
   program('xauth', 'xauth'),
   library('libGLX_mesa.so.0', 'libglx-mesa0'),
   program('git', 'git'),
+  program('busybox', 'busybox'),
   program('script', 'bsdutils'),
   program('ssh', 'openssh-client'),
   server('sshd', 'openssh-server'),

@@ -43,7 +43,9 @@ test.each(['another folder', 'a host'])('in %s, it goes from running to failed',
 
 test('Slurm’s reason is shown beside it', async () => {
   const [dir, tools] = [freshDir(), freshDir()];
-  writeFileSync(join(tools, 'squeue'), '#!/bin/sh\necho "7|TIMEOUT|0:00"\n', { mode: 0o755 });
+  writeFileSync(join(tools, 'squeue'), '#!/bin/sh\necho "7   TIMEOUT   0:00   0 "\n', {
+    mode: 0o755,
+  });
   appendLog(dir, 'a', start({ ...deadWriter(), env: { SLURM_JOB_ID: '7' } }), SAMPLE);
   term(dir, 'a');
   const list = await cli(['list', '--json'], { dir, env: { PATH: `${tools}:/usr/bin:/bin` } });
@@ -58,5 +60,5 @@ test('prune and delete take it, with its .term file, and prune leaves a lost run
   }
   await cli(['prune', '--days', '5'], { dir });
   await cli(['delete', 'recent'], { dir });
-  expect(readdirSync(dir).sort()).toEqual(['lost.jsonl', 'lost.term']);
+  expect(readdirSync(dir).sort()).toEqual(['.lost-runs-found', 'lost.jsonl', 'lost.term']);
 });

@@ -57,9 +57,9 @@ endif()
 
 if(HAVE_CUDA)
   add_executable(gpu_scenarios gpu_scenarios.cu)
-  add_executable(unaware_scenarios unaware_scenarios.cu)
 
   if(NOT WIN32)
+    add_executable(unaware_scenarios unaware_scenarios.cu)
     foreach(name verdict_scenarios verdict_scenarios_disabled)
       add_executable(${name} verdict_scenarios.cu)
       target_compile_options(${name} PRIVATE -lineinfo)

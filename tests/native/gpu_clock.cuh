@@ -18,6 +18,13 @@ class Deadline {
   unsigned long long at_;
 };
 
+// Not a function, or a debugger would name this line and not that of the loop.
+#if __CUDA_ARCH__ >= 700
+#define NAP __nanosleep(1000)
+#else
+#define NAP (void)0
+#endif
+
 __device__ inline void wait(double seconds) {
-  for (const Deadline deadline(seconds); deadline.is_ahead();) __nanosleep(1000);
+  for (const Deadline deadline(seconds); deadline.is_ahead();) NAP;
 }

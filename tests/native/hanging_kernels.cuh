@@ -70,7 +70,7 @@ __global__ void accumulate(int* lock, int bad, warpwatch::Progress progress) {
 /// It waits for word from the host, or from another rank.
 __device__ __forceinline__ void await_word(const volatile int* word) {
   const Deadline deadline(kHangSeconds);
-  while (!*word && deadline.is_ahead()) __nanosleep(1000);  // stuck: receive
+  while (!*word && deadline.is_ahead()) NAP;  // stuck: receive
 }
 
 __global__ void receive(const volatile int* word, warpwatch::Progress progress) {

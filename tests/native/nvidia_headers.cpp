@@ -88,6 +88,12 @@ SAME_FIELD(Utilisation, gpu, nvmlUtilization_t, gpu);
 SAME_VALUE(Memory().version, nvmlMemory_v2);
 SAME_FIELD(Memory, total, nvmlMemory_v2_t, total);
 SAME_FIELD(Memory, used, nvmlMemory_v2_t, used);
+static_assert(sizeof(Process) == sizeof(nvmlProcessInfo_t));
+SAME_FIELD(Process, pid, nvmlProcessInfo_t, pid);
+SAME_FIELD(Process, memory_bytes, nvmlProcessInfo_t, usedGpuMemory);
+SAME_VALUE(kNotAvailable, static_cast<unsigned long long>(NVML_VALUE_NOT_AVAILABLE));
+SAME_VALUE(kNoPermission, NVML_ERROR_NO_PERMISSION);
+SAME_VALUE(kGpuIsLost, NVML_ERROR_GPU_IS_LOST);
 SAME_VALUE(kDieSensor, NVML_TEMPERATURE_GPU);
 SAME_VALUE(kMultiprocessorClock, NVML_CLOCK_SM);
 #endif

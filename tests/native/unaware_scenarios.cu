@@ -28,7 +28,7 @@ __global__ void write_wild(unsigned* nowhere) {
 }
 
 __global__ void wait_for(const volatile int* flag) {
-  while (!*flag) __nanosleep(1000);
+  while (!*flag) NAP;
 }
 
 __global__ void set_flag(volatile int* flag) { *flag = 1; }

@@ -38,7 +38,7 @@ test('a release with no GPU code fails', () => {
   const out = freshDir();
   mkdirSync(join(out, 'native'));
   cpSync(checkProgram('host_threads'), join(out, 'native', 'warpwatch.node'));
-  expect(() => checkGpuCode(out)).toThrow(/no GPU code for sm_61/);
+  expect(() => checkGpuCode(out)).toThrow(/no GPU code for sm_60, sm_70/);
 });
 
 test.skipIf(!existsSync(checkProgram('three_lines')) || process.env.CUDAARCHS)(

@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { nvidiaIncludeDirs } from '../../scripts/lib/nvidia-headers.js';
+import { findCudaError } from '../../src/core/gpu/cuda-errors.ts';
 import { ROOT } from '../support/scratch.ts';
 
 const includes = nvidiaIncludeDirs();
@@ -86,3 +87,19 @@ test.skipIf(lacks('cuda.h', 'sanitizer.h'))('our Sanitizer API is that of saniti
 test.skipIf(lacks('nvml.h'))('our NVML is that of nvml.h', () => {
   expect(check('NVML')).toBe('');
 });
+
+test.skipIf(lacks('driver_types.h'))(
+  'every error code has the toolkit’s name and stickiness',
+  () => {
+    const header = readFileSync(
+      includes.map((dir) => join(dir, 'driver_types.h')).find(existsSync),
+      'utf8',
+    );
+    const codes = [...header.matchAll(/\/\*\*((?:(?!\*\/).)*)\*\/\s*(cudaError\w+)\s*=\s*(\d+)/gs)];
+    expect(codes.length).toBeGreaterThan(100);
+    for (const [, comment, name, code] of codes) {
+      expect(findCudaError(code), code).toMatchObject({ name, sticky: /relaunched/.test(comment) });
+      expect(findCudaError(name).code).toBe(Number(code));
+    }
+  },
+);

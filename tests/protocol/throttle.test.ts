@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { SampleThrottle } from '../../src/core/log/throttle.ts';
-import { startScenario } from '../support/processes.ts';
+import { jobGapSeconds, SampleThrottle } from '../../src/core/log/throttle.ts';
+import { scenario, startScenario } from '../support/processes.ts';
 
 /** Polls that come late, in a run that is young, then hours old; the count moves now and then. */
 function pollsOf(pollSeconds) {
@@ -26,3 +26,21 @@ test.each(['host', 'python/host'].flatMap((kind) => [1 / 60, 0.25].map((poll) =>
     expect((await program.ended).stdout).toBe(expected);
   },
 );
+
+test.each(['host', 'python/host'])(
+  'a rank of 10,000 writes twice a second, in %s',
+  async (kind) => {
+    const program = await scenario(kind, 'hundred_steps', { env: { WORLD_SIZE: '10000' } });
+    const times = program.lines().flatMap(({ type, t }) => (type ? [] : t));
+    expect(times.length).toBeGreaterThan(0);
+    for (const [i, t] of times.entries()) expect(t - (times[i - 1] ?? 0)).toBeGreaterThan(0.498);
+    expect(program.runs()).toMatchObject([{ state: 'done', done: 100 }]);
+  },
+);
+
+test('the wrapper’s gap is the same', () => {
+  const gaps = ['', 'many', '8', '10000', '999999'].map((size) =>
+    jobGapSeconds({ PMI_SIZE: size }),
+  );
+  expect(gaps).toEqual([0, 0, 0.0004, 0.5, 0.9]);
+});

@@ -158,3 +158,19 @@ test('a program with no SDK, under srun and exec, is one job of ranks', async ()
     { name: 'echo solved', state: 'done', ranks: { count: 2, reporting: 2 } },
   ]);
 });
+
+test('a job that is requeued, and then cancelled, gives each attempt its own reason', async () => {
+  const { dir, id } = submit(['--requeue'], 600);
+  const rows = async () => (await cli(['list', '--json', '--fold'], { dir, env })).json();
+  await until(async () => (await rows())[0]?.ranks?.reporting === 4, 60_000);
+  slurm('scontrol', ['requeue', id]);
+  await until(async () => (await rows())[0].job.reason === 'requeued', 60_000);
+  slurm('scontrol', ['update', `jobid=${id}`, 'starttime=now']);
+  await until(
+    async () => (await rows()).filter(({ ranks }) => ranks?.reporting === 4).length === 2,
+    200_000,
+  );
+  slurm('scancel', [id]);
+  await until(async () => (await rows())[0].job.reason === 'cancelled');
+  expect((await rows()).map(({ job }) => job.reason)).toEqual(['cancelled', 'requeued']);
+}, 360_000);

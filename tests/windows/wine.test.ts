@@ -2,6 +2,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { nvidiaIncludeDirs } from '../../scripts/lib/nvidia-headers.js';
 import { windowsProgram } from '../../scripts/lib/windows-programs.js';
 import { freshDir, logPaths } from '../support/logs.ts';
 import { CLI, cli, startProgram, until } from '../support/processes.ts';
@@ -10,6 +11,10 @@ import { ROOT } from '../support/scratch.ts';
 const MINGW = 'x86_64-w64-mingw32-g++-posix';
 const FLAGS = ['-std=c++17', '-Wall', '-Wextra', '-Wconversion', '-Werror', '-Isdk/cpp/include'];
 const onDriveZ = (path) => `Z:${path.replaceAll('/', '\\')}`;
+/** With the two macros that Microsoft's has, and mingw's leaves out of C++. */
+const WINDOWS_H = `#include <windows.h>
+#define min(a, b) ((a) < (b) ? (a) : (b))
+#define max(a, b) ((a) > (b) ? (a) : (b))`;
 const CPU_RUNTIME = ['-Inative/addon/lab/cpu_runtime'];
 
 // Debian's and Ubuntu's packages are the ones that `npm test` installs.
@@ -144,6 +149,22 @@ describe.skipIf(!existsSync('/etc/debian_version') || process.arch !== 'x64')(
         join(users, user, 'AppData/Local/warpwatch/runs'),
       );
       expect(found.filter(existsSync).flatMap(logPaths)).toHaveLength(1);
+    });
+
+    test.for([
+      ['before it', `${WINDOWS_H}\n#include <warpwatch.hpp>`],
+      ['after it', `#include <warpwatch.hpp>\n${WINDOWS_H}\nint least = min(1, 2);`],
+      ['left out', '#include <warpwatch.hpp>\n#ifdef _WINDOWS_\n#error It came in.\n#endif'],
+      ['brought by NVTX', `#define WARPWATCH_WINDOWS_NVTX\n#include <warpwatch.hpp>\nHANDLE h;`],
+    ])('the SDK compiles with windows.h %s', ([, source], { skip }) => {
+      const toolkit = nvidiaIncludeDirs();
+      const has = (header) => toolkit.some((dir) => existsSync(join(dir, header)));
+      skip(!has('cuda_runtime.h') || !has('nvtx3/nvToolsExt.h'), 'There is no CUDA toolkit.');
+      const includes = toolkit.flatMap((dir) => ['-isystem', dir]);
+      const flags = [...FLAGS, ...includes, '-DWARPWATCH_CUDA', '-fsyntax-only', '-xc++', '-'];
+      // Microsoft's library is proof against those macros, and this one is not, so it comes first.
+      const input = `#include <bits/stdc++.h>\n${source}`;
+      expect(String(spawnSync(MINGW, flags, { cwd: ROOT, input }).stderr)).toBe('');
     });
 
     test('the addon’s own host code compiles', () => {

@@ -38,6 +38,8 @@ class Driver:
 
     def context_id(self, context: int) -> int | None:
         """A number that no other context ever has, or None once this one is destroyed."""
+        if not hasattr(self._cu, "cuCtxGetId"):
+            raise CudaError(Error("an NVIDIA driver older than 525", "Update the driver."))
         number = c_uint64()
         return None if self._cu.cuCtxGetId(c_void_p(context), byref(number)) else number.value
 

@@ -36,7 +36,7 @@ def stream_handle(stream: Any) -> int:
 def make_context_current() -> None:
     """Frameworks attach a thread to their context lazily, and its first launch may come next."""
     if torch := _torch_in_use():
-        torch.cuda.set_device(torch.cuda.current_device())
+        torch.cuda.mem_get_info()  # up to PyTorch 2.7, `set_device(0)` does not reach the runtime
     elif cupy := sys.modules.get("cupy"):
         cupy.cuda.runtime.setDevice(cupy.cuda.runtime.getDevice())
     elif numba_cuda := sys.modules.get("numba.cuda"):

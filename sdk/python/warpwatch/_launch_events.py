@@ -13,6 +13,9 @@ from dataclasses import dataclass
 
 from ._context import Context
 
+# CU_STREAM_PER_THREAD: one handle, and another stream in each thread.
+_PER_THREAD = 2
+
 
 @dataclass(eq=False)
 class _Launch:
@@ -35,7 +38,8 @@ class LaunchEvents:
         launch = _Launch(self._context.take_event(), phase, count)
         self._context.driver.record(launch.event, stream)
         with self._lock:
-            launches = self._streams.setdefault(stream, deque())
+            key = -threading.get_ident() if stream == _PER_THREAD else stream
+            launches = self._streams.setdefault(key, deque())
             if launches and launches[-1].count == 0 and launches[-1].phase == phase:
                 self._context.spare_events.append(launches.pop().event)  # superseded
             launches.append(launch)

@@ -16,6 +16,7 @@ from ._protocol import (
     OLD_REMARK_BYTES,
     YOUNG_REMARK_BYTES,
 )
+from ._throttle import job_gap_seconds
 
 # A program that reports in every step must not hold up a change of its total, or a pause.
 PROMPT, SETTINGS, REMARKS = LANES = range(3)
@@ -38,6 +39,7 @@ class LogQueue:
         self._latest: dict[str, _Latest] = {}  # oldest first
         self._changed = set[int]()
         self._due_at = [0.0 for _ in LANES]
+        self._job_gap_seconds, self._rests_until = job_gap_seconds(), 0.0
         self._begun = self._end_taken = False
 
     def append(self, kind: str, line: str) -> None:
@@ -73,7 +75,7 @@ class LogQueue:
 
     def take(self, t: float) -> str:
         """What is to be written when the run is `t` seconds old. Once closed, all the rest."""
-        if not (self._queued or self._changed or self.closed):
+        if not self.closed and (t < self._rests_until or not (self._queued or self._changed)):
             return ""
         with self._lock:
             lines, self._queued, self._queued_bytes = self._queued, [], 0
@@ -89,6 +91,8 @@ class LogQueue:
             if self.closed and not self._end_taken:
                 self._end_taken = True
                 lines.append(self._end)
+            if lines:
+                self._rests_until = t + self._job_gap_seconds
             return "".join(lines)
 
     def begin_file(self, t: float) -> str:
@@ -99,7 +103,7 @@ class LogQueue:
                 self._changed, self._due_at = set(LANES), [0.0 for _ in LANES]
                 for key, latest in self._latest.items():
                     latest.waits = key != "pause"
-            self._begun = True
+            self._begun, self._rests_until = True, 0.0
             return self._start + self.take(t)
 
     def _replace(self, key: str, latest: _Latest) -> bool:

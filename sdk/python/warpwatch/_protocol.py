@@ -14,6 +14,15 @@ HEARTBEAT_SECONDS = 0.9
 # or sooner, if the next poll would come after this.
 LATEST_HEARTBEAT_SECONDS = 0.95
 
+# The ranks of a job share this many writes to their logs.
+JOB_APPENDS_A_SECOND = 20000
+JOB_SIZE_VARIABLES = (
+    "WORLD_SIZE",
+    "OMPI_COMM_WORLD_SIZE",
+    "PMI_SIZE",
+    "SLURM_STEP_NUM_TASKS",
+)
+
 # A poll this late means that the process or the machine slept.
 SUSPENDED_SECONDS = 1.5
 

@@ -36,12 +36,14 @@ _FINISHED = tl.constexpr(_layout.BLOCK_FINISHED)
 
 @triton.jit
 def _call(routine: tl.constexpr, first: tl.tensor, second: tl.tensor) -> tl.tensor:
-    operands = [tl.cast(first, tl.int64), tl.cast(second, tl.int64)]
-    return tl.inline_asm_elementwise(routine, "=r,l,l", operands, tl.int32, False, 1)
+    # Triton 3.1 takes no list from a variable.
+    one, two = tl.cast(first, tl.int64), tl.cast(second, tl.int64)
+    return tl.inline_asm_elementwise(routine, "=r,l,l", [one, two], tl.int32, False, 1)
 
 
+# Triton 3.1 takes no annotation on a parameter with a default.
 @triton.jit
-def tick(progress: tl.tensor, amount: tl.tensor = 1) -> None:
+def tick(progress: tl.tensor, amount=1) -> None:  # type: ignore[no-untyped-def]
     """Counts `amount` for the program, and marks it as finished in the block map."""
     if (tl.cast(progress, tl.int64) & _MAPPED) != 0:
         tl.debug_barrier()

@@ -30,9 +30,12 @@ export interface JobStatus {
   secondsLeft: number | null;
 }
 
-/** The innermost comes first: torchrun may run under mpirun, and either under srun. */
+/**
+ * The innermost comes first: torchrun may run under mpirun, and either under srun. torchrun's count
+ * of restarts is no part of a launch's identity, since each node keeps its own.
+ */
 const RANK_VARIABLES = [
-  ['RANK', 'WORLD_SIZE', ['MASTER_ADDR', 'MASTER_PORT', 'TORCHELASTIC_RESTART_COUNT']],
+  ['RANK', 'WORLD_SIZE', ['MASTER_ADDR', 'MASTER_PORT']],
   ['OMPI_COMM_WORLD_RANK', 'OMPI_COMM_WORLD_SIZE', ['PMIX_NAMESPACE']],
   ['PMI_RANK', 'PMI_SIZE', []],
   ['SLURM_PROCID', 'SLURM_STEP_NUM_TASKS', ['SLURM_STEP_ID']],
@@ -63,7 +66,12 @@ function innermostRank(
 ): { index: number; count: number; identity: readonly string[] } | null {
   for (const [indexName, countName, identity] of env ? RANK_VARIABLES : []) {
     const [index, count] = [whole(env?.[indexName]), whole(env?.[countName])];
-    if (index !== null && count !== null && index < count && count > 1)
+    // `srun --mpi=pmi2` sets both, and only its own variables tell one step from another.
+    const isSruns =
+      indexName === 'PMI_RANK' &&
+      index === whole(env?.SLURM_PROCID) &&
+      count === whole(env?.SLURM_STEP_NUM_TASKS);
+    if (!isSruns && index !== null && count !== null && index < count && count > 1)
       return { index, count, identity };
   }
   return null;

@@ -22,7 +22,8 @@ export class Silence {
     this.#lookedAt = now;
     const isDoubtful =
       ageSeconds === null ||
-      (Math.abs(ageSeconds) > LOST_AFTER_SECONDS && (writerLives || ageSeconds < SURELY_OLD_SECONDS));
+      (Math.abs(ageSeconds) > LOST_AFTER_SECONDS &&
+        (writerLives || ageSeconds < SURELY_OLD_SECONDS));
     this.seconds = isDoubtful ? Infinity : Math.max(0, ageSeconds);
     this.knownSeconds = Math.max(0, ageSeconds ?? 0);
     this.#doubtSeconds = isDoubtful ? HEARING_SECONDS : 0;

@@ -83,7 +83,7 @@ cudaError_t resident_blocks(Kernel kernel, const SlicedLaunch& shape, unsigned& 
   if (!status)
     status =
         cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, threads, shape.shared_bytes);
-  count = static_cast<unsigned>(std::max(1, multiprocessors * each));
+  count = static_cast<unsigned>((std::max)(1, multiprocessors * each));
   return status;
 }
 

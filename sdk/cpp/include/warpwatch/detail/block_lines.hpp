@@ -17,11 +17,11 @@ class BlockLines {
   /// before, so that a stall's blocks are named at once.
   bool is_due(double t, Count done) {
     if (done != done_) {
-      longest_still_ = std::max(longest_still_, t - changed_at_);
+      longest_still_ = (std::max)(longest_still_, t - changed_at_);
       done_ = done;
       changed_at_ = t;
     }
-    const double unusual_from = changed_at_ + std::max(1.0, 1.5 * longest_still_);
+    const double unusual_from = changed_at_ + (std::max)(1.0, 1.5 * longest_still_);
     const bool newly_still = t >= unusual_from && looked_at_ < unusual_from;
     if (!newly_still && t - looked_at_ < std::clamp(t / 50, 0.25, 60.0)) return false;
     looked_at_ = t;
@@ -34,7 +34,7 @@ class BlockLines {
     Count running = 0, finished = 0;
     std::string cells;
     for (Count first = 0; first < count; first += per_cell) {
-      const Count size = std::min(per_cell, count - first);
+      const Count size = (std::min)(per_cell, count - first);
       const Count cell_running = count_of(blocks.marks + first, size, kBlockRunning);
       const Count cell_finished = count_of(blocks.marks + first, size, kBlockFinished);
       const Count eighths = cell_finished ? std::max<Count>(1, cell_finished * 8 / size) : 0;
@@ -48,7 +48,8 @@ class BlockLines {
     line.count("done", done).counts("grid", {blocks.grid.x, blocks.grid.y, blocks.grid.z});
     if (starts_marked_) line.count("running", running);
     line.count("finished", finished).text("cells", cells);
-    line.counts("unfinished", first_with(blocks, running ? kBlockRunning : kBlockWaiting));
+    line.counts("unfinished",
+                running ? first_with(blocks, kBlockRunning) : first_with(blocks, kBlockWaiting));
     if (std::exchange(last_, line.json()) == line.json()) return std::nullopt;
     return line.seconds("t", t);
   }

@@ -39,7 +39,7 @@ class CudaBlockMap {
   // An outgrown buffer is left to the launches that still use it. Doubling bounds the waste.
   bool reserve(Count blocks) {
     if (blocks <= buffers_.mark_capacity) return true;
-    const Count capacity = std::max({blocks, buffers_.mark_capacity * 2, Count{4096}});
+    const Count capacity = (std::max)({blocks, buffers_.mark_capacity * 2, Count{4096}});
     void* marks = nullptr;
     without_losing_last_error([&] {
       const RelaxedCapture relaxed;

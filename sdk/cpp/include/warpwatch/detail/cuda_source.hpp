@@ -89,7 +89,7 @@ class CudaSource final : public Source {
     cudaError_t status = events_.query(phase);
     const bool busy = status == cudaErrorNotReady;
     const ExactCount::Answer exact = exact_ ? exact_->latest() : ExactCount::Answer{};
-    if (exact_) raise_count(std::max(published_count(), exact.done));
+    if (exact_) raise_count((std::max)(published_count(), exact.done));
 
     if (!status) status = exact.status ? exact.status : record_error_.load();
     if (status && !busy && status != cudaErrorContextIsDestroyed) {
@@ -152,7 +152,7 @@ class CudaSource final : public Source {
     Count sum = 0;
     for (unsigned i = 0; i < kStripes; ++i) {
       const Count count = counts[i];
-      sum += highest_[i] = std::max(highest_[i], count);
+      sum += highest_[i] = (std::max)(highest_[i], count);
     }
     return sum;
   }

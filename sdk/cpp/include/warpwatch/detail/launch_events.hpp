@@ -40,7 +40,7 @@ class LaunchEvents {
       if (status && status != cudaErrorNotReady) return status;
       if (!status && retire(key, slot.serial)) continue;
       overall = cudaErrorNotReady;
-      earliest_phase = std::min(earliest_phase, key.first);
+      earliest_phase = (std::min)(earliest_phase, key.first);
     }
     return overall;
   }

@@ -65,7 +65,7 @@ class LaunchStarts {
     const std::lock_guard<std::mutex> lock(mutex_);
     if (!is_recorded) return spare_.push_back(event);
     streams_[id].push_back({event, is_start && !has_skipped_.exchange(false) && open_ == 0});
-    open_ = std::max(0, open_ + (is_start ? 1 : -1));
+    open_ = (std::max)(0, open_ + (is_start ? 1 : -1));
     ++marks_;
   }
 

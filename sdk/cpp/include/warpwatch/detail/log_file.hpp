@@ -44,7 +44,7 @@ class LogFile {
   // Where a look-up is a round trip to a file server, look more rarely: 0.5% of the time at most.
   bool is_cancel_requested() {
     const auto now = Clock::now();
-    if (!begun_ || now - cancel_checked_at_ < std::min(cancel_check_cost_ * 200, kRarely))
+    if (!begun_ || now - cancel_checked_at_ < (std::min)(cancel_check_cost_ * 200, kRarely))
       return false;
     if (now - dir_reopened_at_ > kRarely) {
       system::forget_missing_names(dir_);
@@ -53,8 +53,8 @@ class LogFile {
     cancel_checked_at_ = Clock::now();
     const bool found = system::exists(path(".cancel"));
     // The estimate rises slowly, so that one pre-empted check does not delay a cancel.
-    cancel_check_cost_ = std::min(Seconds(Clock::now() - cancel_checked_at_),
-                                  cancel_check_cost_ * 1.1 + Seconds(1e-6));
+    cancel_check_cost_ = (std::min)(Seconds(Clock::now() - cancel_checked_at_),
+                                    cancel_check_cost_ * 1.1 + Seconds(1e-6));
     if (now - ask_checked_at_ > Seconds(kAskCheckSeconds))
       ask_checked_at_ = now, look_if_asked(path(""));
     return found;

@@ -8,6 +8,7 @@
 
 #include "json_line.hpp"
 #include "protocol.hpp"
+#include "sample_throttle.hpp"
 
 WARPWATCH_DETAIL_BEGIN
 
@@ -42,6 +43,7 @@ class LogQueue {
   /// What is to be written when the run is `t` seconds old. Once it is closed, that is all the
   /// rest.
   std::string take(double t) {
+    if (t < rests_until_ && !is_closed()) return "";
     std::string text = std::exchange(queued_, {});
     bool is_due[kLanes], any = false;
     for (int lane = 0; lane < kLanes; ++lane) {
@@ -50,13 +52,14 @@ class LogQueue {
       if (is_due[lane]) any = true, changed_[lane] = false, due_at_[lane] = t;
     }
     overflowed_ = false;
-    const double bytes_a_second = std::max(kOldRemarkBytes, kYoungRemarkBytes / (t + 10));
+    const double bytes_a_second = (std::max)(kOldRemarkBytes, kYoungRemarkBytes / (t + 10));
     for (Latest* latest : any ? in_order() : std::vector<Latest*>()) {
       if (!latest->waits || !is_due[latest->lane]) continue;
       latest->waits = false;
       text += latest->text;
       due_at_[latest->lane] += static_cast<double>(latest->text.size()) / bytes_a_second;
     }
+    if (!text.empty()) rests_until_ = t + job_gap_seconds_;
     return text + (is_closed() && !std::exchange(end_taken_, true) ? end_ : "");
   }
 
@@ -69,6 +72,7 @@ class LogQueue {
       for (int lane = 0; lane < kLanes; ++lane) changed_[lane] = true, due_at_[lane] = 0;
       for (auto& entry : latest_) entry.second.waits = entry.first != "pause";
     }
+    rests_until_ = 0;
     return start_ + take(t);
   }
 
@@ -104,6 +108,8 @@ class LogQueue {
   }
 
   const std::string start_;
+  const double job_gap_seconds_ = job_gap_seconds();
+  double rests_until_ = 0;
   std::string queued_, end_;
   std::map<std::string, Latest> latest_;
   Count lines_ = 0, results_ = 0, notes_ = 0;

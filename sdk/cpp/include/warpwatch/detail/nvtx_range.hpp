@@ -6,7 +6,10 @@
 
 #include "namespace.hpp"
 
-#if defined(WARPWATCH_CUDA) && !defined(WARPWATCH_NO_NVTX) && __has_include(<nvtx3/nvToolsExt.h>)
+// On Windows NVTX brings in <windows.h>, whose macros break much code, so there it must be asked
+// for.
+#if defined(WARPWATCH_CUDA) && !defined(WARPWATCH_NO_NVTX) && \
+    (!defined(_WIN32) || defined(WARPWATCH_WINDOWS_NVTX)) && __has_include(<nvtx3/nvToolsExt.h>)
 #include <nvtx3/nvToolsExt.h>
 #define WARPWATCH_NVTX
 #endif

@@ -272,7 +272,7 @@ class Poller {
       all.launches += one.launches;
       for (const auto& [name, value] : one.values) values_.take(name, value);
       if (one.warning) warn(one.warning);
-      all.phase = std::min(all.phase, one.phase);
+      all.phase = (std::min)(all.phase, one.phase);
       if (!all.error) all.error = one.error;
     }
     return all;

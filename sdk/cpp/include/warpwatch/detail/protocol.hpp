@@ -69,6 +69,15 @@ inline constexpr double kHeartbeatSeconds = 0.9;
 // or sooner, if the next poll would come after this.
 inline constexpr double kLatestHeartbeatSeconds = 0.95;
 
+// The ranks of a job share this many writes to their logs.
+inline constexpr double kJobAppendsASecond = 20000;
+inline constexpr const char* kJobSizeVariables[] = {
+    "WORLD_SIZE",
+    "OMPI_COMM_WORLD_SIZE",
+    "PMI_SIZE",
+    "SLURM_STEP_NUM_TASKS",
+};
+
 // A poll this late means that the process or the machine slept.
 inline constexpr double kSuspendedSeconds = 1.5;
 

@@ -29,7 +29,7 @@ class Stillness {
     if (std::exchange(launches_, now.launches) != now.launches || !now.busy) launched_at_ = t;
 
     // A launch from before the last change needs no time of its own.
-    const bool is_new = launched_at_ > std::max(told_.since, t - seconds() + kSameMomentSeconds);
+    const bool is_new = launched_at_ > (std::max)(told_.since, t - seconds() + kSameMomentSeconds);
     const Flight flight{now.busy, now.busy && now.ticks_inside, launched_at_};
     const bool is_told =
         flight.is_busy == told_.is_busy && flight.ticks == told_.ticks && !(now.busy && is_new);
@@ -47,10 +47,11 @@ class Stillness {
     if (limit_) return seconds() > *limit_;
     // Ticks that go on for a good part of the first wait were not one wave's end.
     const bool may_be_a_wave = first_ && changed_at_ - first_->at < first_->wait / 4;
-    const double waits = kWaitsToAStall * std::max(longest_wait_, may_be_a_wave ? first_->wait : 0);
+    const double waits =
+        kWaitsToAStall * (std::max)(longest_wait_, may_be_a_wave ? first_->wait : 0);
     const double least = first_ && !all_counted ? kKernelStallSeconds : kNoRhythmSeconds;
-    const double in_kernel = told_.ticks ? std::min(seconds(), t_ - told_.since) : 0;
-    return in_kernel > std::max(least, waits) || seconds() > std::max(kHostStallSeconds, waits);
+    const double in_kernel = told_.ticks ? (std::min)(seconds(), t_ - told_.since) : 0;
+    return in_kernel > (std::max)(least, waits) || seconds() > (std::max)(kHostStallSeconds, waits);
   }
 
  private:
@@ -69,7 +70,7 @@ class Stillness {
     if (!first_) return void(first_ = {wait, awake_});
     const double kept =
         longest_wait_ > 0 ? std::pow(0.5, wait / (longest_wait_ * kHalfLifeInWaits)) : 0;
-    longest_wait_ = std::max(wait, longest_wait_ * kept);
+    longest_wait_ = (std::max)(wait, longest_wait_ * kept);
   }
 
   const std::optional<double> limit_;

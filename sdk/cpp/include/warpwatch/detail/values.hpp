@@ -35,12 +35,12 @@ class Values {
   /// For the poll loop. Returns whether a value that converges has been given anew.
   bool write(double t, bool last, RunLog& log) {
     const std::lock_guard<std::mutex> lock(mutex_);
-    const double gap = std::max(1.0, static_cast<double>(all_.size()) / 4) *
-                       std::max(kLeastValueSeconds, t / kValuesAnAge);
+    const double gap = (std::max)(1.0, static_cast<double>(all_.size()) / 4) *
+                       (std::max)(kLeastValueSeconds, t / kValuesAnAge);
     bool moves = false;
     for (Series& series : all_) {
       if (!series.has_news || (t < series.due_at && !last)) continue;
-      series.due_at = t + (series.is_goal ? std::min(gap, kMostGoalSeconds) : gap);
+      series.due_at = t + (series.is_goal ? (std::min)(gap, kMostGoalSeconds) : gap);
       moves |= series.is_goal;
       series.write(t, log);
     }

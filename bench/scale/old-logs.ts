@@ -1,0 +1,74 @@
+import { existsSync, renameSync, utimesSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { CLI, freshDir, output, withApp } from '../harness.ts';
+import { digits, median, type Benchmark, type Row } from '../report.ts';
+import { writeEndedLogs, writeUnendedLogs } from './logs.ts';
+import { coreShares, timed } from './measures.ts';
+
+const [DAY, LOGS, ROUNDS] = [86_400, 100, 3];
+
+async function listRows(): Promise<Row[]> {
+  const dirs = { ended: freshDir(), lost: freshDir(), live: freshDir() };
+  writeEndedLogs(dirs.ended, 'ended', LOGS, DAY);
+  writeUnendedLogs(dirs.lost, LOGS, DAY, 7 * DAY);
+  writeUnendedLogs(dirs.live, LOGS, DAY, 0);
+  const heartbeats = setInterval(() => {
+    for (let i = 0; i < LOGS; i++)
+      utimesSync(join(dirs.live, `unended-${i}.jsonl`), new Date(), new Date());
+  }, 1000);
+  const times = { ended: [] as number[], lost: [] as number[], live: [] as number[] };
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const kind of ['ended', 'lost', 'live'] as const)
+      times[kind].push(await timed(() => output(process.execPath, [CLI, 'list'], dirs[kind])));
+  }
+  clearInterval(heartbeats);
+  return (['lost', 'live'] as const).map((kind) => {
+    const ratios = times[kind].map((ms, round) => ms / (times.ended[round] ?? NaN));
+    return {
+      what: `list of ${LOGS} day-long ${kind} logs, over ended ones`,
+      value: median(ratios),
+      unit: '×',
+      atMost: 1.5,
+      beside: `${digits(Math.min(...ratios))}–${digits(Math.max(...ratios))}; ${digits(median(times.ended))} ms ended`,
+    };
+  });
+}
+
+async function msToCancel(seconds: number): Promise<number> {
+  const [dir, id] = [freshDir(), '0123456789ab'];
+  writeUnendedLogs(dir, 1, seconds, 0);
+  renameSync(join(dir, 'unended-0.jsonl'), join(dir, `${id}.jsonl`));
+  const command = output(process.execPath, [CLI, 'cancel', id], dir);
+  const ms = await timed(async () => {
+    while (!existsSync(join(dir, `${id}.cancel`))) await sleep(2);
+  });
+  await command;
+  return ms;
+}
+
+export const oldLogs: Benchmark = {
+  async *measure() {
+    yield* await listRows();
+    const ratios: number[] = [];
+    for (let round = 0; round < 5; round++)
+      ratios.push((await msToCancel(14 * DAY)) / (await msToCancel(1)));
+    const beside = `${digits(Math.min(...ratios))}–${digits(Math.max(...ratios))}`;
+    yield {
+      what: 'cancel’s request for a log of 14 days, over a new one',
+      value: median(ratios),
+      unit: '×',
+      atMost: 1.2,
+      beside,
+    };
+
+    const dir = freshDir();
+    writeUnendedLogs(dir, 3000, 10, 7 * DAY);
+    yield await withApp({ dir }, async (page, electron) => {
+      await page.getByRole('heading', { name: 'Runs 3,000' }).waitFor();
+      await sleep(20_000); // for the clean-up after loading
+      const { all } = await coreShares(electron, () => sleep(60_000));
+      return { what: 'The idle app, with 3,000 lost runs', value: all, unit: '% core', atMost: 1 };
+    });
+  },
+};
