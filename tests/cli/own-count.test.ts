@@ -29,6 +29,11 @@ for epoch in tqdm(range(3), "epochs"):
     const percents = live.map(({ percent }) => percent);
     expect(percents).toEqual(percents.toSorted((a, b) => a - b));
     expect(new Set(percents).size).toBeGreaterThan(6);
+    for (const epoch of [0, 1, 2])
+      expect(
+        percents.filter((one) => Math.floor(one / 33.4) === epoch).length,
+        `epoch ${epoch}`,
+      ).toBeGreaterThan(1);
     expect(live.some(({ etaSeconds }) => etaSeconds > 0)).toBe(true);
     expect(commandOf(job)).toMatchObject({
       done: 0,

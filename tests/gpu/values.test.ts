@@ -14,6 +14,7 @@ function expectTraining(job) {
     .map((_, i, all) => snapshotOf(all.slice(0, i + 1)))
     .filter(({ state, percent }) => state === 'running' && percent > 0 && percent < 100);
   expect(new Set(live.map(({ percent }) => percent)).size).toBeGreaterThan(8);
+  expect(live.some(({ percent }) => percent > 70)).toBe(true);
   expect(live.some(({ etaSeconds }) => etaSeconds > 0)).toBe(true);
   const losses = valuesIn(job, 'loss').map(({ value }) => value);
   expect(losses.length).toBeGreaterThan(8);

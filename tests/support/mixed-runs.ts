@@ -7,7 +7,7 @@ const HOUR = 3_600_000;
 export const daysAgo = (days, hour = 12) =>
   new Date(startOfDay(Date.now(), -days) + hour * HOUR).toISOString();
 const hoursAgo = (hours) => new Date(Date.now() - hours * HOUR).toISOString();
-const card = { type: 'device', backend: 'cuda', name: 'Made-up GPU', uuid: 'GPU-made-up' };
+const card = { type: 'device', backend: 'cuda', name: 'Made up', uuid: 'GPU-made-up' };
 
 function course(seconds, total, decay, upTo = 1) {
   return Array.from({ length: 60 * upTo }, (_, i) => {

@@ -29,8 +29,6 @@ class Teller:
         if bar.disable:
             return
         is_new = id(bar) not in self._open
-        if not (is_new or closes or time.monotonic() - self._told_at > TELL_SECONDS):
-            return
         if is_new or bar.n < self._open[id(bar)]["n"]:  # `reset` begins another
             self._count += 1
             self._open[id(bar)] = {"id": f"{os.getpid()}.{self._count}"}
@@ -40,7 +38,9 @@ class Teller:
             "name": str(bar.desc or "")[:200],
             "postfix": str(bar.postfix or "")[:1000],
         }
-        self.tell("")
+        # Only the telling is spared: an outer bar moves once an epoch, just after its inner one.
+        if is_new or closes or time.monotonic() - self._told_at > TELL_SECONDS:
+            self.tell("")
         if closes:
             del self._open[id(bar)]
             self.tell("")
