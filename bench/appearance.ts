@@ -15,7 +15,7 @@ export const appearance: Benchmark = {
   measure() {
     const dir = freshDir();
     return withApp({ dir }, async (page) => {
-      await page.getByRole('button', { name: 'Start' }).waitFor();
+      await page.getByRole('button', { name: 'Start', exact: true }).waitFor();
       const rows: Row[] = [];
       let runs = 0;
       for (const [sdk, [command, ...args]] of Object.entries(PROGRAMS)) {

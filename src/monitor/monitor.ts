@@ -21,6 +21,7 @@ import { JobCancels } from './control/job-cancels.ts';
 import { cancelRuns, killAfterGrace, killWriter } from './control/stopping.ts';
 import { tryEach } from './control/try-each.ts';
 import { Workloads } from './control/workloads.ts';
+import { blockingDisk } from './follow/blocking-disk.ts';
 import { exportLog, type ExportFormat } from './follow/export.ts';
 import type { FollowedRun } from './follow/followed-run.ts';
 import { Histories } from './follow/histories.ts';
@@ -42,6 +43,8 @@ export interface MonitorOptions extends Partial<PlacesSpec> {
   hostSensors?: boolean;
   /** Shows a host's runs as they last were, if it cannot be reached at the start. */
   lastKnown?: boolean;
+  /** Holds up the event loop while it reads its own folder, which is quicker for one `read`. */
+  blocking?: boolean;
   spawn?: Spawn;
 }
 
@@ -75,7 +78,12 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
       troubled: (): void => this.#updates.schedule(),
     };
     const { hostSensors: sensors = false, lastKnown = false } = options;
-    this.#places = new Places(this.dir, listener, { sensors, lastKnown });
+    this.#places = new Places(
+      this.dir,
+      listener,
+      { sensors, lastKnown },
+      options.blocking ? blockingDisk : undefined,
+    );
     this.#rowIds = options.fold ? new StoredRowIds(this.dir) : null;
     this.#index = new RunIndex(this.#places, this.#rowIds);
     this.#jobCancels = new JobCancels(this.#index);
@@ -88,6 +96,7 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
   async read(): Promise<void> {
     this.#reads++;
     await this.#places.read().finally(() => this.#reads--);
+    await this.#index.readEarlierRuns();
     this.#updates.flush();
   }
 

@@ -2,7 +2,15 @@ import { existsSync, mkdirSync, readdirSync, utimesSync, writeFileSync } from 'n
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { Monitor } from '../../src/monitor/monitor.ts';
-import { appendLog, end, freshDir, logPaths, start, steady } from '../support/logs.ts';
+import {
+  appendLiveLog,
+  appendLog,
+  end,
+  freshDir,
+  logPaths,
+  start,
+  steady,
+} from '../support/logs.ts';
 import { checkProgram, cli } from '../support/processes.ts';
 
 const daysAgo = (path, days) =>
@@ -126,4 +134,21 @@ describe('devices, against a scripted stand-in for NVML', () => {
       /Power +–\n.*Slowed by heat.*Busy +0%/s,
     );
   });
+});
+
+test('list times a live run by an earlier run of the same job', async () => {
+  const dir = freshDir();
+  const job = (day) => start({ total: 1000, startedAt: `2026-01-0${day}` });
+  // It is quick for its first half, and takes 50 s over the second.
+  appendLog(
+    dir,
+    'before',
+    job(1),
+    ...steady(0, 5, 100),
+    ...steady(5.02, 55, 10, 500),
+    end(55, 1000),
+  );
+  appendLiveLog(dir, 'now', job(2), ...steady(0, 3, 100));
+  const [live] = (await cli(['list', '--json'], { dir })).json();
+  expect(live.etaSeconds).toBeCloseTo(52, -0.5);
 });

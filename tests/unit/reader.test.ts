@@ -1,5 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { plainSample } from '../../src/core/log/plain-sample.ts';
+import { parseLine } from '../../src/core/log/schema.ts';
 import { LogReader } from '../../src/core/log/reader.ts';
 import { RunTracker, UNOBSERVED } from '../../src/core/run/tracker.ts';
 import { Silence } from '../../src/core/verdict/silence.ts';
@@ -164,4 +166,25 @@ test('silence counts only while we were awake to hear it', () => {
   expect(silence.tooLong).toBe(true);
   silence.look(3612, true);
   expect(silence.tooLong).toBe(false);
+});
+
+test('the quick way reads a sample as the schema does, and leaves it all else', () => {
+  const digits = fc.stringMatching(/^[1-9]\d{0,17}$/);
+  const noise = fc.constantFrom('', '', '', '.', '-', 'e3', ' ', '"', ',"part":0.5');
+  fc.assert(
+    fc.property(
+      digits,
+      fc.stringMatching(/^(\.\d{0,6})?$/),
+      digits,
+      noise,
+      noise,
+      (whole, decimals, done, a, b) => {
+        const line = `{"t":${whole}${decimals}${a},"done":${done}${b}}`;
+        const quick = plainSample(`x\n${line}\n`, 2, 2 + line.length);
+        if (quick) expect(quick).toEqual(parseLine(line));
+      },
+    ),
+    { seed: 19, numRuns: 2000 },
+  );
+  expect(plainSample('{"t":1.250,"done":7}', 0, 20)).toEqual({ type: 'sample', t: 1.25, done: 7n });
 });

@@ -29,7 +29,7 @@ async function list(
   const { json } = options;
   const where = placesOf(options, command);
   const filter = filterOf(options, where, command);
-  const monitor = new Monitor({ ...where, fold: folds(options) });
+  const monitor = new Monitor({ ...where, fold: folds(options), blocking: true });
   await monitor.read();
   const present = monitor.present();
   const rows = folds(options) ? ownRows(present.runs) : present.runs;

@@ -93,12 +93,12 @@ class Steps {
    */
   noise(from: number, to: number): number {
     const among = (size: number): number => {
-      const differences: number[] = [];
-      for (let at = from + size; at + size <= to; at += size) {
-        differences.push(Math.abs(this.rate(at, at + size) - this.rate(at - size, at)));
-      }
+      // A typed array sorts several times faster, and a thousand runs may each ask every second.
+      const differences = new Float64Array(Math.max(0, Math.floor((to - from) / size) - 1 || 0));
+      for (let i = 0, at = from + size; i < differences.length; i++, at += size)
+        differences[i] = Math.abs(this.rate(at, at + size) - this.rate(at - size, at));
       // For normal noise, the median absolute difference is 0.95 deviations.
-      const median = differences.sort((a, b) => a - b)[differences.length >> 1] ?? 0;
+      const median = differences.sort()[differences.length >> 1] ?? 0;
       return (median / 0.95) * Math.sqrt(size);
     };
     return Math.max(among(1), among(Math.ceil((to - from) / 12)));

@@ -1,4 +1,5 @@
 import { TOO_LONG } from './flaws.ts';
+import { plainSample } from './plain-sample.ts';
 import { MAX_LINE_BYTES, parseLine, type ParsedLine } from './schema.ts';
 
 // Whole samples and block maps, each followed by another sample or map. They are passed over in
@@ -54,7 +55,9 @@ export class LogReader {
       if (this.skims) at = this.#skim(text, at, this.skims);
       if (at === text.length) return;
       const end = text.indexOf('\n', at);
-      const line = end - at > MAX_LINE_BYTES ? OVERLONG : parseLine(text.slice(at, end));
+      const line =
+        plainSample(text, at, end) ??
+        (end - at > MAX_LINE_BYTES ? OVERLONG : parseLine(text.slice(at, end)));
       this.#onLine(line, this.#lineNumber++);
       at = end + 1;
     }

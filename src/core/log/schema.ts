@@ -159,13 +159,7 @@ export interface BrokenLine {
 /** `ignored` is a blank line or a type that this version does not know. */
 export type ParsedLine = Line | { type: 'ignored' } | BrokenLine;
 
-// Nearly every line is a sample in just this spelling, and this is ten times faster than a schema.
-const PLAIN_SAMPLE = /^\{"t":(\d{1,12}(?:\.\d+)?),"done":(\d{1,15})\}$/;
-
 export function parseLine(line: string): ParsedLine {
-  const [, t, done] = PLAIN_SAMPLE.exec(line) ?? [];
-  if (t && done) return { type: 'sample', t: Number(t), done: BigInt(done) };
-
   const trimmed = line.trim(); // takes a byte-order mark and a carriage return too
   if (trimmed === '') return { type: 'ignored' };
   const fields = parseObject(trimmed);

@@ -20,8 +20,9 @@ export class Rhythm {
       this.#first = { wait, t };
       return;
     }
+    if (wait >= this.#longestWait) return void (this.#longestWait = wait);
     const fading = wait / (this.#longestWait * HALF_LIFE_IN_WAITS);
-    this.#longestWait = Math.max(wait, this.#longestWait * 0.5 ** fading || 0);
+    this.#longestWait = Math.max(wait, this.#longestWait * Math.exp(-Math.LN2 * fading));
   }
 
   /** A new phase may tick at another speed, or not at all. */

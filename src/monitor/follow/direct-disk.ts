@@ -22,6 +22,11 @@ const factsOf = ({ ino, size, mtimeMs }: Stats): FileFacts => ({
   modifiedAt: mtimeMs,
 });
 
+export function factsOfLog(stats: Stats): FileFacts {
+  if (!stats.isFile()) throw new Error('it is not a regular file');
+  return factsOf(stats);
+}
+
 function descriptorLimit(): number {
   try {
     const [, limit] =
@@ -62,10 +67,9 @@ class DirectLogFile implements LogFile {
     // Without O_NONBLOCK, opening a named pipe would hang.
     const file = await openFile(this.#path, constants.O_RDONLY | constants.O_NONBLOCK);
     try {
-      const stats = await statFile(file);
-      if (!stats.isFile()) throw new Error('it is not a regular file');
+      const facts = factsOfLog(await statFile(file));
       spareDescriptors--;
-      return { file, facts: factsOf(stats) };
+      return { file, facts };
     } catch (error) {
       await closeFile(file);
       throw error;

@@ -179,7 +179,7 @@ export class FollowedRun {
 
   /** Throws if its folder does not answer, where a call from this process could hang for good. */
   async confirmReachable(): Promise<void> {
-    if (this.disk === directDisk) return;
+    if (this.place === null || this.mirror) return;
     const reopen = (): Promise<void> => this.disk.reopen(dirname(this.files.log));
     await this.disk.unlessSilent(() => reopen().catch(() => undefined));
   }

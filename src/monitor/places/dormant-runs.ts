@@ -10,11 +10,10 @@ const WAKE_EVERY_MS = 5000;
 export class DormantRuns {
   readonly #dueAt = new Map<FollowedRun, number>();
   #wokenAt = 0;
-  #focused: Set<string> | null = null;
 
   /** Whether it is left alone from now on. */
-  takes(run: FollowedRun, focused: Set<string>): boolean {
-    if (!run.lost || run.inDoubt || focused.has(run.id)) return false;
+  takes(run: FollowedRun): boolean {
+    if (!run.lost || run.inDoubt) return false;
     const silentMs = Date.now() - run.heardAt;
     if (silentMs < DORMANT_AFTER_MS) return false;
     const rest = Math.min(LONGEST_REST_MS, silentMs / LOOKS_AN_AGE);
@@ -25,8 +24,8 @@ export class DormantRuns {
   /** Gives up those that are due, or that someone is looking at. */
   wake(focused: Set<string>): Set<FollowedRun> {
     const [now, woken] = [performance.now(), new Set<FollowedRun>()];
-    if (now - this.#wokenAt < WAKE_EVERY_MS && focused === this.#focused) return woken;
-    [this.#wokenAt, this.#focused] = [now, focused];
+    if (now - this.#wokenAt < WAKE_EVERY_MS) return woken;
+    this.#wokenAt = now;
     for (const [run, dueAt] of this.#dueAt) if (dueAt <= now || focused.has(run.id)) woken.add(run);
     for (const run of woken) this.#dueAt.delete(run);
     return woken;

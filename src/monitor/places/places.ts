@@ -4,6 +4,7 @@ import type { Problem } from '../../core/contracts/runs-update.ts';
 import { plainText } from '../../core/log/text.ts';
 import { expandHome } from '../../system/run-files.ts';
 import { UserError } from '../../system/user-error.ts';
+import type { Disk } from '../follow/disk.ts';
 import type { FollowedRun } from '../follow/followed-run.ts';
 import type { Place, PlaceListener } from './place.ts';
 import { RunFolder } from './run-folder.ts';
@@ -20,11 +21,11 @@ export class Places {
   readonly #hostOptions: HostOptions;
   #following = false;
 
-  constructor(dir: string, listener: PlaceListener, hostOptions: HostOptions) {
+  constructor(dir: string, listener: PlaceListener, hostOptions: HostOptions, ownDisk?: Disk) {
     this.#listener = listener;
     this.#localListener = this.#slurm.listenBefore(listener);
     this.#hostOptions = hostOptions;
-    this.own = this.#folder(dir, null);
+    this.own = this.#folder(dir, null, ownDisk);
   }
 
   set(spec: PlacesSpec): void {
@@ -106,8 +107,8 @@ export class Places {
     await Promise.all(this.#all().map((place) => place.close()));
   }
 
-  #folder(dir: string, name: string | null): RunFolder {
-    return new RunFolder(dir, name, this.#localListener, () => this.#markTwins());
+  #folder(dir: string, name: string | null, disk?: Disk): RunFolder {
+    return new RunFolder(dir, name, this.#localListener, () => this.#markTwins(), disk);
   }
 
   /** A link gives one folder two paths. The one that was named first stands. */

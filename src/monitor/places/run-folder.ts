@@ -58,13 +58,19 @@ export class RunFolder implements Place {
   #closed = false;
 
   /** The monitor's own folder has no `name`. */
-  constructor(dir: string, name: string | null, listener: PlaceListener, onRealDir: () => void) {
+  constructor(
+    dir: string,
+    name: string | null,
+    listener: PlaceListener,
+    onRealDir: () => void,
+    ownDisk = directDisk,
+  ) {
     this.dir = dir;
     this.#onRealDir = onRealDir;
     this.#name = name;
     this.#listener = listener;
     this.#helper = name === null ? null : new HelperDisk(dir, () => this.#noteSilence());
-    this.#disk = this.#helper ?? directDisk;
+    this.#disk = this.#helper ?? ownDisk;
   }
 
   /** Why the folder cannot be listed. */
@@ -112,8 +118,7 @@ export class RunFolder implements Place {
   async #sweep(): Promise<void> {
     await this.#list();
     const woken = this.#dormant.wake(this.focused);
-    for (const run of this.#unsettled)
-      if (this.#dormant.takes(run, this.focused)) this.#unsettled.delete(run);
+    for (const run of this.#unsettled) if (this.#dormant.takes(run)) this.#unsettled.delete(run);
     for (const run of woken) this.#unsettled.add(run);
     const turns = Math.min(MAX_TURNS, Math.ceil(this.#unsettled.size / READS_A_SWEEP));
     const sweep = this.#sweeps++;
