@@ -37,3 +37,19 @@ jobs:
       - name: Test on Windows, with MSVC
         if: runner.os == 'Windows'
         run: npm test
+
+      - uses: ilammy/msvc-dev-cmd@v1
+        if: runner.os == 'Windows'
+      - name: Build an outside project on Windows, as the README says
+        if: runner.os == 'Windows'
+        shell: pwsh
+        run: |
+          $PSNativeCommandUseErrorActionPreference = $true
+          $include = npx warpwatch sdk include
+          $cmake = npx warpwatch sdk cmake
+          Copy-Item examples/cpp "$env:RUNNER_TEMP/outside project" -Recurse
+          Set-Location "$env:RUNNER_TEMP/outside project"
+          nvcc -std=c++17 "-I$include" three_lines.cu
+          cmake -B build "-Dwarpwatch_DIR=$cmake"
+          cmake --build build --config Release --target three_lines host_threads
+          & (Get-ChildItem build -Recurse -File -Include host_threads, host_threads.exe) 1000
