@@ -22,8 +22,13 @@ export const parseLines = <T>(text: string): T[] =>
     .map((line) => JSON.parse(line) as T);
 
 /** A program's stdout. Its runs go to `dir`. */
-export async function output(command: string, args: string[], dir = freshDir()): Promise<string> {
-  const env = { ...process.env, WARPWATCH_DIR: dir, PYTHONPATH: PYTHON_SDK };
+export async function output(
+  command: string,
+  args: string[],
+  dir = freshDir(),
+  more: Record<string, string> = {},
+): Promise<string> {
+  const env = { ...process.env, WARPWATCH_DIR: dir, PYTHONPATH: PYTHON_SDK, ...more };
   return (await promisify(execFile)(command, args, { env, maxBuffer: 1 << 30 })).stdout;
 }
 

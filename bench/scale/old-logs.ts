@@ -6,7 +6,7 @@ import { digits, median, type Benchmark, type Row } from '../report.ts';
 import { writeEndedLogs, writeUnendedLogs } from './logs.ts';
 import { coreShares, timed } from './measures.ts';
 
-const [DAY, LOGS, ROUNDS] = [86_400, 100, 3];
+const [DAY, LOGS, ROUNDS] = [86_400, 100, 5];
 
 async function listRows(): Promise<Row[]> {
   const dirs = { ended: freshDir(), lost: freshDir(), live: freshDir() };
@@ -17,22 +17,27 @@ async function listRows(): Promise<Row[]> {
     for (let i = 0; i < LOGS; i++)
       utimesSync(join(dirs.live, `unended-${i}.jsonl`), new Date(), new Date());
   }, 1000);
+  const cache = { XDG_CACHE_HOME: freshDir() };
+  const list = (dir: string): Promise<number> =>
+    timed(() => output(process.execPath, [CLI, 'list'], dir, cache));
+  const first = await list(dirs.live);
   const times = { ended: [] as number[], lost: [] as number[], live: [] as number[] };
   for (let round = 0; round < ROUNDS; round++) {
-    for (const kind of ['ended', 'lost', 'live'] as const)
-      times[kind].push(await timed(() => output(process.execPath, [CLI, 'list'], dirs[kind])));
+    for (const kind of ['ended', 'lost', 'live'] as const) times[kind].push(await list(dirs[kind]));
   }
   clearInterval(heartbeats);
-  return (['lost', 'live'] as const).map((kind) => {
+  const repeated = (['lost', 'live'] as const).map((kind) => {
     const ratios = times[kind].map((ms, round) => ms / (times.ended[round] ?? NaN));
     return {
-      what: `list of ${LOGS} day-long ${kind} logs, over ended ones`,
+      what: `A repeated list of ${LOGS} day-long ${kind} logs, over ended ones`,
       value: median(ratios),
       unit: '×',
       atMost: 1.5,
       beside: `${digits(Math.min(...ratios))}–${digits(Math.max(...ratios))}; ${digits(median(times.ended))} ms ended`,
     };
   });
+  const what = 'The first list of those live logs, over ended ones';
+  return [...repeated, { what, value: first / median(times.ended), unit: '×' }];
 }
 
 async function msToCancel(seconds: number): Promise<number> {

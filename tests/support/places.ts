@@ -12,9 +12,10 @@ export function placeOf(kind) {
     'another folder': [['--also', dir], `@${dir}`],
     'a host': [['--host', 'far', '--via', 'sh', '--host-dir', dir], '@far'],
   }[kind];
-  const options = { dir: freshDir(), env: { XDG_CACHE_HOME: freshDir() } };
+  const cache = freshDir();
+  const options = { dir: freshDir(), env: { XDG_CACHE_HOME: cache } };
   const start = (...args) => startCli([...args, ...flags], options);
-  return { dir, at, start, run: (...args) => start(...args).ended };
+  return { dir, at, cache, start, run: (...args) => start(...args).ended };
 }
 
 /** A start line's fields for a writer that was on this machine, and has gone. */

@@ -15,20 +15,20 @@ const FIRST_SPACING = 0.05;
 /** A bounded record of changes. Of those that are close together, the best corner is kept. */
 export class Corners {
   kept: Corner[] = [];
-  readonly #whenFull: 'thin' | 'forget';
-  #spacing = FIRST_SPACING;
+  private readonly whenFull: 'thin' | 'forget';
+  private spacing = FIRST_SPACING;
 
   constructor(whenFull: 'thin' | 'forget') {
-    this.#whenFull = whenFull;
+    this.whenFull = whenFull;
   }
 
   /** Returns whether it began a new stretch of time. */
   add(corner: Corner): boolean {
     const added = this.#keep(corner);
     if (this.kept.length <= MAX_CORNERS) return added;
-    if (this.#whenFull === 'forget') this.kept.shift();
+    if (this.whenFull === 'forget') this.kept.shift();
     while (this.kept.length > MAX_CORNERS) {
-      this.#spacing *= 2;
+      this.spacing *= 2;
       for (const old of this.kept.splice(0)) this.#keep(old);
     }
     return true;
@@ -36,7 +36,7 @@ export class Corners {
 
   #keep(corner: Corner): boolean {
     const last = this.kept[this.kept.length - 1];
-    if (!last || Math.floor(last.t / this.#spacing) !== Math.floor(corner.t / this.#spacing)) {
+    if (!last || Math.floor(last.t / this.spacing) !== Math.floor(corner.t / this.spacing)) {
       this.kept.push(corner);
       return true;
     }

@@ -35,26 +35,26 @@ const spanOf = (corners: Corner[]): number => (corners.at(-1)?.t ?? 0) - (corner
  * spent suspended.
  */
 export class Estimator {
-  readonly #seen = new Staircase();
-  readonly #recent = new Corners('forget');
-  readonly #pauses = new Pauses();
+  private readonly seen = new Staircase();
+  private readonly recent = new Corners('forget');
+  private readonly pauses = new Pauses();
   /** On a clock that stops in pauses. */
-  readonly #work = new Staircase();
-  #fit: { revision: number; corners: number; total: number; pace: Pace } | null = null;
+  private readonly work = new Staircase();
+  private fit: { revision: number; corners: number; total: number; pace: Pace } | null = null;
 
   add(t: number, done: number): void {
-    const last = this.#seen.last;
+    const last = this.seen.last;
     if (done === last?.done) return;
-    this.#seen.add(t, done);
+    this.seen.add(t, done);
     if (last) {
-      this.#recent.add(last);
-      this.#pauses.add(t, last.wait, last.done, done - last.done);
+      this.recent.add(last);
+      this.pauses.add(t, last.wait, last.done, done - last.done);
     }
-    this.#work.add(t - this.#pauses.seconds, done);
+    this.work.add(t - this.pauses.seconds, done);
   }
 
   estimate(now: number, total: number | null): Estimate {
-    const last = this.#seen.last;
+    const last = this.seen.last;
     if (!last) return NO_ESTIMATE;
     const rate = this.#rate(now);
     const isOpen = total !== null && last.done <= total && !this.#isOverdue(last, now);
@@ -62,29 +62,29 @@ export class Estimator {
   }
 
   get typicalWaitSeconds(): number {
-    return this.#seen.typicalWaitSeconds;
+    return this.seen.typicalWaitSeconds;
   }
 
   // Before its first pause, a run's age is all that there is to judge a wait by.
   #isOverdue(last: Corner, now: number): boolean {
     const byAge = Math.min(MOST_PATIENCE_SECONDS, LEAST_PATIENCE_SECONDS + 2 * last.t);
-    return now - last.t > Math.max(byAge, WAITS_TO_OVERDUE * this.#pauses.longestWait);
+    return now - last.t > Math.max(byAge, WAITS_TO_OVERDUE * this.pauses.longestWait);
   }
 
   #timeLeft(last: Corner, now: number, total: number): Omit<Estimate, 'rate'> | null {
     // With everything counted, only the last cycle's pause can be foreseen.
-    if (last.done === total && this.#pauses.kept.length === 0) return null;
+    if (last.done === total && this.pauses.kept.length === 0) return null;
     const still = now - last.t;
-    const pausedFor = this.#pauses.isPause(still) ? still : 0;
-    const workNow = now - this.#pauses.seconds - pausedFor;
+    const pausedFor = this.pauses.isPause(still) ? still : 0;
+    const workNow = now - this.pauses.seconds - pausedFor;
     const corners = this.#workCorners(workNow);
     const anchor = corners.at(-1);
     if (!anchor || spanOf(corners) < ETA_EVIDENCE_SECONDS) return null;
 
     const work = total - anchor.done;
     const pace = this.#pace(corners, total, work);
-    const paused = pausesAhead(this.#pauses, last.done, total, pausedFor);
-    const wait = this.#work.typicalWaitSeconds;
+    const paused = pausesAhead(this.pauses, last.done, total, pausedFor);
+    const wait = this.work.typicalWaitSeconds;
     // It counts down between waves, but not while one is late.
     const spent = workNow - anchor.t - Math.max(0, still - pausedFor - wait);
     const left = (perUnit: number, slack: number): number =>
@@ -99,23 +99,23 @@ export class Estimator {
   }
 
   #workCorners(now: number): Corner[] {
-    const corners = this.#work.waveEnds(now);
-    const { first, last } = this.#work;
+    const corners = this.work.waveEnds(now);
+    const { first, last } = this.work;
     // Until a wave is known to have ended, the average so far is better than silence.
     return spanOf(corners) < ETA_EVIDENCE_SECONDS && first && last ? [first, last] : corners;
   }
 
   #pace(corners: Corner[], total: number, work: number): Pace {
-    const [fit, { revision }] = [this.#fit, this.#work];
+    const [fit, { revision }] = [this.fit, this.work];
     if (fit?.revision === revision && fit.corners === corners.length && fit.total === total)
       return fit.pace;
     const pace = fitPace(corners, work);
-    this.#fit = { revision, corners: corners.length, total, pace };
+    this.fit = { revision, corners: corners.length, total, pace };
     return pace;
   }
 
   #rate(now: number): number | null {
-    const corners = this.#seen.waveEnds(now, this.#recent);
+    const corners = this.seen.waveEnds(now, this.recent);
     const last = corners.at(-1);
     const first =
       corners.findLast(({ t }) => last && t <= last.t - RATE_WINDOW_SECONDS) ?? corners[0];

@@ -24,11 +24,11 @@ export class Pauses {
   startUpSeconds = 0;
   longestWait = 0;
 
-  #usualGap = 0;
-  #worked = 0;
-  #betweenWaves = 0;
-  #recentSeconds = 0;
-  #recentWork = 0;
+  private usualGap = 0;
+  private worked = 0;
+  private betweenWaves = 0;
+  private recentSeconds = 0;
+  private recentWork = 0;
 
   /** Takes a step of the count, which stood at `from` for `wait` seconds until `t`. */
   add(t: number, wait: number, from: number, gain: number): void {
@@ -39,9 +39,9 @@ export class Pauses {
     }
     if (!this.#isLong(wait)) return this.#addGap(wait, gain);
     // The step that ends a pause also holds some work.
-    const seconds = wait - (gain * this.#recentSeconds) / this.#recentWork;
+    const seconds = wait - (gain * this.recentSeconds) / this.recentWork;
     if (!this.isPause(wait)) {
-      this.#betweenWaves += wait;
+      this.betweenWaves += wait;
       this.origin = from;
     } else if (seconds > 0) this.#keep({ done: from, seconds });
   }
@@ -50,21 +50,21 @@ export class Pauses {
   isPause(wait: number): boolean {
     if (!this.#isLong(wait)) return false;
     // Once it has moved in waves, it must have worked for longer than it waited for them.
-    const least = Math.max(LEAST_WORK * this.startUpSeconds, this.#betweenWaves);
-    return this.kept.length > 0 || this.#worked > least;
+    const least = Math.max(LEAST_WORK * this.startUpSeconds, this.betweenWaves);
+    return this.kept.length > 0 || this.worked > least;
   }
 
   #isLong(wait: number): boolean {
-    const gap = this.#usualGap;
+    const gap = this.usualGap;
     return gap > 0 && wait > Math.max(SHORTEST_PAUSE_SECONDS, GAPS_TO_A_PAUSE * gap);
   }
 
   #addGap(gap: number, gain: number): void {
     // Weighted by time, so that a burst of ticks at a wave's end hardly moves it.
-    if (gap > 0) this.#usualGap += ((gap - this.#usualGap) * gap) / (gap + 3 * this.#usualGap);
-    this.#worked += gap;
-    this.#recentSeconds = this.#recentSeconds * FADING + gap;
-    this.#recentWork = this.#recentWork * FADING + gain;
+    if (gap > 0) this.usualGap += ((gap - this.usualGap) * gap) / (gap + 3 * this.usualGap);
+    this.worked += gap;
+    this.recentSeconds = this.recentSeconds * FADING + gap;
+    this.recentWork = this.recentWork * FADING + gain;
   }
 
   #keep(pause: Pause): void {

@@ -11,8 +11,8 @@ export class Staircase {
   last: Corner | null = null;
   /** Goes up whenever a corner is added. */
   revision = 0;
-  readonly #whole = new Corners('thin');
-  #wait: number | null = null;
+  private readonly whole = new Corners('thin');
+  private wait: number | null = null;
 
   add(t: number, done: number): void {
     const before = this.last;
@@ -20,8 +20,8 @@ export class Staircase {
     this.first ??= this.last;
     if (!before) return;
     before.wait = t - before.t;
-    if (!this.#whole.add(before)) return;
-    this.#wait = null;
+    if (!this.whole.add(before)) return;
+    this.wait = null;
     this.revision++;
   }
 
@@ -30,10 +30,10 @@ export class Staircase {
     // Ticks that began a moment ago, after a long wait, may be the end of the first wave.
     const { t = 0, wait = 0 } = this.first ?? {};
     if (this.last.t - (t + wait) < wait * INSIDE_A_WAVE) return wait;
-    return (this.#wait ??= typicalWait(this.#whole.kept));
+    return (this.wait ??= typicalWait(this.whole.kept));
   }
 
-  waveEnds(now: number, { kept }: Corners = this.#whole): Corner[] {
+  waveEnds(now: number, { kept }: Corners = this.whole): Corner[] {
     const { last, typicalWaitSeconds: wait } = this;
     const shortest = wait * INSIDE_A_WAVE;
     const corners = kept.filter((corner) => corner.wait >= shortest);

@@ -23,9 +23,10 @@ const decoder = new TextDecoder();
 export class LogReader {
   /** Passes over what only the run's course needs: for a log that has ended, or whose writer has gone. */
   skims: keyof typeof SUPERSEDED | null = null;
+  /** That of the line to come. */
+  lineNumber = 1;
 
   readonly #onLine: (line: ParsedLine, lineNumber: number) => void;
-  #lineNumber = 1;
   #partial: Uint8Array[] = [];
   #partialBytes = 0;
 
@@ -42,7 +43,7 @@ export class LogReader {
     const first = whole > 0 && this.inMidLine ? bytes.indexOf(NEWLINE) + 1 : 0;
     if (first > 0) {
       this.#extend(bytes.subarray(0, first));
-      this.#onLine(this.#parsePartial(), this.#lineNumber++);
+      this.#onLine(this.#parsePartial(), this.lineNumber++);
       [this.#partial, this.#partialBytes] = [[], 0];
     }
     if (whole > first) this.#takeLines(decoder.decode(bytes.subarray(first, whole)));
@@ -58,7 +59,7 @@ export class LogReader {
       const line =
         plainSample(text, at, end) ??
         (end - at > MAX_LINE_BYTES ? OVERLONG : parseLine(text.slice(at, end)));
-      this.#onLine(line, this.#lineNumber++);
+      this.#onLine(line, this.lineNumber++);
       at = end + 1;
     }
   }
@@ -68,7 +69,7 @@ export class LogReader {
     let at = from;
     for (const { lines, pattern } of SUPERSEDED[kind]) {
       for (pattern.lastIndex = at; pattern.test(text); at = pattern.lastIndex) {
-        this.#lineNumber += lines;
+        this.lineNumber += lines;
       }
     }
     return at;
@@ -93,7 +94,7 @@ export class LogReader {
     const line = lastByte === '}'.charCodeAt(0) ? this.#parsePartial() : null;
     if (!line || (line.type === 'broken' ? line.meant : line.type) !== 'end') return;
     [this.#partial, this.#partialBytes] = [[], 0];
-    this.#onLine(line, this.#lineNumber);
+    this.#onLine(line, this.lineNumber);
   }
 }
 

@@ -21,10 +21,10 @@ export interface Outlook extends Estimate {
 export class Converging {
   readonly name: string;
   readonly target: number;
-  #points: Point[] = [];
-  #start = -Infinity;
-  #best = Infinity;
-  #isBroken = false;
+  private points: Point[] = [];
+  private start = -Infinity;
+  private best = Infinity;
+  private isBroken = false;
 
   constructor(name: string, target: number) {
     this.name = name;
@@ -33,38 +33,38 @@ export class Converging {
 
   /** `high` is the highest since the value before. */
   take(t: number, value: number, high: number | null): void {
-    this.#isBroken = !Number.isFinite(value);
-    if (this.#isBroken) return;
+    this.isBroken = !Number.isFinite(value);
+    if (this.isBroken) return;
     const logarithm = Math.log(Math.max(Math.abs(value), Number.MIN_VALUE));
-    if (this.#points.length === 0) this.#start = Math.max(logarithm, Math.log(Math.abs(high ?? 0)));
-    this.#best = Math.min(this.#best, logarithm);
-    if (this.#points.push([t, logarithm]) > MAX_POINTS)
-      this.#points = this.#points.filter((_, i) => i % 2 === 0);
+    if (this.points.length === 0) this.start = Math.max(logarithm, Math.log(Math.abs(high ?? 0)));
+    this.best = Math.min(this.best, logarithm);
+    if (this.points.push([t, logarithm]) > MAX_POINTS)
+      this.points = this.points.filter((_, i) => i % 2 === 0);
   }
 
   outlook(now: number): Outlook {
-    const [first, last, goal] = [this.#points[0], this.#points.at(-1), Math.log(this.target)];
+    const [first, last, goal] = [this.points[0], this.points.at(-1), Math.log(this.target)];
     const silent = (trend: Outlook['trend'], share: number | null): Outlook => ({
       ...NO_ESTIMATE,
       trend,
       share,
     });
-    if (!first || !last) return silent(this.#isBroken ? 'diverging' : null, null);
-    if (last[1] <= goal && !this.#isBroken) return silent('reached', 1);
-    const share = Math.min(1, Math.max(0, (this.#start - this.#best) / (this.#start - goal) || 0));
-    if (this.#isBroken) return silent('diverging', share);
+    if (!first || !last) return silent(this.isBroken ? 'diverging' : null, null);
+    if (last[1] <= goal && !this.isBroken) return silent('reached', 1);
+    const share = Math.min(1, Math.max(0, (this.start - this.best) / (this.start - goal) || 0));
+    if (this.isBroken) return silent('diverging', share);
     const age = last[0] - first[0];
-    if (this.#points.length < LEAST_POINTS || age < LEAST_SECONDS) return silent(null, share);
+    if (this.points.length < LEAST_POINTS || age < LEAST_SECONDS) return silent(null, share);
 
     // The first errors to go are the quick ones, so only the recent fall tells of the rest.
     const [recent, longer] = [this.#fit(last[0] - age / 4), this.#fit(last[0] - age / 2)];
-    if (last[1] > this.#best + DIVERGED && longer.fall < 0) return silent('diverging', share);
+    if (last[1] > this.best + DIVERGED && longer.fall < 0) return silent('diverging', share);
     const fit = recent.fall > 3 * recent.doubt ? recent : longer;
     const needs = (fall: number): number =>
       Math.max(0, (fit.level - goal) / fall - (now - last[0]));
-    const hasSlowed = fit.fall <= (SLOWED * Math.max(0, this.#start - this.#best)) / age;
+    const hasSlowed = fit.fall <= (SLOWED * Math.max(0, this.start - this.best)) / age;
     if (fit.fall <= 0 || (hasSlowed && needs(fit.fall) > AGES_TO_GIVE_UP * age))
-      return silent(this.#points.length > 4 * LEAST_POINTS ? 'levelled' : null, share);
+      return silent(this.points.length > 4 * LEAST_POINTS ? 'levelled' : null, share);
     const spread = 1.05 + (2 * fit.doubt + 2 * Math.abs(recent.fall - longer.fall)) / fit.fall;
     const eta = needs(fit.fall);
     return {
@@ -79,8 +79,8 @@ export class Converging {
 
   /** A straight line through the points from `from` on: its fall in a second, that fall's standard error, and its end. */
   #fit(from: number): { fall: number; doubt: number; level: number } {
-    const count = Math.max(LEAST_POINTS, this.#points.filter(([t]) => t >= from).length);
-    const points = this.#points.slice(-count);
+    const count = Math.max(LEAST_POINTS, this.points.filter(([t]) => t >= from).length);
+    const points = this.points.slice(-count);
     const mean = (of: (point: Point) => number): number =>
       points.reduce((sum, point) => sum + of(point), 0) / points.length;
     const [middle, height] = [mean(([t]) => t), mean(([, y]) => y)];

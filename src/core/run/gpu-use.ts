@@ -30,22 +30,22 @@ const shareOf = (seconds: number, whole: number): number =>
 export class GpuUse {
   latest: ActivityLine | null = null;
   table: KernelsLine | null = null;
-  #first: Point = { t: 0, busySeconds: 0, copySeconds: 0 };
-  #recent: Point[] = [];
+  private first: Point = { t: 0, busySeconds: 0, copySeconds: 0 };
+  private recent: Point[] = [];
 
   take(line: ActivityLine): void {
     const { t, busySeconds, copySeconds, launched } = (this.latest = line);
-    if (launched === 0) [this.#first, this.#recent] = [{ t, busySeconds, copySeconds }, []];
-    this.#recent.push({ t, busySeconds, copySeconds });
-    while ((this.#recent[1]?.t ?? t) <= t - RECENT_SECONDS) this.#recent.shift();
+    if (launched === 0) [this.first, this.recent] = [{ t, busySeconds, copySeconds }, []];
+    this.recent.push({ t, busySeconds, copySeconds });
+    while ((this.recent[1]?.t ?? t) <= t - RECENT_SECONDS) this.recent.shift();
   }
 
   activity(now: Moment): Activity | null {
     const line = this.latest;
     if (!line) return null;
     const known = (value: number): number | null => (line.verdict === 'unknown' ? null : value);
-    const share = shareOf(line.busySeconds, line.t - this.#first.t);
-    const recent = this.#useSince((now.live && this.#recent[0]) || this.#first, line);
+    const share = shareOf(line.busySeconds, line.t - this.first.t);
+    const recent = this.#useSince((now.live && this.recent[0]) || this.first, line);
     return {
       verdict: line.verdict,
       summary: summaryOf(

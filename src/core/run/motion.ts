@@ -12,54 +12,53 @@ export class Motion {
   /** When the count last changed, on the log's clock. */
   changedAt = 0;
 
-  readonly #rhythm = new Rhythm();
-  readonly #longestGap: number;
-  #estimator = new Estimator();
-  #t = 0;
-  #done: bigint;
-  #fraction = 0;
-  #awakeT = 0;
-  #awakeDone = 0;
-  #paused = false;
+  private readonly rhythm = new Rhythm();
+  private readonly longestGap: number;
+  private estimator = new Estimator();
+  private t = 0;
+  private done: bigint;
+  private fraction = 0;
+  private awakeT = 0;
+  private awakeDone = 0;
+  private paused = false;
 
   /** A writer that `tellsOfPauses` was awake in any other gap. */
   constructor(initial: bigint, tellsOfPauses: boolean) {
-    this.#longestGap = tellsOfPauses ? Infinity : LOST_AFTER_SECONDS;
-    this.#done = initial;
+    this.longestGap = tellsOfPauses ? Infinity : LOST_AFTER_SECONDS;
+    this.done = initial;
   }
 
   /** The time up to the next sample was spent suspended. */
   pause(): void {
-    this.#paused = true;
+    this.paused = true;
   }
 
   beginPhase(t: number): void {
-    this.#rhythm.forget(this.#awakeAt(t));
+    this.rhythm.forget(this.#awakeAt(t));
   }
 
   /** The wait so far has a reason, and counts neither as a stall nor towards the rhythm. */
   excuse(t: number): void {
-    this.#rhythm.changedAt = Math.max(this.#rhythm.changedAt, this.#awakeAt(t));
+    this.rhythm.changedAt = Math.max(this.rhythm.changedAt, this.#awakeAt(t));
   }
 
   sample(t: number, done: bigint, fraction = 0): void {
-    const gain =
-      (done === this.#done ? 0 : Number(done - this.#done)) + (fraction - this.#fraction);
-    const asleep = this.#paused || (gain === 0 && t - this.#t > this.#longestGap);
-    if (!asleep) this.#awakeT += t - this.#t;
+    const gain = (done === this.done ? 0 : Number(done - this.done)) + (fraction - this.fraction);
+    const asleep = this.paused || (gain === 0 && t - this.t > this.longestGap);
+    if (!asleep) this.awakeT += t - this.t;
     if (gain !== 0) {
       this.changedAt = t;
       // A log that was started again in mid-run tells nothing of the waits before its first sample.
-      if (this.#t === 0 && t > LOST_AFTER_SECONDS) this.#rhythm.forget(this.#awakeT);
-      else this.#rhythm.change(Math.max(this.#awakeT, this.#rhythm.changedAt));
+      if (this.t === 0 && t > LOST_AFTER_SECONDS) this.rhythm.forget(this.awakeT);
+      else this.rhythm.change(Math.max(this.awakeT, this.rhythm.changedAt));
     }
-    if (gain < 0) this.#estimator = new Estimator();
-    if (!asleep) this.#awakeDone += gain;
-    this.#estimator.add(this.#awakeT, this.#awakeDone);
-    this.#t = t;
-    this.#done = done;
-    this.#fraction = fraction;
-    this.#paused = false;
+    if (gain < 0) this.estimator = new Estimator();
+    if (!asleep) this.awakeDone += gain;
+    this.estimator.add(this.awakeT, this.awakeDone);
+    this.t = t;
+    this.done = done;
+    this.fraction = fraction;
+    this.paused = false;
   }
 
   waits(
@@ -68,14 +67,14 @@ export class Motion {
     Evidence,
     'stillSeconds' | 'longWaitSeconds' | 'kernelPatienceSeconds' | 'usualWaitSeconds'
   > {
-    const stillSeconds = Math.max(0, this.#awakeT - this.#rhythm.changedAt);
+    const stillSeconds = Math.max(0, this.awakeT - this.rhythm.changedAt);
     // The typical wait is slow to find, and a run that moves has no need of it.
-    const typical = stillSeconds > KERNEL_STALL_SECONDS ? this.#estimator.typicalWaitSeconds : 0;
+    const typical = stillSeconds > KERNEL_STALL_SECONDS ? this.estimator.typicalWaitSeconds : 0;
     return {
       stillSeconds,
-      longWaitSeconds: this.#rhythm.longWaitSeconds,
-      kernelPatienceSeconds: this.#rhythm.kernelPatienceSeconds(
-        total !== null && this.#done >= total,
+      longWaitSeconds: this.rhythm.longWaitSeconds,
+      kernelPatienceSeconds: this.rhythm.kernelPatienceSeconds(
+        total !== null && this.done >= total,
       ),
       usualWaitSeconds: Math.max(KERNEL_STALL_SECONDS, WAITS_TO_A_STALL * typical),
     };
@@ -83,13 +82,13 @@ export class Motion {
 
   #awakeAt(t: number): number {
     return (
-      this.#awakeT + (this.#paused || t - this.#t > this.#longestGap ? 0 : Math.max(0, t - this.#t))
+      this.awakeT + (this.paused || t - this.t > this.longestGap ? 0 : Math.max(0, t - this.t))
     );
   }
 
   /** `left` is the work that remains. */
   estimate(left: number | null): Estimate {
-    const goal = left === null ? null : this.#awakeDone + left;
-    return this.#estimator.estimate(this.#awakeT, goal);
+    const goal = left === null ? null : this.awakeDone + left;
+    return this.estimator.estimate(this.awakeT, goal);
   }
 }

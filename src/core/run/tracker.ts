@@ -76,22 +76,22 @@ export class RunTracker {
   /** Dropped at the end: ten thousand ended runs stay in memory. */
   motion: Motion | null = null;
 
-  #totalFraction = 0;
-  #device: Line<'device'> | null = null;
-  #gpuUse: GpuUse | null = null;
-  #flight: Line<'flight'> | null = null;
-  #hold: Line<'hold'> | null = null;
-  #values: Values | null = null;
-  #ownBar: OwnBar | null = null;
-  #traceback: string | null = null;
-  #cancelSeen = false;
-  #sampled = false;
-  #ranBackwards = false;
-  #skippedLines = 0;
+  private totalFraction = 0;
+  private device: Line<'device'> | null = null;
+  private gpuUse: GpuUse | null = null;
+  private flight: Line<'flight'> | null = null;
+  private hold: Line<'hold'> | null = null;
+  private values: Values | null = null;
+  private ownBar: OwnBar | null = null;
+  private traceback: string | null = null;
+  private cancelSeen = false;
+  private sampled = false;
+  private ranBackwards = false;
+  private skippedLines = 0;
   // Made when they are first needed, as most logs have none.
-  #notes: FirstAndLatest | null = null;
-  #warnings: FirstAndLatest | null = null;
-  #results: RecentValues<number | string | null> | null = null;
+  private notes: FirstAndLatest | null = null;
+  private warnings: FirstAndLatest | null = null;
+  private results: RecentValues<number | string | null> | null = null;
 
   constructor(id: string) {
     this.id = id;
@@ -119,7 +119,7 @@ export class RunTracker {
         this.motion = null;
         return;
       case 'device':
-        this.#device = line;
+        this.device = line;
         return;
       case 'total':
         return this.#setTotal(line);
@@ -132,37 +132,37 @@ export class RunTracker {
         this.blocks = line;
         return;
       case 'activity':
-        if (endsAnExcusedWait(this.#gpuUse?.latest, line)) this.motion?.excuse(line.t);
-        (this.#gpuUse ??= new GpuUse()).take(line);
+        if (endsAnExcusedWait(this.gpuUse?.latest, line)) this.motion?.excuse(line.t);
+        (this.gpuUse ??= new GpuUse()).take(line);
         this.unseen = line.unseen !== null && this.start.unit !== OWN_COUNT_UNIT;
         this.t = Math.max(this.t, line.t);
         return;
       case 'kernels':
-        (this.#gpuUse ??= new GpuUse()).table = line;
+        (this.gpuUse ??= new GpuUse()).table = line;
         return;
       case 'flight':
-        this.#flight = line;
+        this.flight = line;
         return;
       case 'hold':
-        this.#hold = line;
+        this.hold = line;
         return this.motion?.excuse(line.t);
       case 'goal':
-        return (this.#values ??= new Values()).setGoal(line);
+        return (this.values ??= new Values()).setGoal(line);
       case 'value':
-        if ((this.#values ??= new Values()).take(line)) this.motion?.excuse(line.t);
+        if ((this.values ??= new Values()).take(line)) this.motion?.excuse(line.t);
         return;
       case 'progress':
-        (this.#ownBar ??= new OwnBar()).take(line);
+        (this.ownBar ??= new OwnBar()).take(line);
         return this.motion?.excuse(line.t);
       case 'inner':
         return this.motion?.excuse(line.t);
       case 'sensors':
         return;
       case 'traceback':
-        this.#traceback = line.text;
+        this.traceback = line.text;
         return;
       case 'cancel':
-        this.#cancelSeen = true;
+        this.cancelSeen = true;
         return;
       case 'blind':
         this.unseen = true;
@@ -170,7 +170,7 @@ export class RunTracker {
       case 'note':
         return this.#note(line.message);
       case 'result':
-        return (this.#results ??= new RecentValues(MAX_RESULTS)).set(line.name, line.value);
+        return (this.results ??= new RecentValues(MAX_RESULTS)).set(line.name, line.value);
       case 'pause':
         return this.motion?.pause();
       case 'start':
@@ -194,16 +194,16 @@ export class RunTracker {
     const stillness = evidence && still && stillnessOf(still, evidence, seen.place ?? null);
     const state = this.#state(seen, !!still?.isStall);
     // A run that ended without ever giving a count did not get as far as counting.
-    const began = start !== null && (this.#sampled || !end);
+    const began = start !== null && (this.sampled || !end);
     const counted = began && !this.unseen;
-    const { converging = null, latest = [], alarms = [] } = this.#values ?? {};
+    const { converging = null, latest = [], alarms = [] } = this.values ?? {};
     const outlook = converging?.outlook(this.t) ?? null;
-    const bar = this.#ownBar?.figures(!!end) ?? null;
+    const bar = this.ownBar?.figures(!!end) ?? null;
     const estimate = this.#estimate(state, counted, still, outlook);
     const { env = null, host = null, startedAt = null } = start ?? {};
     const schedule = seen.schedule ?? null;
     const error = end
-      ? (this.#gpuUse?.errorOf(end) ?? end.error)
+      ? (this.gpuUse?.errorOf(end) ?? end.error)
       : state === 'failed'
         ? TERMINATED
         : null;
@@ -211,9 +211,9 @@ export class RunTracker {
       id: this.id,
       name: start?.name ?? plainText(this.id, 200),
       state,
-      backend: this.#device?.backend ?? start?.backend ?? null,
-      device: this.#device?.name ?? null,
-      deviceUuid: this.#device?.uuid ?? null,
+      backend: this.device?.backend ?? start?.backend ?? null,
+      device: this.device?.name ?? null,
+      deviceUuid: this.device?.uuid ?? null,
       host,
       pid: start?.pid ?? null,
       startedAt,
@@ -232,7 +232,7 @@ export class RunTracker {
       quiet: still?.isStall ? null : stillness,
       stuckBlocks: blocks?.done === this.done && still?.isStall ? unfinishedBlocks(blocks) : null,
       error: error && { ...error, hint: hintFor(error) },
-      traceback: this.#traceback,
+      traceback: this.traceback,
       values: Object.fromEntries(latest),
       brokenValues: alarms,
       convergence: converging && {
@@ -241,21 +241,21 @@ export class RunTracker {
         trend: outlook?.trend ?? null,
       },
       progress: bar?.progress ?? null,
-      results: Object.fromEntries(this.#results?.values ?? []),
+      results: Object.fromEntries(this.results?.values ?? []),
       notes: [
-        ...(this.#notes?.all() ?? []),
-        ...(this.#ranBackwards ? [RAN_BACKWARDS] : []),
+        ...(this.notes?.all() ?? []),
+        ...(this.ranBackwards ? [RAN_BACKWARDS] : []),
         ...(counted && outlook?.trend !== 'reached' ? this.#countNotes(total) : []),
       ],
-      skippedLines: this.#skippedLines,
-      warnings: this.#warnings?.all() ?? [],
+      skippedLines: this.skippedLines,
+      warnings: this.warnings?.all() ?? [],
       canForceStop: !end && seen.canForceStop,
       parent: start?.parent ? idIn(seen.place ?? null, start.parent) : null,
       command: start?.folder
         ? { line: start.command, folder: start.folder, columns: start.columns }
         : null,
       activity:
-        this.#gpuUse?.activity({
+        this.gpuUse?.activity({
           t: this.t,
           outcome: end?.outcome ?? null,
           live: !!evidence,
@@ -290,36 +290,36 @@ export class RunTracker {
   }
 
   #setTotal({ total, fraction = 0 }: Line<'start' | 'total'>): void {
-    [this.total, this.#totalFraction] = [total, fraction];
+    [this.total, this.totalFraction] = [total, fraction];
   }
 
   #advance(t: number, done: bigint, fraction = 0): void {
     this.t = Math.max(this.t, t);
-    this.#ranBackwards ||= done < this.done;
+    this.ranBackwards ||= done < this.done;
     this.done = done;
     this.doneFraction = fraction;
-    this.#sampled = true;
-    if (this.#hold?.name) this.motion?.excuse(this.t);
+    this.sampled = true;
+    if (this.hold?.name) this.motion?.excuse(this.t);
     this.motion?.sample(this.t, done, fraction);
-    this.#ownBar?.pass(this.t);
+    this.ownBar?.pass(this.t);
   }
 
   #note(message: string): void {
-    (this.#notes ??= new FirstAndLatest(MAX_NOTES)).add(message);
+    (this.notes ??= new FirstAndLatest(MAX_NOTES)).add(message);
   }
 
   #warn(message: string): void {
-    (this.#warnings ??= new FirstAndLatest(FIRST_WARNINGS)).add(message);
+    (this.warnings ??= new FirstAndLatest(FIRST_WARNINGS)).add(message);
   }
 
   #skip(lineNumber: number, flaw: string): void {
-    this.#skippedLines++;
+    this.skippedLines++;
     this.#warn(`Line ${lineNumber} was skipped: ${flaw}.`);
   }
 
   /** A solver with a most number of steps ends by whichever comes first. */
   #percent(counted: boolean, outlook: Outlook | null): number | null {
-    const total = this.total === null ? null : inFineParts(this.total, this.#totalFraction);
+    const total = this.total === null ? null : inFineParts(this.total, this.totalFraction);
     const ended = this.end !== null;
     const byCount = counted
       ? percentOf(inFineParts(this.done, this.doneFraction), total, ended)
@@ -332,7 +332,7 @@ export class RunTracker {
   #evidence({ silentSeconds = 0, suspended = false }: Observation): Evidence | null {
     const { start, motion, t, unseen } = this;
     if (!start || !motion) return null;
-    const [flight, hold, activity] = [this.#flight, this.#hold, this.#gpuUse?.latest ?? null];
+    const [flight, hold, activity] = [this.flight, this.hold, this.gpuUse?.latest ?? null];
     return {
       t,
       start,
@@ -351,7 +351,7 @@ export class RunTracker {
     if (this.end) return this.end.outcome;
     if (seen.lost) return seen.terminated ? 'failed' : 'lost';
     if (seen.disconnected) return 'disconnected';
-    if (seen.cancelRequested || this.#cancelSeen) return 'cancelling';
+    if (seen.cancelRequested || this.cancelSeen) return 'cancelling';
     if (!this.start) return 'queued';
     return isStalled ? 'stalled' : 'running';
   }
@@ -366,7 +366,7 @@ export class RunTracker {
     if (still && (still.isStall || still.cause === 'silent' || still.cause === 'suspended'))
       return NO_ESTIMATE;
     const byCount = counted ? this.#estimateByCount(state) : NO_ESTIMATE;
-    const others = state === 'running' ? [this.#ownBar?.estimate(), outlook] : [];
+    const others = state === 'running' ? [this.ownBar?.estimate(), outlook] : [];
     const { etaSeconds, etaLowSeconds, etaHighSeconds } = others.reduce<Estimate>(
       (soonest, one) =>
         one && (one.etaSeconds ?? Infinity) < (soonest.etaSeconds ?? Infinity) ? one : soonest,
@@ -377,12 +377,12 @@ export class RunTracker {
 
   #estimateByCount(state: RunState): Estimate {
     if (state === 'running') {
-      const fractions = this.#totalFraction - this.doneFraction;
+      const fractions = this.totalFraction - this.doneFraction;
       const left = this.total === null ? null : Number(this.total - this.done) + fractions;
       return this.motion?.estimate(left) ?? NO_ESTIMATE;
     }
     const gained = Number(this.done - (this.start?.initial ?? 0n)) + this.doneFraction;
-    const known = this.end && this.t > 0 && !this.#ranBackwards;
+    const known = this.end && this.t > 0 && !this.ranBackwards;
     return { ...NO_ESTIMATE, rate: known ? gained / this.t : null };
   }
 

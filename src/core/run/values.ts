@@ -9,7 +9,7 @@ export class Values {
   readonly latest = new Map<string, Value>();
   converging: Converging | null = null;
   /** For each name, the first time that it was no number. */
-  readonly #broken = new Map<string, string>();
+  private readonly broken = new Map<string, string>();
 
   setGoal({ name, target }: Line<'goal'>): void {
     // A writer repeats its latest lines after trouble with the disk.
@@ -21,13 +21,13 @@ export class Values {
   take({ t, name, value, high }: Line<'value'>): boolean {
     if (!this.latest.has(name) && this.latest.size >= MAX_VALUES) return false;
     this.latest.set(name, value);
-    if (typeof value === 'string' && !this.#broken.has(name))
-      this.#broken.set(name, `${name} became ${value} at ${formatDuration(t)}.`);
+    if (typeof value === 'string' && !this.broken.has(name))
+      this.broken.set(name, `${name} became ${value} at ${formatDuration(t)}.`);
     if (name === this.converging?.name) this.converging.take(t, Number(value), high);
     return name === this.converging?.name;
   }
 
   get alarms(): string[] {
-    return [...this.#broken.values()];
+    return [...this.broken.values()];
   }
 }

@@ -10,6 +10,12 @@ const OVERLAP_BYTES = 128;
 const asText = ({ buffer, byteOffset, length }: Uint8Array): string =>
   Buffer.from(buffer, byteOffset, length).toString('latin1');
 
+/** How far a file has been read, and its last bytes up to there. */
+export interface Position {
+  offset: number;
+  overlap: string;
+}
+
 /** The bytes are only lent. */
 export interface TailSink {
   /** Returns false once it wants no more. */
@@ -18,6 +24,8 @@ export interface TailSink {
   restart(): void;
   /** Is shown how the file ends, before it is given the first byte. */
   preview?(ending: Uint8Array, size: number): void;
+  /** Is then shown how a long file begins, and may know it up to some position already. */
+  resume?(head: Uint8Array): Promise<Position | null>;
 }
 
 /** Reads a growing file, and gives each byte once. Calls must not overlap. */
@@ -35,6 +43,10 @@ export class LogTail {
     this.#sink = sink;
   }
 
+  get position(): Position {
+    return { offset: this.#offset, overlap: this.#overlap };
+  }
+
   /** Returns whether there was anything new. */
   read(): Promise<boolean> {
     return withChunkBuffer(async (buffer) => {
@@ -50,10 +62,13 @@ export class LogTail {
         [this.#inode, this.modifiedAt] = [facts.inode, facts.modifiedAt];
         const fresh = bytes.subarray(this.#overlap.length);
         if (fresh.length === 0) break;
-        if (this.#offset === 0) await this.#preview(chunk);
+        grew = true;
+        if (this.#offset === 0) {
+          await this.#preview(chunk);
+          if (bytes.length === CHUNK_BYTES && (await this.#resume(bytes))) continue;
+        }
         this.#offset += fresh.length;
         this.#overlap = asText(bytes.subarray(-OVERLAP_BYTES));
-        grew = true;
         more = this.#sink.push(fresh) && bytes.length === CHUNK_BYTES;
       }
       return grew;
@@ -85,6 +100,13 @@ export class LogTail {
 
   #hasOtherInode({ facts }: Chunk): boolean {
     return this.#inode !== null && this.#inode !== facts.inode;
+  }
+
+  /** The next read tests the overlap, as it always does. */
+  async #resume(head: Uint8Array): Promise<boolean> {
+    const known = await this.#sink.resume?.(head);
+    if (known) [this.#offset, this.#overlap] = [known.offset, known.overlap];
+    return !!known;
   }
 
   async #preview({ bytes, facts: { size } }: Chunk): Promise<void> {

@@ -2,8 +2,9 @@ import { endsWithLastCount, LogReader } from '../../core/log/reader.ts';
 import { RunTracker } from '../../core/run/tracker.ts';
 import { HEARING_SECONDS, LOST_AFTER_SECONDS } from '../../core/verdict/silence.ts';
 import { causeOf, codeOf } from '../../system/user-error.ts';
-import type { LogFile } from './disk.ts';
-import { LogTail } from './log-tail.ts';
+import { userBookmarks, type Bookmarks } from './bookmarks.ts';
+import { CHUNK_BYTES, type LogFile } from './disk.ts';
+import { LogTail, type Position } from './log-tail.ts';
 
 const SKIM_FROM_BYTES = 2048;
 
@@ -22,13 +23,18 @@ export class TrackedLog {
   isTakenForLost = false;
 
   readonly #tail: LogTail;
+  readonly #bookmarks: Bookmarks | null;
+  /** Set while a long, live log is first caught up with. */
+  #resumed: { key: string; offset: number } | null = null;
+  #mayResume = true;
   /** That of the file as it is now. */
   #latest: RunTracker;
   #reader = this.#newReader();
   #mayTakeForLost = true;
   #unfitSince: number | null = null;
 
-  constructor(id: string, file: LogFile) {
+  constructor(id: string, file: LogFile, bookmarks = userBookmarks) {
+    this.#bookmarks = bookmarks;
     this.tracker = this.#latest = new RunTracker(id);
     this.#tail = new LogTail(file, {
       push: (bytes) => {
@@ -42,7 +48,9 @@ export class TrackedLog {
         this.isTakenForLost = isLong && isQuiet && !hasEnded && this.#mayTakeForLost;
         this.#reader.skims = hasEnded ? 'ended' : this.isTakenForLost ? 'lost' : null;
       },
+      resume: (head) => this.#resume(id, head),
       restart: () => {
+        this.#resumed = null;
         this.#latest = new RunTracker(id);
         this.#reader = this.#newReader();
         if (!this.tracker.start || this.tracker.end) this.tracker = this.#latest;
@@ -69,6 +77,7 @@ export class TrackedLog {
       const grew = await this.#tail.read();
       [this.readError, this.isMissing] = [null, false];
       this.#adoptLatest();
+      if (this.#resumed) await this.#leaveBookmark(this.#resumed);
       return grew;
     } catch (error) {
       this.isMissing = codeOf(error) === 'ENOENT';
@@ -97,6 +106,24 @@ export class TrackedLog {
   /** The next read opens the file again. */
   close(): Promise<void> {
     return this.#tail.close().catch(() => undefined);
+  }
+
+  async #resume(id: string, head: Uint8Array): Promise<Position | null> {
+    if (!this.#bookmarks || this.#reader.skims) return null;
+    const key = this.#bookmarks.keyOf(id, head);
+    // Only once: if the bookmark does not fit, the tail comes back here.
+    const mark = this.#mayResume ? await this.#bookmarks.load(key) : null;
+    this.#mayResume = false;
+    this.#resumed = { key, offset: mark?.offset ?? 0 };
+    if (mark) [this.#latest, this.#reader.lineNumber] = [mark.tracker, mark.lineNumber];
+    return mark;
+  }
+
+  async #leaveBookmark({ key, offset }: { key: string; offset: number }): Promise<void> {
+    this.#resumed = null;
+    const [{ position }, { lineNumber }, tracker] = [this.#tail, this.#reader, this.#latest];
+    if (position.offset - offset < CHUNK_BYTES || this.endsInMidLine || tracker.settled) return;
+    await this.#bookmarks?.save(key, { ...position, lineNumber, tracker }, { isNew: offset === 0 });
   }
 
   #adoptLatest(): void {

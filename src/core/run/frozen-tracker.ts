@@ -1,0 +1,44 @@
+/** A tracker as text, so that a long log need not be read twice. Only the same build can thaw it. */
+import { parse, stringify } from 'devalue';
+import { Corners } from '../estimate/corners.ts';
+import { Estimator } from '../estimate/eta.ts';
+import { Pauses } from '../estimate/pauses.ts';
+import { Staircase } from '../estimate/staircase.ts';
+import { Rhythm } from '../verdict/rhythm.ts';
+import { Converging } from './converging.ts';
+import { GpuUse } from './gpu-use.ts';
+import { FirstAndLatest, RecentValues } from './kept.ts';
+import { Motion } from './motion.ts';
+import { OwnBar } from './own-bar.ts';
+import { RunTracker } from './tracker.ts';
+import { Values } from './values.ts';
+
+type Part = new (...values: never[]) => object;
+
+/** All that a tracker is made of. Their fields are `private`, since a `#field` cannot be copied. */
+export const TRACKER_PARTS: Record<string, Part> = {
+  Converging,
+  Corners,
+  Estimator,
+  FirstAndLatest,
+  GpuUse,
+  Motion,
+  OwnBar,
+  Pauses,
+  RecentValues,
+  Rhythm,
+  RunTracker,
+  Staircase,
+  Values,
+};
+
+const forEachPart = <T>(make: (part: Part) => T): Record<string, T> =>
+  Object.fromEntries(Object.entries(TRACKER_PARTS).map(([name, part]) => [name, make(part)]));
+
+const FREEZERS = forEachPart((part) => (value: unknown) => value instanceof part && { ...value });
+const THAWERS = forEachPart((part) => (fields: object) => Object.assign(new part(), fields));
+
+/** `value` is plain data, with trackers anywhere in it. */
+export const freeze = (value: object): string => stringify(value, FREEZERS);
+
+export const thaw = (text: string): unknown => parse(text, THAWERS);
