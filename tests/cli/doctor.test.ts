@@ -60,6 +60,6 @@ test('a failed run shows the words of explain', async () => {
   for (const text of [meaning, causes, advice]) expect(stdout).toContain(text);
   expect(await cli(['explain', '12345'])).toMatchObject({
     code: 1,
-    stderr: expect.stringContaining('700, 701'),
+    stderr: expect.stringMatching(/no explanation for "12345".*such as 700/),
   });
 });
