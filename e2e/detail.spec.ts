@@ -1,7 +1,16 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { copyFileSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { appendLiveLog, appendLog, end, freshDir, start, steady } from '../tests/support/logs.ts';
+import {
+  appendLiveLog,
+  appendLog,
+  end,
+  freshDir,
+  start,
+  steady,
+  still,
+} from '../tests/support/logs.ts';
 import { checkProgram } from '../tests/support/processes.ts';
+import { ROOT } from '../tests/support/scratch.ts';
 import { expect, test } from './fixtures.ts';
 
 test.use({ appEnv: { CUDA_VISIBLE_DEVICES: '', LD_LIBRARY_PATH: checkProgram('scripted-nvml') } });
@@ -21,6 +30,17 @@ test('a stall is notified, and names its block in the list and on the map', asyn
   const map = app.page.getByRole('region', { name: 'Blocks' });
   await expect(map.getByRole('img').locator('.stuck')).toHaveAttribute('title', 'Block 17');
   await expect(map).toContainText(/1,023 finished\s*1 running\s*0 waiting/);
+});
+
+test('a kept answer from a real GPU shows the odd warp first, with its line', async ({ app }) => {
+  copyFileSync(join(ROOT, 'tests', 'fixtures', 'why', 'halo.why'), join(app.dir, 'halo.why'));
+  appendLiveLog(app.dir, 'halo', job(1, { name: 'halo' }), ...steady(0, 2, 9), ...still(3, 60, 18));
+  await app.row('halo').click();
+  await expect(app.page.getByLabel('Where it is').getByRole('listitem')).toContainText([
+    /Block 17, warp 3 spins at halo.cu:2\s+.*while \(!\*f/,
+    /other 7 warps wait at the barrier at halo.cu:3\s+__syncthreads/,
+    /1,055 blocks .* spin at halo.cu:4/,
+  ]);
 });
 
 test('charts share a cursor, zoom, come back to live, and lay a run over', async ({ app }) => {
