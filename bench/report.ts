@@ -24,6 +24,8 @@ export function quantile(values: number[], share: number): number {
 export const median = (values: number[]): number => quantile(values, 0.5);
 export const mean = (values: number[]): number => values.reduce((a, b) => a + b) / values.length;
 export const digits = (value: number): string => String(Number(value.toPrecision(4)));
+export const formatRange = (values: number[]): string =>
+  `${digits(Math.min(...values))}–${digits(Math.max(...values))}`;
 
 export function missesTarget({ value, atMost = Infinity, atLeast = -Infinity }: Row): boolean {
   return !(value <= atMost && value >= atLeast);

@@ -1,8 +1,8 @@
-import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CLI, freshDir, output, withApp } from '../harness.ts';
-import { digits, median, type Benchmark } from '../report.ts';
+import { digits, formatRange, median, type Benchmark } from '../report.ts';
 import { writeEndedLogs, writeLiveLogs } from './logs.ts';
 import { coreShares, timed } from './measures.ts';
 
@@ -51,30 +51,47 @@ export const manyLive: Benchmark = {
   },
 };
 
+/** The least that a reader which looked at every line would have to do. */
+const PARSE_EVERY_LINE = `
+  const dir = process.env.WARPWATCH_DIR;
+  for (const name of fs.readdirSync(dir))
+    for (const line of fs.readFileSync(path.join(dir, name), 'utf8').split('\\n'))
+      if (line) JSON.parse(line);`;
+
 export const manyEnded: Benchmark = {
   async measure() {
     const dir = freshDir();
     writeEndedLogs(dir, 'job', 10_000, 10);
-    const times: number[] = [];
-    for (let turn = 0; turn < 5; turn++)
-      times.push(await timed(() => output(process.execPath, [CLI, 'list'], dir)));
-    const reading = await timed(() =>
-      readdirSync(dir).map((name) => readFileSync(join(dir, name)).length),
-    );
-    const value = median(times);
-    const list = {
-      what: 'list over 10,000 ended runs',
-      value,
-      unit: 'ms',
-      atMost: 2000,
-      beside: `${digits(value / reading)}× reading the files`,
-    };
+    const node = (...args: string[]): Promise<number> =>
+      timed(() => output(process.execPath, args, dir));
+    const [times, ratios]: [number[], number[]] = [[], []];
+    for (let turn = 0; turn < 5; turn++) {
+      const ms = await node(CLI, 'list');
+      times.push(ms);
+      ratios.push(ms / (await node('--eval', PARSE_EVERY_LINE)));
+    }
+    const lists = [
+      {
+        what: 'list over 10,000 ended runs',
+        value: median(times),
+        unit: 'ms',
+        atMost: 2000,
+        beside: formatRange(times),
+      },
+      {
+        what: 'The same, over parsing every line',
+        value: median(ratios),
+        unit: '×',
+        atMost: 1,
+        beside: formatRange(ratios),
+      },
+    ];
     return withApp({ dir }, async (page, electron) => {
       await page.getByRole('heading', { name: 'Runs 10,000' }).waitFor();
       await sleep(20_000); // for the clean-up after loading
       const { all } = await coreShares(electron, () => sleep(60_000));
       return [
-        list,
+        ...lists,
         { what: 'The idle app, with those runs', value: all, unit: '% core', atMost: 1 },
       ];
     });

@@ -2,7 +2,7 @@ import { existsSync, renameSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CLI, freshDir, output, withApp } from '../harness.ts';
-import { digits, median, type Benchmark, type Row } from '../report.ts';
+import { digits, formatRange, median, type Benchmark, type Row } from '../report.ts';
 import { writeEndedLogs, writeUnendedLogs } from './logs.ts';
 import { coreShares, timed } from './measures.ts';
 
@@ -33,7 +33,7 @@ async function listRows(): Promise<Row[]> {
       value: median(ratios),
       unit: '×',
       atMost: 1.5,
-      beside: `${digits(Math.min(...ratios))}–${digits(Math.max(...ratios))}; ${digits(median(times.ended))} ms ended`,
+      beside: `${formatRange(ratios)}; ${digits(median(times.ended))} ms ended`,
     };
   });
   const what = 'The first list of those live logs, over ended ones';
@@ -58,13 +58,12 @@ export const oldLogs: Benchmark = {
     const ratios: number[] = [];
     for (let round = 0; round < 5; round++)
       ratios.push((await msToCancel(14 * DAY)) / (await msToCancel(1)));
-    const beside = `${digits(Math.min(...ratios))}–${digits(Math.max(...ratios))}`;
     yield {
       what: 'cancel’s request for a log of 14 days, over a new one',
       value: median(ratios),
       unit: '×',
       atMost: 1.2,
-      beside,
+      beside: formatRange(ratios),
     };
 
     const dir = freshDir();
