@@ -42,5 +42,5 @@ export function formatRow(row: Row): string {
           ? `≥ ${atLeast}`
           : '';
   const verdict = bound && `${missesTarget(row) ? 'MISSED' : 'met'} ${bound}`;
-  return `  ${what.padEnd(58)}${`${digits(value)} ${unit}`.padEnd(15)}${verdict.padEnd(18)}${beside}`;
+  return `  ${what.padEnd(58)} ${`${digits(value)} ${unit}`.padEnd(15)}${verdict.padEnd(18)}${beside}`;
 }
