@@ -333,6 +333,7 @@ export class RunTracker {
     const { start, motion, t, unseen } = this;
     if (!start || !motion) return null;
     const [flight, hold, activity] = [this.flight, this.hold, this.gpuUse?.latest ?? null];
+    const waits = motion.waits(this.total);
     return {
       t,
       start,
@@ -343,7 +344,11 @@ export class RunTracker {
       hasCounted: this.done > 0n,
       silentSeconds,
       isSuspended: suspended,
-      ...motion.waits(this.total),
+      // Not spread, which is slow: a chart asks at every sample of its log.
+      stillSeconds: waits.stillSeconds,
+      longWaitSeconds: waits.longWaitSeconds,
+      kernelPatienceSeconds: waits.kernelPatienceSeconds,
+      usualWaitSeconds: waits.usualWaitSeconds,
     };
   }
 
