@@ -94,7 +94,7 @@ function submit(options, seconds) {
   return { dir, id: slurm('sbatch', args, { WARPWATCH_DIR: dir }) };
 }
 
-test('four ranks are one job, which is warned of its time limit and then lost to it', async () => {
+test('four ranks are one job, which is warned of its time limit and then ended by it', async () => {
   const { dir, id } = submit(['--time=1'], 600);
   const [watch, plain] = [['--json', '--fold'], []].map((flags) =>
     startCli(['watch', ...flags], { dir, env }),
@@ -125,7 +125,11 @@ test('four ranks are one job, which is warned of its time limit and then lost to
     { env: { ...env, XDG_CACHE_HOME: home } },
   );
   expect(far.json()).toMatchObject([
-    { state: 'lost', job: { state: 'TIMEOUT', reason: 'time limit' } },
+    {
+      state: 'failed',
+      error: { name: 'SIGTERM' },
+      job: { state: 'TIMEOUT', reason: 'time limit' },
+    },
   ]);
 }, 240_000);
 
