@@ -1,5 +1,8 @@
 import { defineConfig } from '@playwright/test';
 
+// Playwright sets FORCE_COLOR. With both set, Node adds a warning to the output that tests compare.
+delete process.env.NO_COLOR;
+
 export default defineConfig({
   testDir: 'e2e',
   // The rest lean on /proc, and on a stand-in for NVML that only Linux loads.
