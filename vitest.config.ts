@@ -10,11 +10,8 @@ const ON_WINDOWS = [
 export default defineConfig({
   test: {
     include: process.platform === 'win32' ? ON_WINDOWS : ['tests/**/*.test.ts'],
-    // These ask much of the machine, so each has a command of its own.
-    exclude: [
-      ...(process.env.WARPWATCH_TEST_SLURM ? [] : ['tests/slurm/**']),
-      ...(process.env.WARPWATCH_TEST_WINE ? [] : ['tests/windows/wine.test.ts']),
-    ],
+    // It takes minutes and needs root, so it has a command of its own.
+    exclude: process.env.WARPWATCH_TEST_SLURM ? [] : ['tests/slurm/**'],
     globalSetup: 'tests/support/scratch.ts',
     setupFiles: 'tests/support/setup.ts',
     // No test is timed. This only keeps a hang from lasting.

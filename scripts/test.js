@@ -5,7 +5,7 @@ import { announce, main, runLine, tool } from './lib/shell.js';
 import { runChecks, staticChecks } from './lib/static-checks.js';
 
 await main(async () => {
-  await prepareChecks({ mingw: true });
+  await prepareChecks({ wine: true });
 
   announce('Lint and types');
   await runChecks(staticChecks());

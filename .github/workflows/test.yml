@@ -34,9 +34,6 @@ jobs:
       - name: Test on Linux
         if: runner.os == 'Linux'
         run: sudo --preserve-env env "PATH=$PATH" npm test
-      - name: Test under Wine
-        if: runner.os == 'Linux'
-        run: sudo --preserve-env env "PATH=$PATH" npm run test:wine
       - name: Test on Windows, with MSVC
         if: runner.os == 'Windows'
         run: npm test

@@ -6,22 +6,24 @@ import { ensurePythonTools } from './python.js';
 import {
   ensureSystemPackages,
   TO_BUILD,
-  TO_BUILD_FOR_WINDOWS,
   TO_SHOW_A_WINDOW,
   TO_TEST,
+  TO_TEST_UNDER_WINE,
 } from './system-packages.js';
+import { ensureWindowsPrograms } from './windows-programs.js';
 
 /** Installs and builds all that tests and benchmarks need. */
-export async function prepareChecks({ mingw = false } = {}) {
+export async function prepareChecks({ wine = false } = {}) {
   ensureSystemPackages([
     ...TO_BUILD,
     ...TO_SHOW_A_WINDOW,
     ...TO_TEST,
-    ...(mingw ? TO_BUILD_FOR_WINDOWS : []),
+    ...(wine ? TO_TEST_UNDER_WINE : []),
   ]);
   ensureNodeModules();
   ensurePythonTools();
   ensureNvidiaHeaders();
+  if (wine && TO_TEST_UNDER_WINE.length > 0) ensureWindowsPrograms();
   await ensureElectron();
   await buildAll({ checks: true });
   buildTypes();

@@ -53,14 +53,14 @@ export const TO_TEST_SLURM = [
   program('python3', 'python3'),
 ];
 
-/** The Windows build of the SDK is tested with the packages of Debian and its kin. */
-export const CAN_BUILD_FOR_WINDOWS = existsSync('/etc/debian_version') && process.arch === 'x64';
-
-export const TO_BUILD_FOR_WINDOWS = CAN_BUILD_FOR_WINDOWS
-  ? [program('x86_64-w64-mingw32-g++-posix', 'g++-mingw-w64-x86-64-posix')]
-  : [];
-
-export const TO_TEST_UNDER_WINE = [...TO_BUILD_FOR_WINDOWS, program('wine', 'wine', 'wine64')];
+/** For the Windows build of the SDK, which is tested on Debian and its kin. */
+export const TO_TEST_UNDER_WINE =
+  existsSync('/etc/debian_version') && process.arch === 'x64'
+    ? [
+        program('x86_64-w64-mingw32-g++-posix', 'g++-mingw-w64-x86-64-posix'),
+        program('wine', 'wine', 'wine64'),
+      ]
+    : [];
 
 /**
  * Installs what is missing as root; otherwise stops with the one line to run.
