@@ -42,9 +42,10 @@ describe.skipIf(!which('ptxas'))('the Python SDK’s device code, with no GPU', 
   });
 
   test('a CuPy kernel that makes every call compiles', () => {
-    const kernel = `extern "C" __global__ void all(warpwatch::Progress progress) {
+    const kernel = `extern "C" __global__ void all(warpwatch::Value value, warpwatch::Progress progress) {
       if (progress.cancelled() || progress.thread_cancelled()) return;
       warpwatch::Ticker(progress).tick();
+      value.set(clock());
       progress.tick_block();
     }`;
     const flags = ['-cubin', '-arch=sm_80'];

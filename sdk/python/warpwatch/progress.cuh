@@ -59,11 +59,13 @@ struct Value {
   unsigned long long* cells;
 
   __device__ void set(double value) const {
-    if (!cells) return;
-    volatile unsigned long long* to = cells;
-    const unsigned long long word = ~__double_as_longlong(value);
-    to[__float_as_uint((float)value) >> 23] = word;
-    to[WARPWATCH_VALUE_CELLS] = word;
+    // With a branch on the handle, the compiler makes slower code of the caller's loops.
+    asm volatile(
+        "{ .reg .pred on; .reg .u64 cell; setp.ne.u64 on, %0, 0; mad.wide.u32 cell, %1, 8, %0;"
+        "@on st.volatile.global.u64 [cell], %2; @on st.volatile.global.u64 [%0+%3], %2; }" ::"l"(
+            cells),
+        "r"(__float_as_uint((float)value) >> 23), "l"(~__double_as_longlong(value)),
+        "n"(8 * WARPWATCH_VALUE_CELLS));
   }
 };
 

@@ -16,15 +16,22 @@ class Value {
   /// no minimum or maximum: it stores to a cell for the value's size as well, and no spike is then
   /// overwritten by what follows. The bits are inverted, so that 0 is empty.
   __device__ __forceinline__ void set(double value) const {
-    if (!cells_) return;
-    const auto word = ~static_cast<unsigned long long>(__double_as_longlong(value));
-    cells_[__float_as_uint(static_cast<float>(value)) >> 23] = word;
-    cells_[detail::kValueCells] = word;
+    // With a branch on the handle, the compiler makes slower code of the caller's loops.
+    asm volatile(R"({
+      .reg .pred on;
+      .reg .u64 cell;
+      setp.ne.u64 on, %0, 0;
+      mad.wide.u32 cell, %1, 8, %0;
+      @on st.volatile.global.u64 [cell], %2;
+      @on st.volatile.global.u64 [%0+%3], %2;
+    })" ::"l"(cells_),
+                 "r"(__float_as_uint(static_cast<float>(value)) >> 23),
+                 "l"(~__double_as_longlong(value)), "n"(8 * detail::kValueCells));
   }
 #endif
 
  private:
-  [[maybe_unused]] volatile unsigned long long* cells_ = nullptr;
+  [[maybe_unused]] unsigned long long* cells_ = nullptr;
 };
 
 WARPWATCH_END
