@@ -1,6 +1,6 @@
 """Fetches scalars from the GPU without waiting for it.
 
-They are kept where they are, and copied a few times a second, all at once, in the program's stream.
+They are kept where they are, and copied twice a second, all at once, in the program's stream.
 """
 
 from __future__ import annotations
@@ -9,63 +9,74 @@ import contextlib
 import importlib
 import sys
 import time
-from collections import deque
+from collections import defaultdict, deque
+from collections.abc import Callable
 from typing import Any
 
 from ._context import Context, current_context
 from ._driver import CudaError
 from ._frameworks import stream_handle
 
-SEND_SECONDS = 0.25
+SEND_SECONDS = 0.45
 MOST_KEPT = 1024
 LAST_WAIT = 0.05
 
 
 class Scalars:
     def __init__(self) -> None:
-        self._kept: dict[tuple[str, bool], list[Any]] = {}
-        self._send_at = 0.0
+        self._tensors: defaultdict[str, list[Any]] = defaultdict(list)
+        self._arrays: defaultdict[str, list[Any]] = defaultdict(list)
+        self._is_capturing: Callable[[], bool] | None = None
+        self._send_at, self._is_due = 0.0, True
         self._sent: deque[tuple[Context, int, str, Any]] = deque()
         self._promised: deque[tuple[str, Any]] = deque(maxlen=MOST_KEPT)
 
     def keep(self, name: str, scalar: Any) -> bool:
-        """False for one that is not on a GPU, or is not one number."""
-        if is_torch := getattr(scalar, "is_cuda", False) is True:
-            if scalar.dim() and scalar.numel() != 1:
+        """False for one that is not on a GPU, or is not one number.
+
+        It runs in every step, on cold caches, where each call to PyTorch takes microseconds.
+        """
+        if getattr(scalar, "is_cuda", False) is True:
+            if (axes := scalar.ndim) and scalar.numel() != 1:
                 return False
-            if sys.modules["torch"].cuda.is_current_stream_capturing():
+            if self._is_capturing is None:
+                self._is_capturing = sys.modules["torch"].cuda.is_current_stream_capturing
+            if self._is_capturing():
                 return True  # it has no value yet
-            # A view would keep all of its tensor alive.
-            is_whole = scalar._base is None and not scalar.dim()
-            scalar = scalar.detach() if is_whole else scalar.detach().reshape(()).clone()
+            # `data` lets go of the autograd graph in less time than `detach()`. A view would keep
+            # all of its tensor alive.
+            is_whole = not axes and scalar._base is None
+            kept = self._tensors[name]
+            kept.append(scalar.data if is_whole else scalar.detach().reshape(()).clone())
         elif hasattr(scalar, "is_ready") and scalar.size == 1:  # JAX's
             self._promised.append((name, scalar))
             return True
         elif type(scalar).__module__.startswith("cupy") and getattr(scalar, "size", 0) == 1:
-            scalar = scalar if scalar.base is None else scalar.copy()
+            kept = self._arrays[name]
+            kept.append(scalar if scalar.base is None else scalar.copy())
         else:
             return False
-        kept = self._kept.setdefault((name, is_torch), [])
-        kept.append(scalar)
-        if len(kept) >= MOST_KEPT or time.monotonic() > self._send_at:
+        if self._is_due or len(kept) >= MOST_KEPT:
             self.send()
         return True
 
     def send(self) -> None:
         """For the program's thread."""
-        self._send_at = time.monotonic() + SEND_SECONDS
-        context = current_context() if self._kept else None
+        self._send_at, self._is_due = time.monotonic() + SEND_SECONDS, False
+        context = current_context() if self._tensors or self._arrays else None
         if not context or context.driver.is_capturing(stream := stream_handle(None)):
             return
-        while self._kept:
-            (name, is_torch), scalars = self._kept.popitem()
-            on_host = _copy_of_tensors(scalars) if is_torch else _copy_of_arrays(scalars)
-            context.driver.record(event := context.take_event(), stream)
-            self._sent.append((context, event, name, on_host))
+        for kept, copy_of in (self._tensors, _copy_of_tensors), (self._arrays, _copy_of_arrays):
+            while kept:
+                name, scalars = kept.popitem()
+                on_host = copy_of(scalars)
+                context.driver.record(event := context.take_event(), stream)
+                self._sent.append((context, event, name, on_host))
 
     def arrived(self, last: bool) -> list[tuple[str, list[float]]]:
         """For the poll thread. At the end, it waits a moment for copies that are under way."""
-        found, until = [], time.monotonic() + LAST_WAIT * last
+        found, now = [], time.monotonic()
+        self._is_due, until = now > self._send_at, now + LAST_WAIT * last
         with contextlib.suppress(CudaError):
             while self._sent and self._sent[0][0].enter():
                 context, event, name, on_host = self._sent[0]
@@ -84,7 +95,9 @@ class Scalars:
 
 
 def _copy_of_tensors(scalars: list[Any]) -> Any:
-    return sys.modules["torch"].stack(scalars).double().to("cpu", non_blocking=True)
+    together = sys.modules["torch"].stack(scalars)
+    together = together if together.is_floating_point() else together.double()
+    return together.to("cpu", non_blocking=True)
 
 
 def _copy_of_arrays(scalars: list[Any]) -> Any:

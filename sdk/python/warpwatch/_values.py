@@ -65,15 +65,18 @@ class Values:
     def take(self, name: str, value: Any) -> None:
         """For the program's threads. It never waits for the GPU."""
         series = self._series.get(name) or self._named(name)
-        if series is None or (type(value) is not float and self._scalars.keep(name, value)):
+        if series is None:
             return
-        try:
-            number = float(value.detach() if hasattr(value, "detach") else value)
-        except (TypeError, ValueError, RuntimeError):
-            warn_once("value", f"the value of {name} must be one number; ignoring it.")
-            return
+        if type(value) is not float:
+            if self._scalars.keep(name, value):
+                return
+            try:
+                value = float(value.detach() if hasattr(value, "detach") else value)
+            except (TypeError, ValueError, RuntimeError):
+                warn_once("value", f"the value of {name} must be one number; ignoring it.")
+                return
         with self._lock:
-            series.add(number)
+            series.add(value)
 
     def handle(self, name: str) -> int:
         """For a kernel. 0 is one that is inert."""
