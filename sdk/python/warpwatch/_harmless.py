@@ -5,7 +5,6 @@ from __future__ import annotations
 import _thread
 import contextlib
 import operator
-import queue
 import signal
 import sys
 import threading
@@ -86,17 +85,16 @@ def as_result(value: Any) -> int | float | str:
 
 
 class Doorbell:
-    """Wakes a thread. Unlike an Event it takes no lock, so a finalizer may ring it."""
+    """Wakes a thread. Unlike an Event it waits for no lock, so a finalizer may ring it."""
 
     def __init__(self) -> None:
-        self._rings: queue.SimpleQueue[None] = queue.SimpleQueue()
+        self._silence = threading.Lock()
+        self._silence.acquire()
 
     def ring(self) -> None:
-        if self._rings.empty():
-            self._rings.put(None)
+        with contextlib.suppress(RuntimeError):  # it is ringing already
+            self._silence.release()
 
-    def wait(self, seconds: float | None = None) -> None:
-        try:
-            self._rings.get(timeout=seconds)
-        except queue.Empty:
-            return
+    def wait(self, seconds: float = -1) -> bool:
+        """Returns whether it rang."""
+        return self._silence.acquire(True, seconds)

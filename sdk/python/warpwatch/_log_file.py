@@ -36,7 +36,8 @@ class LogFile:
         self._size = 0
         self._begun = False
         self._unwritten = b""
-        self._reopened_at = self._check_at = self._ask_checked_at = time.monotonic()
+        self._cancel_path = self.path(".cancel")
+        self._reopened_at = self._check_at = self._ask_check_at = time.monotonic()
         self._check_cost = 0.0
 
     def write(self, more: Callable[[bool], str], thorough: bool) -> None:
@@ -68,25 +69,28 @@ class LogFile:
                 self._let_go()
 
     def is_cancel_requested(self) -> bool:
-        """It also takes up a request from `why`."""
-        now = time.monotonic()
-        if not self._begun or now < self._check_at:
+        began = time.monotonic()
+        if not self._begun or began < self._check_at:
             return False
+        found = os.access(self._cancel_path, os.F_OK)
+        # Where a look-up is a round trip to a file server, look more rarely. The estimate rises
+        # slowly, so that one pre-empted check does not delay a cancel.
+        self._check_cost = min(time.monotonic() - began, self._check_cost * 1.1 + 1e-6)
+        self._check_at = began + min(self._check_cost * 200, RARELY)
+        return found
+
+    def look_at_folder(self) -> None:
+        """Takes up a request from `why`."""
+        now = time.monotonic()
+        if not self._begun or now < self._ask_check_at:
+            return
+        self._ask_check_at = now + min(max(ASK_CHECK_SECONDS, self._check_cost * 200), RARELY)
         if now - self._reopened_at > RARELY and sys.platform != "win32":
             self._reopened_at = now
             # NFS remembers that a name is missing until its folder is opened again.
             with contextlib.suppress(OSError):
                 close_if_it_is(os.stat(self._folder), os.open(self._folder, os.O_RDONLY))
-        began = time.monotonic()
-        found = os.access(self.path(".cancel"), os.F_OK)
-        # Where a look-up is a round trip to a file server, look more rarely. The estimate rises
-        # slowly, so that one pre-empted check does not delay a cancel.
-        self._check_cost = min(time.monotonic() - began, self._check_cost * 1.1 + 1e-6)
-        self._check_at = began + min(self._check_cost * 200, RARELY)
-        if now - self._ask_checked_at >= ASK_CHECK_SECONDS:
-            self._ask_checked_at = now
-            look_if_asked(self.path(""))
-        return found
+        look_if_asked(self.path(""))
 
     def close(self) -> None:
         self._let_go()
@@ -126,7 +130,7 @@ class LogFile:
             os.makedirs(self._folder, 0o700, exist_ok=True)
             if self._size == 0:
                 with contextlib.suppress(OSError):
-                    os.unlink(self.path(".cancel"))  # it was meant for an earlier run
+                    os.unlink(self._cancel_path)  # it was meant for an earlier run
         self._file = OwnFile(self.path(".jsonl"))
         self._facts = self._file.facts
         LogFile._held += 1
@@ -148,6 +152,7 @@ class LogFile:
     def _take_next_name(self) -> None:
         self.close()
         self._attempt += 1
+        self._cancel_path = self.path(".cancel")
         self._size, self._begun = 0, False
 
     def _let_go(self) -> None:

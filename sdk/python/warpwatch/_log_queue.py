@@ -73,9 +73,12 @@ class LogQueue:
         with self._lock:
             self._end, self.closed = end, True
 
+    def has_news(self) -> bool:
+        return bool(self._queued or self._changed)
+
     def take(self, t: float) -> str:
         """What is to be written when the run is `t` seconds old. Once closed, all the rest."""
-        if not self.closed and (t < self._rests_until or not (self._queued or self._changed)):
+        if not self.closed and (t < self._rests_until or not self.has_news()):
             return ""
         with self._lock:
             lines, self._queued, self._queued_bytes = self._queued, [], 0

@@ -62,7 +62,7 @@ class Run:
     """
 
     # Waking a Python thread is dear, so it polls less often than the C++ SDK.
-    _POLL_SECONDS = 1 / 15
+    _POLL_SECONDS = 0.1
     _CANCEL_CHECK_SECONDS = 0.02
     _IS_LOOP = False
 

@@ -20,6 +20,7 @@ RETRY = 1.0
 RETRY_END = 0.25
 WORTH_FOLLOWING = 0.25
 HURRY_WAIT = 0.05
+LONGEST_REST = 0.1
 # These mean that the file or its descriptor went while we wrote. The next try mends that.
 PASSING = (errno.EAGAIN, errno.EBADF)
 
@@ -91,6 +92,10 @@ class RunLog:
         if self._file and is_worth_showing and not self._is_shown:
             self._is_shown = True
             show_log_to_exec(self._file.path(".jsonl"))
+        if self._file and self.on_cancel:
+            self._file.look_at_folder()
+
+    def look_for_cancel(self) -> None:
         if (on_cancel := self.on_cancel) and self._file and self._file.is_cancel_requested():
             on_cancel()
 
@@ -183,13 +188,25 @@ class _Disk:
             with never_raising():
                 for log in live:
                     log.work()
+                    log.look_for_cancel()
                 if time.monotonic() - checked_at > RETRY:
                     checked_at = time.monotonic()
                     _termination.give_way()
             for log in ending:
                 self._end(log)
             if not ending:
-                self.bell.wait(min((log.check_seconds for log in live), default=RETRY_END))
+                with never_raising():
+                    self._rest(live)
+
+    def _rest(self, live: list[RunLog]) -> None:
+        """Until there is work, it only looks for cancels: after a sleep, every line runs slowly."""
+        seconds = min((log.check_seconds for log in live), default=RETRY_END)
+        until = time.monotonic() + LONGEST_REST
+        while not self.bell.wait(seconds) and time.monotonic() < until:
+            for log in live:
+                if log.queue.has_news():
+                    return
+                log.look_for_cancel()
 
     def _end(self, log: RunLog) -> None:
         is_whole = True
