@@ -76,12 +76,13 @@ class Progress {
   /// Whether to stop, for code without barriers: threads of one block may get different answers.
   __device__ __forceinline__ bool thread_cancelled() const {
     if (!stripes_) return false;
+    // Before the load, or the clock is read only once that has come back.
+    const auto now = static_cast<unsigned>(clock64() >> detail::kCheckShift);
     detail::Gate* gate = &stripes_->gates[own_stripe()];
     unsigned checked, cancelled;
     asm volatile("ld.global.ca.v2.u32 {%0, %1}, [%2];"
                  : "=r"(checked), "=r"(cancelled)
                  : "l"(gate));
-    const auto now = static_cast<unsigned>(clock64() >> detail::kCheckShift);
     // The exchange elects one thread to look on its multiprocessor's behalf.
     if (checked != now && atomicExch(&gate->cancel_epoch, now) != now && relayed_cancel()) {
       *static_cast<volatile unsigned*>(&gate->cancelled) = 1;
