@@ -2,7 +2,7 @@ import type { Lane } from '../src/core/lab/lane.ts';
 import { laneSource, laneTitle } from '../src/core/lab/words.ts';
 import type { Snapshot } from '../src/core/snapshot/snapshot.ts';
 import { cliJson } from './harness.ts';
-import { digits, type Benchmark, type Row } from './report.ts';
+import { digits, formatRange, median, type Benchmark, type Row } from './report.ts';
 
 export const labFirstUpdate: Benchmark = {
   async measure() {
@@ -30,14 +30,20 @@ export const slicing: Benchmark = {
         (
           await cliJson<Snapshot>('run', workload, '--backend', 'cuda', '--size', size, ...flags)
         ).at(-1);
-      const [whole, sliced] = [await run(), await run('--slice')];
-      const seconds = whole?.elapsedSeconds ?? NaN;
+      const ratios: number[] = [];
+      let facts = '';
+      for (let pair = 0; pair < 3; pair++) {
+        const [whole, sliced] = [await run(), await run('--slice')];
+        const seconds = whole?.elapsedSeconds ?? NaN;
+        ratios.push((sliced?.elapsedSeconds ?? NaN) / seconds);
+        facts = `${digits(seconds)} s; ${sliced?.results.launches} launches`;
+      }
       rows.push({
         what: `${workload} in slices, over one launch`,
-        value: (sliced?.elapsedSeconds ?? NaN) / seconds,
+        value: median(ratios),
         unit: '×',
         atMost: 1.02,
-        beside: `${digits(seconds)} s; ${sliced?.results.launches} launches`,
+        beside: `${formatRange(ratios)}; ${facts}`,
       });
     }
     return rows;

@@ -2,9 +2,11 @@
 // line for each kernel, and fails if any count is not exact.
 #include <algorithm>
 #include <cstdio>
+#include <random>
 #include <vector>
 
 #include "cost_kernels.cuh"
+#include "spread.hpp"
 
 void require(bool holds, const char* claim) {
   if (holds) return;
@@ -25,9 +27,12 @@ double milliseconds(Launch launch) {
   return elapsed;
 }
 
-double median(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return values[values.size() / 2];
+Bare bare_counters() {
+  constexpr std::size_t kWords = 4096;
+  U64* words = nullptr;
+  require(!cudaMalloc(&words, kWords * sizeof *words), "there is memory for counters");
+  cudaMemset(words, 0, kWords * sizeof *words);
+  return {words, reinterpret_cast<unsigned*>(words + kWords - 1)};
 }
 
 /// `launch(report, shrink)` does 1/shrink of the work: the recipe can be too slow for all of it.
@@ -36,17 +41,26 @@ void compare(const char* name, dim3 grid, U64 ticks, int rounds, U64 recipe_shri
   warpwatch::Options mapping;
   mapping.block_map = true;
   warpwatch::Run run(name), mapped_run(name, warpwatch::unknown_total, mapping);
-  std::vector<double> times[3];
-  int order[] = {0, 1, 2};
+  static const Bare bare = bare_counters();
+  enum Way { plain, watched, mapped, least };
+  std::vector<Way> order{plain, watched, mapped, least};
+  std::vector<double> ratios[4];
+  double took[4] = {};
+  std::mt19937 random(1);                          // so that none always follows the same one
   for (int round = -1; round < rounds; ++round) {  // the first warms up
-    std::next_permutation(order, order + 3);       // so that none always follows the same one
-    for (const int way : order) {
-      warpwatch::Run& used = way == 1 ? run : mapped_run;
-      const warpwatch::Progress progress = way ? used.progress(grid) : warpwatch::Progress();
-      const double took = milliseconds([&] { way ? launch(progress, 1) : launch(Silent(), 1); });
-      if (way) used.launched();
-      if (round >= 0) times[way].push_back(took);
+    std::shuffle(order.begin(), order.end(), random);
+    for (const Way way : order) {
+      if (way == plain || way == least) {
+        took[way] = milliseconds([&] { way == plain ? launch(Silent(), 1) : launch(bare, 1); });
+        continue;
+      }
+      warpwatch::Run& used = way == watched ? run : mapped_run;
+      const warpwatch::Progress progress = used.progress(grid);
+      took[way] = milliseconds([&] { launch(progress, 1); });
+      used.launched();
     }
+    for (const Way way : order)
+      if (round >= 0) ratios[way].push_back(took[way] / took[plain]);
   }
   const U64 expected = ticks * static_cast<U64>(rounds + 1);
   require(run.wait().done == expected && mapped_run.wait().done == expected, "counts are exact");
@@ -57,10 +71,10 @@ void compare(const char* name, dim3 grid, U64 ticks, int rounds, U64 recipe_shri
   const double recipe_ratio = milliseconds([&] { launch(recipe, recipe_shrink); }) /
                               milliseconds([&] { launch(Silent(), recipe_shrink); });
 
-  const double plain = median(times[0]);
-  std::printf(R"({"name":"%s","ms":%f,"ticks":%llu,"ratio":%f,"mapped":%f,"recipe":%f})"
+  std::printf(R"({"name":"%s","ms":%f,"ticks":%llu,"ratios":%s,"mapped":%s,"bare":%s,"recipe":%f})"
               "\n",
-              name, plain, ticks, median(times[1]) / plain, median(times[2]) / plain, recipe_ratio);
+              name, took[plain], ticks, quartiles(ratios[watched]).c_str(),
+              quartiles(ratios[mapped]).c_str(), quartiles(ratios[least]).c_str(), recipe_ratio);
 }
 
 template <Check check>

@@ -5,6 +5,8 @@
 #include <fstream>
 #include <warpwatch.hpp>
 
+#include "spread.hpp"
+
 using namespace std::chrono;
 
 __global__ void tick_until_cancelled(warpwatch::Progress progress) {
@@ -28,13 +30,14 @@ double share_of_a_core() {
 int main() {
   cudaFree(nullptr);
   const double without_a_run = share_of_a_core();
-  double share = 0, slowest = 0;
+  std::vector<double> shares;
+  double slowest = 0;
   for (int round = 0; round < 20; ++round) {
     warpwatch::Run run("poller");
     run.launch(tick_until_cancelled, {256, 256});
     std::this_thread::sleep_for(milliseconds(50 + round));  // each at another moment of the poll
-    if (round == 0) share = share_of_a_core() - without_a_run;
+    if (round < 3) shares.push_back(100 * (share_of_a_core() - without_a_run));
     slowest = std::max(slowest, milliseconds_to_cancel(run));
   }
-  std::printf("{\"coreShare\":%f,\"cancelMs\":%f}\n", share, slowest);
+  std::printf("{\"percents\":%s,\"cancelMs\":%f}\n", quartiles(shares).c_str(), slowest);
 }

@@ -16,6 +16,13 @@ struct Silent {
   };
 };
 
+template <class Report>
+struct TickEach {
+  Report report;
+  __device__ explicit TickEach(Report given) : report(given) {}
+  __device__ bool tick() { return report.tick(), true; }
+};
+
 /// What forum answers recommend: an atomic on mapped memory, and a system fence.
 struct Recipe {
   U64* mapped;
@@ -30,13 +37,27 @@ struct Recipe {
     if ((threadIdx.x | threadIdx.y) == 0) tick();
   }
 
-  struct Ticker;
+  using Ticker = TickEach<Recipe>;
 };
 
-struct Recipe::Ticker {
-  Recipe recipe;
-  __device__ explicit Ticker(Recipe given) : recipe(given) {}
-  __device__ bool tick() { return recipe.tick(), true; }
+/// The least that counting and cancelling can be: one atomic, and one cached read of a flag. No
+/// host would see that count, and no kernel a new flag. Its Ticker is the atomic alone.
+struct Bare {
+  U64* counters;  // a sector for each multiprocessor
+  const unsigned* flag;
+
+  __device__ bool thread_cancelled() const { return __ldca(flag); }
+  __device__ bool cancelled() const { return __syncthreads_or(thread_cancelled()); }
+  __device__ void tick() const {
+    unsigned multiprocessor;
+    asm("mov.u32 %0, %%smid;" : "=r"(multiprocessor));
+    atomicAdd(counters + 4 * multiprocessor, 1ull);
+  }
+  __device__ void tick_block() const {
+    if ((threadIdx.x | threadIdx.y) == 0) tick();
+  }
+
+  using Ticker = TickEach<Bare>;
 };
 
 template <class Report>

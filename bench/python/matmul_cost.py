@@ -3,7 +3,7 @@
 import json
 import random
 from collections.abc import Callable
-from statistics import mean
+from statistics import mean, quantiles
 from typing import Any
 
 import torch
@@ -55,7 +55,7 @@ def main() -> None:
     mapped_run = warpwatch.Run("mapped matmul", bar=False, block_map=True)
     ways: dict[str, Callable[[], Any]] = {
         "plain": lambda: tile[PROGRAMS,](a, b, c, N, **TUNING),
-        "ratio": lambda: run.launch(watched, (PROGRAMS,), a, b, c, N, **TUNING),
+        "ratios": lambda: run.launch(watched, (PROGRAMS,), a, b, c, N, **TUNING),
         "mapped": lambda: mapped_run.launch(watched, (PROGRAMS,), a, b, c, N, **TUNING),
         "recipe": lambda: recipe[PROGRAMS,](a, b, c, N, counter, **TUNING),
     }
@@ -64,7 +64,7 @@ def main() -> None:
     # Nothing waits between launches, so the events time the GPU and not the launching.
     timings: dict[str, list[Any]] = {name: [] for name in ways}
     # Shuffled, since the card's clock depends on what it ran just before. The recipe goes last.
-    order = ["plain", "ratio", "mapped"] * ROUNDS
+    order = ["plain", "ratios", "mapped"] * ROUNDS
     random.Random(1).shuffle(order)
     for name in order + ["recipe"] * 20:
         before, after = torch.cuda.Event(True), torch.cuda.Event(True)
@@ -75,10 +75,18 @@ def main() -> None:
     torch.cuda.synchronize()
     assert run.wait().done == mapped_run.wait().done == PROGRAMS * (ROUNDS + 1), "counts are exact"
 
-    ms = {name: mean(x.elapsed_time(y) for x, y in pairs) for name, pairs in timings.items()}
-    plain = ms.pop("plain")
-    ratios = {name: value / plain for name, value in ms.items()}
-    print(json.dumps({"name": "Triton matmul", "ms": plain, "ticks": PROGRAMS, **ratios}))
+    ms = {name: [x.elapsed_time(y) for x, y in pairs] for name, pairs in timings.items()}
+
+    def ratios(name: str) -> list[float]:
+        """Of the means of each fifth of the launches."""
+        size = ROUNDS // 5
+        parts = (slice(start, start + size) for start in range(0, 5 * size, size))
+        return quantiles(mean(ms[name][part]) / mean(ms["plain"][part]) for part in parts)
+
+    plain = mean(ms["plain"])
+    costs = {name: ratios(name) for name in ("ratios", "mapped")}
+    facts = {"name": "Triton matmul", "ms": plain, "ticks": PROGRAMS}
+    print(json.dumps({**facts, **costs, "recipe": mean(ms["recipe"]) / plain}))
 
 
 if __name__ == "__main__":

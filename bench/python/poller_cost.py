@@ -2,6 +2,7 @@
 
 import json
 import os
+import threading
 import time
 from pathlib import Path
 
@@ -22,19 +23,28 @@ def share_of_a_core() -> float:
     return (time.process_time() - before) / 2
 
 
+def only_look_for_a_file() -> None:
+    """As often as a cancel within 30 ms needs."""
+    for _ in range(100):
+        time.sleep(0.02)
+        os.access("no such file", os.F_OK)
+
+
 spin.compile()
 without_a_run = share_of_a_core()
-share = slowest = 0.0
+threading.Thread(target=only_look_for_a_file).start()
+bare = 100 * (share_of_a_core() - without_a_run)
+percents, slowest = [], 0.0
 
 for turn in range(20):
     with warpwatch.Run("poller", bar=False) as run:
         run.launch(spin, 256, 256)
         time.sleep(0.05 + turn / 1000)  # each at another moment of the poll
-        if turn == 0:
-            share = share_of_a_core() - without_a_run
+        if turn < 3:
+            percents.append(100 * (share_of_a_core() - without_a_run))
         asked = time.perf_counter()
         Path(os.environ["WARPWATCH_DIR"], f"{run.id}.cancel").touch()
         cupy.cuda.Device().synchronize()
         slowest = max(slowest, time.perf_counter() - asked)
 
-print(json.dumps({"coreShare": share, "cancelMs": slowest * 1000}))
+print(json.dumps({"percents": sorted(percents), "bare": bare, "cancelMs": slowest * 1000}))

@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Callable, Iterable
-from statistics import median
+from statistics import median, quantiles
 
 import torch
 
@@ -31,6 +31,6 @@ def seconds(wrap: Callable[[Iterable[int]], Iterable[int]], launches: int) -> fl
 
 for launches, rounds in ((10_000, 31), (100_000, 5)):
     pairs = [(seconds(iter, launches), seconds(tracked, launches)) for _ in range(rounds)]
-    ratio = median(watched / plain for plain, watched in pairs)
+    ratios = quantiles(watched / plain for plain, watched in pairs)
     ms = median(plain for plain, _ in pairs) * 1000
-    print(json.dumps({"ticks": launches, "ms": ms, "ratio": ratio}))
+    print(json.dumps({"ticks": launches, "ms": ms, "ratios": ratios}))
