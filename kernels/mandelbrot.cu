@@ -23,9 +23,9 @@ struct Pixel {
 PORTABLE_CALL int escape_time(float re, float im) {
   float x = 0, y = 0;
   int iterations = 0;
+  // Left alone, nvcc writes out all 1,000 turns. That is 160 KB, too much for the code cache.
 #ifdef __CUDA_ARCH__
-#pragma unroll 4  // left alone, nvcc writes out all 1,000 turns: 160 KB, too much for the code
-                  // cache
+#pragma unroll 4
 #endif
   for (; iterations < kMaxIterations && x * x + y * y <= 4; ++iterations) {
     const float next_x = x * x - y * y + re;
@@ -89,8 +89,9 @@ Picture paint(const std::vector<Pixel>& pixels) {
 
 void mandelbrot(Job& job) {
   Buffer<Pixel> trial(job, kPixels), pixels(job, kPixels);
-  const U64 samples = job.size_for_time(
-      1, [&](U64 count) { run_items(job, count * kPixels, Sampler{trial.data(), count}); });
+  const U64 samples = job.size_for_time(1, [&](U64 count) {
+    run_items(job, count * kPixels, Sampler{trial.data(), count});
+  });
 
   job.begin(samples * kPixels, "samples");
   run_items(job, samples * kPixels, Sampler{pixels.data(), samples});
