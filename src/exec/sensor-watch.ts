@@ -1,5 +1,5 @@
-import { exec } from 'node:child_process';
-import { parseSensors, SENSORS_QUESTION } from '../core/gpu/nvidia-smi.ts';
+import { execFile } from 'node:child_process';
+import { CARD_QUERY, parseSensors } from '../core/gpu/nvidia-smi.ts';
 import type { Sensors } from '../core/gpu/sensors.ts';
 import {
   LEAST_SENSOR_SECONDS,
@@ -32,7 +32,8 @@ export class SensorWatch {
     if (t < this.#askAt || uuids.length === 0) return;
     this.#askAt = Infinity; // or a driver that hangs would have them pile up
     const options = { timeout: ANSWER_WAIT_MS, signal: this.#ended.signal };
-    exec(`exec ${SENSORS_QUESTION}`, options, (_, text) => {
+    // Only its own cards, since one that is off the bus can fail the whole question.
+    execFile('nvidia-smi', ['-i', uuids.join(), ...CARD_QUERY], options, (_, text) => {
       const cards = parseSensors(text).filter(({ uuid }) => uuids.includes(uuid ?? ''));
       const [card] = cards.sort((a, b) => clockShareOf(a) - clockShareOf(b) || 0);
       this.#askAt =

@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { commandOf, exec, scripted, startExec } from '../support/exec.ts';
 import { snapshotOf } from '../support/logs.ts';
 import { cli, until } from '../support/processes.ts';
+import { inPath, toolsWith } from '../support/tools.ts';
 
 const stallOf = (program) => until(() => commandOf(program)?.stall);
 const wasEverStalled = ({ lines }) =>
@@ -77,5 +78,21 @@ test('a death for want of memory has that as its error', async () => {
   expect(commandOf(await exec(scripted('runs_out_of_memory'))).error).toMatchObject({
     code: 2,
     name: 'Out of GPU memory',
+  });
+});
+
+test('its card’s sensors are kept, and a card that is slowed is told of', async () => {
+  const card = 'GPU-00000000-0000-0000-0000-000000000000';
+  const tools = toolsWith({
+    'nvidia-smi': `echo "${card}, 99, 512, 1024, 91, 70, 300, 900, 1980, 0x20, Card A"`,
+  });
+  const program = startExec(scripted('host_hangs'), { env: inPath(tools) });
+  await until(() => commandOf(program));
+  expect(await until(() => program.lines().find(({ type }) => type === 'sensors'))).toMatchObject({
+    celsius: 91,
+    clockMhz: 900,
+  });
+  expect(await until(() => program.lines().find(({ throttle }) => throttle))).toMatchObject({
+    throttle: { share: 0.45 },
   });
 });

@@ -14,15 +14,8 @@ import { rankOf } from '../../src/core/jobs/job.ts';
 import { appendLiveLog, appendLog, end, freshDir, start, steady } from '../support/logs.ts';
 import { deadWriter } from '../support/places.ts';
 import { checkProgram, cli, startCli, until } from '../support/processes.ts';
+import { inPath, toolsWith } from '../support/tools.ts';
 
-function toolsWith(scripts) {
-  const dir = freshDir();
-  for (const [name, script] of Object.entries(scripts))
-    writeFileSync(join(dir, name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
-  return dir;
-}
-
-const inPath = (dir) => ({ PATH: `${dir}:${process.env.PATH}`, XDG_CACHE_HOME: freshDir() });
 const viaShell = (command) => ['--host', 'far', '--via', command];
 
 describe('Slurm', () => {

@@ -7,8 +7,10 @@ import { IDENTITY_QUESTION, parseIdentities, UNIDENTIFIED } from './users.ts';
 const FIELDS =
   'uuid,utilization.gpu,memory.used,memory.total,temperature.gpu,power.draw,enforced.power.limit,clocks.sm,clocks.max.sm,clocks_throttle_reasons.active,name';
 
+export const CARD_QUERY = [`--query-gpu=${FIELDS}`, '--format=csv,noheader,nounits'];
+
 // One card that is off the bus can fail the whole question, so then each is asked alone.
-export const SENSORS_QUESTION = `ask() { nvidia-smi "$@" --query-gpu=${FIELDS} --format=csv,noheader,nounits 2>&1; }
+export const SENSORS_QUESTION = `ask() { nvidia-smi "$@" ${CARD_QUERY.join(' ')} 2>&1; }
 ask || { index=0; for card in /proc/driver/nvidia/gpus/*; do ask -i $index; index=$((index + 1)); done; }
 apps=$(nvidia-smi --query-compute-apps=pid,gpu_uuid,used_memory --format=csv,noheader,nounits) || exit
 printf 'users\\n%s\\n' "$apps"
