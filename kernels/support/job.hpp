@@ -59,8 +59,8 @@ class Job {
     warpwatch::Options options = request_.log;
     options.block_map = !brief;
     options.unit = unit;
-    // Host threads stand in for a kernel here, and the one that hangs is to be caught like one.
-    if (!on_gpu() && request_.workload == "stall") options.stall_after = 3;
+    // Host threads or slices stand in for one long kernel, so they get a kernel's limit.
+    if ((!on_gpu() || sliced_) && request_.workload == "stall") options.stall_after = 3;
     options.backend = on_gpu() ? "cuda" : "cpu";
     run_.emplace(request_.workload, total, options);
     if (!request_.fallback_reason.empty()) run_->note(request_.fallback_reason);
