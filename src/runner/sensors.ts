@@ -15,6 +15,8 @@ type Raw = Omit<Sensors, 'throttledBy' | 'users' | 'problem'> & {
 };
 
 const IDENTITY_MS = 2000;
+/** With no job on any card there is little to see, and a reading is most of what an idle app costs. */
+const UNUSED_SLOWDOWN = 4;
 
 /** Each is asked about once, for as long as it stays on a card. */
 let identities = new Map<number, Identity>();
@@ -58,6 +60,10 @@ export async function followSensors(
   everyMs: number,
   report: (cards: Sensors[]) => void,
 ): Promise<Sensors[]> {
-  for (let cards; (cards = readSensors(addon)).length > 0; await sleep(everyMs)) report(cards);
+  for (let cards; (cards = readSensors(addon)).length > 0;) {
+    report(cards);
+    const areUnused = cards.every(({ users }) => users?.length === 0);
+    await sleep(areUnused ? UNUSED_SLOWDOWN * everyMs : everyMs);
+  }
   return [];
 }
