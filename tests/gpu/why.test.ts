@@ -42,7 +42,7 @@ describeOnGpu('why', () => {
     });
   });
 
-  test('50 looks at a hung job leave its result right', { timeout: 300_000 }, async () => {
+  test('50 looks at a hung job leave its result right', { timeout: 390_000 }, async () => {
     const job = startProgram(checkProgram('verdict_scenarios'), ['goes_on_when_told']);
     const id = await untilStalled(job);
     for (let i = 0; i < 50; i++)

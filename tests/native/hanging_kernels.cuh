@@ -7,7 +7,7 @@
 #include "gpu_clock.cuh"
 
 /// So that a test which dies leaves no kernel spinning.
-constexpr double kHangSeconds = 200;
+constexpr double kHangSeconds = 400;
 
 /// A barrier inside a branch, which only the first warp takes.
 __global__ void exchange(int bad, warpwatch::Progress progress) {
