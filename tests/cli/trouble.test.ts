@@ -32,9 +32,9 @@ describe('a writer', () => {
     const stoppedAt = performance.now();
     await until(() => performance.now() - stoppedAt > 4000);
     child.kill('SIGCONT');
-    await until(() => watch.json().length > 0);
+    const { t } = await until(() => lines().find(({ type }) => type === 'pause'));
+    await until(() => watch.json().some(({ elapsedSeconds }) => elapsedSeconds > t));
     expect(new Set(watch.json().map(({ state }) => state))).toEqual(new Set(['running']));
-    expect(lines().some(({ type }) => type === 'pause')).toBe(true);
   });
 
   test('that is alive is neither lost nor stalled through a change of the clock', async () => {
