@@ -101,6 +101,12 @@ test('the rank whose kernel differs comes first', () => {
   expect(summary).toMatch(/^In spin of rank 2, block 17.* In stage of ranks 0, 1, 3, block 77 /);
 });
 
+test('an attach that the driver broke off is told of, and its own call is not the job’s', () => {
+  const { summary, gaps } = answerTo(recorded('broken-attach'));
+  expect(gaps).toContainEqual(expect.stringContaining('failed while cuda-gdb was attaching'));
+  expect(summary).toMatch(/^Process 3889 is in (read|goes_on_when_told)\b/);
+});
+
 describe('a transcript that was cut short', () => {
   test('before the sources, has the lines without their text', () => {
     const cut = upTo(recorded('halo'), '@@ detach');

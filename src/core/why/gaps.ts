@@ -20,6 +20,8 @@ const TOLD_BY_THE_SCRIPT = new Map(
 
 const NOT_ALLOWED =
   'cuda-gdb was not allowed to attach. Detach any other debugger. In a container, add the SYS_PTRACE capability; elsewhere, look at /proc/sys/kernel/yama/ptrace_scope, which must be 0 or 1.';
+const BROKEN_ATTACH =
+  'The driver failed while cuda-gdb was attaching, so the kernels were not seen. The job may not survive that.';
 const NO_LINES = 'A kernel has no line numbers. Compile it with -lineinfo, which does not slow it.';
 
 export function gapsOf(sections: Section[], kernels: Kernel[]): string[] {
@@ -30,6 +32,8 @@ export function gapsOf(sections: Section[], kernels: Kernel[]): string[] {
   const failure = said.find((line) => /^fatal:|^error|CUDBG_ERROR|not possible/i.test(line));
   if (said.some((line) => /ptrace: (Operation not permitted|Permission denied)/.test(line))) {
     gaps.push(NOT_ALLOWED);
+  } else if (said.some((line) => line.includes('internal error while attaching'))) {
+    gaps.push(BROKEN_ATTACH);
   } else if (failure && !kernels.some(({ groups }) => groups.length > 0)) {
     gaps.push(
       `cuda-gdb could not look at the GPU ("${failure.trim()}"). It must suit the driver, and works neither beside a profiler, nor under MPS, nor on a card with a display watchdog.`,

@@ -3,6 +3,7 @@ import { frameAt, type Frame, type Thread } from './model.ts';
 import { piecesOf } from './transcript.ts';
 
 const CUDA_CALL = /^cu(da)?[A-Z]\w+/;
+const CALLED_BY_GDB = '<function called from gdb>';
 const THREAD_OF_A_TOOL =
   /"cuda[^"]*"\):$|libcudadebugger|warpwatch::.*::detail::|inject::Watcher::keep_watch/;
 
@@ -58,7 +59,10 @@ export function debuggerThreads(lines: string[]): { threads: Thread[]; cudaCall:
     .filter((piece, index) => index === 0 || !piece.some((line) => THREAD_OF_A_TOOL.test(line)))
     .map((piece) => ({
       name: /"(.*)"\):$/.exec(piece[0])?.[1] ?? null,
-      frames: piece.flatMap(nativeFrame),
+      // What stands above this mark is the debugger's own call.
+      frames: piece
+        .slice(piece.findLastIndex((line) => line.endsWith(CALLED_BY_GDB)) + 1)
+        .flatMap(nativeFrame),
     }))
     .filter(({ frames }) => frames.length > 0);
   const calls = threads.flatMap(
