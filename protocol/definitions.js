@@ -118,6 +118,7 @@ export const LOG = [
     'One that converges is a sign of life, and waits no longer than this.',
   ),
   real('ASK_CHECK_SECONDS', 0.25, 'How often a writer looks for a request from `why`.'),
+  real('DEBUGGER_SIGN_SECONDS', 120, 'An older sign of its debugger has been left behind.'),
   constant('MAX_TRACEBACK', 8000, 'Its last characters are kept.'),
   constant('MAX_UNFINISHED_LOGS', 4096, 'Of runs that have ended, in one process.'),
   constant('MAX_HELD_LOGS', 16, 'A process opens any others for each write.'),

@@ -85,6 +85,9 @@ debug() {
   limit=$(printf %s "${WARPWATCH_DEBUGGER_SECONDS:-30}" | tr -cd 0-9)
   timeout "${limit:=30}" sh -c 'until [ -e over ] || [ ! -e 0 ]; do sleep 0.1; done' ||
     { [ -e 0 ] && true >late && rm -f ./[0-9]* threads; } &
+  # Our threads keep off the driver while this link leads somewhere: a call can break the attach.
+  sign=/dev/shm/warpwatch-debugger-$pid
+  ln -sfn "/proc/$$" "$sign"
   # With all of PyTorch's symbols it would take ten times as long.
   timeout -k 10 $((3 * limit + 7)) cuda-gdb -batch -nx \
     -iex 'set auto-solib-add off' -iex 'set auto-load off' -iex 'set width 0' \
@@ -95,6 +98,7 @@ debug() {
     -ex 'echo \n@@ host\n' -ex 'thread apply all -c bt 32' \
     -ex 'shell [ -e late ] || awk -v to=. -f ../plan threads' "$@" \
     -ex 'echo \n@@ detach\n' -ex detach >said 2>&1
+  rm -f "$sign"
   true >over
   [ "$was" = T ] || [ "$(state "$pid")" != T ] || kill -CONT "$pid"
   sed 's/ <[^ >]*+[0-9]*>:/:/' said | cut -c1-1000 | head -c 3000000

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <warpwatch/detail/debugger.hpp>
+
 #include "clock.hpp"
 
 namespace inject {
@@ -214,6 +216,7 @@ void Watcher::remove_thread(ThreadState& thread) {
 
 void Watcher::keep_watch() {
   for (double reported_at = now(); !has_given_up_ && !has_reported_exit_;) {
+    warpwatch::detail::wait_out_debugger();
     std::this_thread::sleep_for(poller_.poll() ? kBusyPoll : kIdlePoll);
     if (now() - reported_at < kReportSeconds || has_reported_exit_) continue;
     reported_at = now();

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { pythonTool } from '../../scripts/lib/python.js';
-import { startExec } from '../support/exec.ts';
+import { scripted, startExec } from '../support/exec.ts';
 import { freshDir } from '../support/logs.ts';
 import { cli, scenarioCommand, startScenario, until } from '../support/processes.ts';
 import { idOf, markedLine, untilStalled, whyOf } from '../support/stuck.ts';
@@ -87,6 +87,34 @@ describe.each([
     ]);
     job.child.stdin.end('100\n');
     expect(await job.ended).toMatchObject({ code: 0, stdout: '140\n' });
+  });
+});
+
+describe.each([
+  ['the C++ SDK', (options) => startScenario('scripted', 'counts_queries', options)],
+  ['the Python SDK', (options) => startScenario('python/scripted', 'counts_queries', options)],
+  ['exec', (options) => startExec(scripted('counts_queries'), options)],
+])('%s makes no CUDA call while the debugger runs', (_, start) => {
+  test.each([
+    ['and goes on when it has ended', 'exit'],
+    ['and goes on when the look is killed', 'kill -KILL "$looker"'],
+  ])('%s', async (_, ending) => {
+    const [attached, go] = ['attached', 'go'].map((name) => join(freshDir(), name));
+    const job = start({
+      env: debuggerThat(`while [ "$1" != -p ]; do shift; done
+        looker=$(basename "$(readlink /dev/shm/warpwatch-debugger-$2)")
+        sleep 1; touch ${attached}; until [ -e ${go} ]; do sleep 0.05; done
+        ${ending}; sleep 30`),
+    });
+    await until(() => job.json().at(-1) > 3);
+    writeFileSync(join(job.dir, `${await idOf(job)}.ask`), 'thorough\n');
+    await until(() => existsSync(attached));
+    const from = job.json().length;
+    await until(() => job.json().length > from + 20);
+    const [held, ...others] = new Set(job.json().slice(from));
+    expect(others).toEqual([]);
+    writeFileSync(go, '');
+    await until(() => job.json().at(-1) > held, 20_000);
   });
 });
 

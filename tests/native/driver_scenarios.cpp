@@ -6,6 +6,7 @@
 #include <csignal>
 #include <warpwatch.hpp>
 
+#include "query_counting.hpp"
 #include "scenario.hpp"
 #include "scripted_driver.hpp"
 
@@ -73,6 +74,13 @@ SCENARIO(hangs) {
   open_gpu();
   ScriptedKernel stuck{"stuck", 0.5, &module, 17};
   run(stuck, 64);
+}
+
+SCENARIO(counts_queries) {
+  open_gpu();
+  ScriptedKernel stuck{"stuck", 60, &module};
+  launch(stuck);
+  print_counts_for_a_debugger(scriptedEventQueries);
 }
 
 SCENARIO(no_bars) {

@@ -22,7 +22,7 @@ void* callback_data = nullptr;
 bool hears_launches = false;
 std::atomic<unsigned long long> context_id{0};
 unsigned long long contexts = 0;
-std::atomic<int> event_records{0};
+std::atomic<int> event_records{0}, event_queries{0};
 std::mutex mutex;
 std::map<void*, double>& busy_until = *new std::map<void*, double>;
 std::atomic<double> faults_at{1e300};
@@ -146,6 +146,7 @@ int cuMemcpyHtoD_v2(void*, const void*, std::size_t bytes) {
 int cuMemcpy3DOfTomorrow(const void*) { return 0; }
 int cuModuleGetGlobal_v2(void*, void*, void*, const char*) { return 500; }
 int scriptedEventRecords() { return event_records; }
+int scriptedEventQueries() { return event_queries; }
 
 int cuDeviceGetName(char* name, int, int) { return !std::strcpy(name, "Scripted GPU"); }
 int cuDeviceGetUuid_v2(char*, int) { return 0; }
@@ -161,7 +162,10 @@ int cuEventRecord(double* event, void* stream) {
   ++event_records;
   return status() ? status() : give(event, enqueue(stream));
 }
-int cuEventQuery(double* event) { return status() ? status() : now() < *event ? 600 : 0; }
+int cuEventQuery(double* event) {
+  ++event_queries;
+  return status() ? status() : now() < *event ? 600 : 0;
+}
 int cuEventElapsedTime(float* ms, double* from, double* to) {
   return give(ms, static_cast<float>((*to - *from) * 1000));
 }

@@ -47,4 +47,5 @@ int sanitizerSubscribe(void** subscriber, void (*callback)(void*, unsigned, unsi
                        void*);
 
 int scriptedEventRecords();
+int scriptedEventQueries();
 }

@@ -1,5 +1,6 @@
 // The SDK's poll loop against the scripted stand-in for the CUDA runtime.
 #include "host_kernel.hpp"
+#include "query_counting.hpp"
 #include "run_scenario.hpp"
 
 using namespace scenario;
@@ -40,6 +41,12 @@ SCENARIO(stops_ticking) {
     sleep_ms(40'000);
   });
   run.wait();
+}
+
+SCENARIO(counts_queries) {
+  Run run("stuck", 100);
+  launch(run, [](Kernel) { wait_for_release(); });
+  print_counts_for_a_debugger([] { return scripted::not_ready_answers.load(); });
 }
 
 SCENARIO(waits_behind_other_work) {

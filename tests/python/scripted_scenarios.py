@@ -1,5 +1,6 @@
 """The Python SDK's poll loop against the scripted stand-in for the CUDA driver."""
 
+import ctypes
 import threading
 import time
 
@@ -40,6 +41,16 @@ def stops_ticking():
     run = Run("stuck", 100)
     launch(run, kernel_body)
     run.wait()
+
+
+def counts_queries():
+    """Under the name of the driver's thread, so that `why` attaches."""
+    ctypes.CDLL(None).prctl(15, b"cuda-EvtHandlr", 0, 0, 0)
+    run = Run("stuck", 100)
+    launch(run, lambda _: released.wait())
+    for _ in range(1000):
+        print(driver.not_ready_answers, flush=True)
+        time.sleep(0.05)
 
 
 def waits_behind_other_work():

@@ -28,7 +28,8 @@ class Lateness:
         self._polls = 0
         self._effort = _effort()
 
-    def seconds_suspended(self, t: float) -> float:
+    def seconds_suspended(self, t: float, was_held: bool) -> float:
+        """`was_held` is for a wait of our own, which counts as a suspension."""
         gap, self._polled_at = t - self._polled_at, t
         self._polls += 1
         if t - self._measured_at < 1:
@@ -37,4 +38,5 @@ class Lateness:
         # An ordinary poll gives the lock up, and may wait for it again, a few times.
         wakes = self._effort - before - 10 * self._polls
         self._measured_at, self._polls = t, 0
-        return gap if gap > SUSPENDED_SECONDS and wakes < gap * _WAKES_A_SECOND else 0
+        slept = was_held or wakes < gap * _WAKES_A_SECOND
+        return gap if gap > SUSPENDED_SECONDS and slept else 0

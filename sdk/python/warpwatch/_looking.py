@@ -6,9 +6,11 @@ import contextlib
 import ctypes
 import os
 import sys
+import time
 
 from ._harmless import start_background_thread
 from ._look_script import LOOK_SCRIPT
+from ._protocol import DEBUGGER_SIGN_SECONDS
 
 _PR_SET_PTRACER = 0x59616D61
 
@@ -26,6 +28,25 @@ def look_if_asked(stem: str) -> None:
         if not ("OMPI_COMM_WORLD_RANK" in os.environ or "PMI_RANK" in os.environ):
             ctypes.CDLL(None).prctl(_PR_SET_PTRACER, ctypes.c_ulong(looker), 0, 0, 0)
         start_background_thread(lambda: _reap(looker))
+
+
+def wait_out_debugger() -> bool:
+    """For a thread of ours: a CUDA call can break cuda-gdb's attach. Returns whether it waited.
+
+    The sign is a link that leads nowhere once the look has died, and another user's does not count.
+    """
+    if sys.platform != "linux":
+        return False
+    sign, has_waited = f"/dev/shm/warpwatch-debugger-{os.getpid()}", False
+    with contextlib.suppress(OSError):
+        while os.access(sign, os.F_OK):
+            facts = os.lstat(sign)
+            is_old = abs(time.time() - facts.st_mtime) > DEBUGGER_SIGN_SECONDS
+            if is_old or facts.st_uid not in (0, os.geteuid()):
+                break
+            has_waited = True
+            time.sleep(0.05)
+    return has_waited
 
 
 def _reap(child: int) -> None:

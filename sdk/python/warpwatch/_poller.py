@@ -16,6 +16,7 @@ from ._harmless import Doorbell, start_background_thread, warn_once
 from ._inner_runs import InnerRuns
 from ._lateness import Lateness
 from ._log_lines import line
+from ._looking import wait_out_debugger
 from ._phases import Phases
 from ._protocol import MAX_TRACEBACK
 from ._reporter import Reporter
@@ -196,8 +197,9 @@ class Poller:
             settle_polls, lateness = 0, Lateness()
             while self.result is None:
                 self._bell.wait(SETTLE_POLL if 0 < settle_polls < 100 else poll_seconds)
+                was_held = self._stillness.seconds > 0 and wait_out_debugger()
                 t = self._age()
-                if seconds := lateness.seconds_suspended(t):
+                if seconds := lateness.seconds_suspended(t, was_held):
                     self.append("pause", seconds=round(seconds, 3))
                     self._stillness.wake(t)
                 # The last exact count takes microseconds, unless the driver holds the copy back.

@@ -70,6 +70,9 @@ MOST_GOAL_SECONDS = 10
 # How often a writer looks for a request from `why`.
 ASK_CHECK_SECONDS = 0.25
 
+# An older sign of its debugger has been left behind.
+DEBUGGER_SIGN_SECONDS = 120
+
 # Its last characters are kept.
 MAX_TRACEBACK = 8000
 

@@ -69,6 +69,9 @@ export const MOST_GOAL_SECONDS = 10;
 // How often a writer looks for a request from `why`.
 export const ASK_CHECK_SECONDS = 0.25;
 
+// An older sign of its debugger has been left behind.
+export const DEBUGGER_SIGN_SECONDS = 120;
+
 // Its last characters are kept.
 export const MAX_TRACEBACK = 8000;
 

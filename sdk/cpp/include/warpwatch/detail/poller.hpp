@@ -4,6 +4,7 @@
 #include <map>
 #include <vector>
 
+#include "debugger.hpp"
 #include "host_counter.hpp"
 #include "interrupt.hpp"
 #include "phases.hpp"
@@ -193,7 +194,9 @@ class Poller {
   /// Returns whether it ended the run.
   bool poll() {
     const Orders orders = await_orders(nap_);
-    const Seconds gap = Clock::now() - std::exchange(polled_at_, Clock::now());
+    if (!orders.sources.empty() && stillness_.seconds() > 0) wait_out_debugger();
+    const auto now = Clock::now();
+    const Seconds gap = now - std::exchange(polled_at_, now);
     const bool was_suspended = gap.count() > kSuspendedSeconds;
     if (was_suspended) append("pause", timed_line("pause").seconds("seconds", gap.count()));
 

@@ -125,6 +125,9 @@ inline constexpr double kMostGoalSeconds = 10;
 // How often a writer looks for a request from `why`.
 inline constexpr double kAskCheckSeconds = 0.25;
 
+// An older sign of its debugger has been left behind.
+inline constexpr double kDebuggerSignSeconds = 120;
+
 // Its last characters are kept.
 inline constexpr unsigned kMaxTraceback = 8000;
 

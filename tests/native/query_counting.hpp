@@ -1,0 +1,15 @@
+#pragma once
+
+#include <sys/prctl.h>
+
+#include <cstdio>
+
+#include "scenario.hpp"
+
+/// Prints `count()` over and over, under the name of the driver's thread, so that `why` attaches.
+template <class Count>
+void print_counts_for_a_debugger(Count count) {
+  prctl(PR_SET_NAME, "cuda-EvtHandlr", 0, 0, 0);
+  for (int turn = 0; turn < 1000; ++turn, scenario::sleep_ms(50))
+    std::printf("%d\n", count()), std::fflush(stdout);
+}
