@@ -1,6 +1,8 @@
 #pragma once
 
+#ifdef __linux__
 #include <sys/prctl.h>
+#endif
 
 #include <cstdio>
 
@@ -9,7 +11,9 @@
 /// Prints `count()` over and over, under the name of the driver's thread, so that `why` attaches.
 template <class Count>
 void print_counts_for_a_debugger(Count count) {
+#ifdef __linux__
   prctl(PR_SET_NAME, "cuda-EvtHandlr", 0, 0, 0);
+#endif
   for (int turn = 0; turn < 1000; ++turn, scenario::sleep_ms(50))
     std::printf("%d\n", count()), std::fflush(stdout);
 }
