@@ -86,12 +86,15 @@ export const manyEnded: Benchmark = {
         beside: formatRange(ratios),
       },
     ];
+    const began = performance.now();
     return withApp({ dir }, async (page, electron) => {
       await page.getByRole('heading', { name: 'Runs 10,000' }).waitFor();
+      const shownAfter = (performance.now() - began) / 1000;
       await sleep(20_000); // for the clean-up after loading
       const { all } = await coreShares(electron, () => sleep(60_000));
       return [
         ...lists,
+        { what: 'Launch to a window with all of them', value: shownAfter, unit: 's' },
         { what: 'The idle app, with those runs', value: all, unit: '% core', atMost: 1 },
       ];
     });
