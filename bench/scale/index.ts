@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { CLI, freshDir, output, withApp } from '../harness.ts';
 import { digits, formatRange, median, type Benchmark } from '../report.ts';
 import { writeEndedLogs, writeLiveLogs } from './logs.ts';
-import { coreShares, timed } from './measures.ts';
+import { coreShares, idleRows, timed } from './measures.ts';
 
 const COUNT_FRAMES = `new Promise((resolve) => {
   const began = performance.now();
@@ -90,12 +90,10 @@ export const manyEnded: Benchmark = {
     return withApp({ dir }, async (page, electron) => {
       await page.getByRole('heading', { name: 'Runs 10,000' }).waitFor();
       const shownAfter = (performance.now() - began) / 1000;
-      await sleep(20_000); // for the clean-up after loading
-      const { all } = await coreShares(electron, () => sleep(60_000));
       return [
         ...lists,
         { what: 'Launch to a window with all of them', value: shownAfter, unit: 's' },
-        { what: 'The idle app, with those runs', value: all, unit: '% core', atMost: 1 },
+        ...(await idleRows(electron, 'those runs')),
       ];
     });
   },

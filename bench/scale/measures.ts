@@ -1,4 +1,6 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { ElectronApplication } from '@playwright/test';
+import type { Row } from '../report.ts';
 
 export async function timed(action: () => unknown): Promise<number> {
   const began = performance.now();
@@ -23,4 +25,16 @@ export async function coreShares(
   const ms = await timed(action);
   const after = await used();
   return { main: ((after[0] - before[0]) * 1e5) / ms, all: ((after[1] - before[1]) * 1e5) / ms };
+}
+
+/** Call it once the runs are shown. V8 collects what loading left behind in the first minute. */
+export async function idleRows(electron: ElectronApplication, runs: string): Promise<Row[]> {
+  await sleep(20_000);
+  const rows: Row[] = [];
+  for (const minute of ['first', 'second']) {
+    const { all } = await coreShares(electron, () => sleep(60_000));
+    const what = `The idle app, with ${runs}: ${minute} minute`;
+    rows.push({ what, value: all, unit: '% core', atMost: 1 });
+  }
+  return rows;
 }

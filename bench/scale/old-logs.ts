@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { CLI, freshDir, output, withApp } from '../harness.ts';
 import { digits, formatRange, median, type Benchmark, type Row } from '../report.ts';
 import { writeEndedLogs, writeUnendedLogs } from './logs.ts';
-import { coreShares, timed } from './measures.ts';
+import { idleRows, timed } from './measures.ts';
 
 const [DAY, LOGS, ROUNDS] = [86_400, 100, 5];
 
@@ -68,11 +68,9 @@ export const oldLogs: Benchmark = {
 
     const dir = freshDir();
     writeUnendedLogs(dir, 3000, 10, 7 * DAY);
-    yield await withApp({ dir }, async (page, electron) => {
+    yield* await withApp({ dir }, async (page, electron) => {
       await page.getByRole('heading', { name: 'Runs 3,000' }).waitFor();
-      await sleep(20_000); // for the clean-up after loading
-      const { all } = await coreShares(electron, () => sleep(60_000));
-      return { what: 'The idle app, with 3,000 lost runs', value: all, unit: '% core', atMost: 1 };
+      return idleRows(electron, '3,000 lost runs');
     });
   },
 };
