@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import {
   appendLiveLog,
@@ -342,4 +342,23 @@ test('the tray shows the live runs, and the app goes on there if the user asks',
   await expect(app.page.getByRole('heading', { level: 1 })).toHaveText('pretrain');
   expect(await isVisible()).toBe(true);
   await Promise.all([app.electron.waitForEvent('close'), choose('Quit').catch(() => undefined)]);
+});
+
+test('thousands of runs that arrive at once are all shown, and a live one goes on', async ({
+  app,
+}) => {
+  const ids = Array.from({ length: 2000 }, (_, n) => `flood${n}`);
+  for (const id of ids.slice(0, 1000)) appendLog(app.dir, id, start({ name: id }), end(1, 1));
+  await expect(heading(app)).toHaveText('Runs 1,300');
+
+  for (const id of ids.slice(1000)) appendLog(app.dir, id, start({ name: id }), end(1, 1));
+  appendLiveLog(app.dir, 'busy', start({ name: 'busy', total: 100 }), ...steady(0, 1, 5));
+  await expect(heading(app)).toHaveText('Runs 2,301');
+  await words(app).fill('busy');
+  appendLog(app.dir, 'busy', { t: 2, done: 60 });
+  await expect(rowOf(app, 'busy')).toContainText('60%');
+
+  await words(app).clear();
+  for (const id of ids) rmSync(join(app.dir, `${id}.jsonl`));
+  await expect(heading(app)).toHaveText('Runs 301');
 });
