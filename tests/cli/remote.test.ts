@@ -22,6 +22,7 @@ import {
   steady,
 } from '../support/logs.ts';
 import { startCli, until } from '../support/processes.ts';
+import { toolsWith } from '../support/tools.ts';
 
 let server, remote, tools;
 beforeEach(async () => {
@@ -37,8 +38,7 @@ afterEach(() => server.close());
 const startAt = (args, host = 'cluster', dir = freshDir()) =>
   startCli([...args, '--host', host], { env: server.env, dir });
 const at = (...args) => startAt(...args).ended;
-const tool = (name, script) =>
-  writeFileSync(join(tools, name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+const tool = (name, script) => toolsWith({ [name]: script }, tools);
 const copies = () => {
   const hosts = join(server.env.XDG_CACHE_HOME, 'warpwatch', 'hosts');
   return readdirSync(hosts, { recursive: true })

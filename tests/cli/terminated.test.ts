@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { appendLiveLog, appendLog, end, freshDir, start } from '../support/logs.ts';
 import { deadWriter, PLACE_KINDS, placeOf } from '../support/places.ts';
 import { cli, until } from '../support/processes.ts';
+import { toolsWith } from '../support/tools.ts';
 
 const DUMP = 'Current thread 0x7f (most recent call first):\n';
 const FAILED = { state: 'failed', error: { name: 'SIGTERM', message: 'It was ended by SIGTERM.' } };
@@ -42,10 +43,7 @@ test.each(['another folder', 'a host'])('in %s, it goes from running to failed',
 });
 
 test('Slurm’s reason is shown beside it', async () => {
-  const [dir, tools] = [freshDir(), freshDir()];
-  writeFileSync(join(tools, 'squeue'), '#!/bin/sh\necho "7   TIMEOUT   0:00   0 "\n', {
-    mode: 0o755,
-  });
+  const [dir, tools] = [freshDir(), toolsWith({ squeue: 'echo "7   TIMEOUT   0:00   0 "' })];
   appendLog(dir, 'a', start({ ...deadWriter(), env: { SLURM_JOB_ID: '7' } }), SAMPLE);
   term(dir, 'a');
   const list = await cli(['list', '--json'], { dir, env: { PATH: `${tools}:/usr/bin:/bin` } });

@@ -7,6 +7,7 @@ import { scripted, startExec } from '../support/exec.ts';
 import { freshDir } from '../support/logs.ts';
 import { cli, scenarioCommand, startScenario, until } from '../support/processes.ts';
 import { idOf, markedLine, untilStalled, whyOf } from '../support/stuck.ts';
+import { inPath, toolsWith } from '../support/tools.ts';
 
 const lineOf = (mark) => markedLine('python/stuck_scenarios.py', mark);
 const command = (name) => scenarioCommand('python/stuck', name);
@@ -14,14 +15,7 @@ const withSdk = (name, { env, ...options } = {}) =>
   startScenario('python/stuck', name, { env: { WITH_SDK: '1', ...env }, ...options });
 const underExec = (name, options) => startExec(['--stall-after', '2', ...command(name)], options);
 
-/** A PATH that begins with one more program. */
-function pathWith(name, make) {
-  const dir = freshDir();
-  make(join(dir, name));
-  return { PATH: `${dir}:${process.env.PATH}` };
-}
-const debuggerThat = (script) =>
-  pathWith('cuda-gdb', (path) => writeFileSync(path, `#!/bin/sh\n${script}`, { mode: 0o755 }));
+const debuggerThat = (script) => inPath(toolsWith({ 'cuda-gdb': script }));
 
 describe.each([
   ['with the SDK', withSdk],
@@ -47,9 +41,9 @@ describe.each([
   });
 
   test('py-spy is used where it is installed, even on a job that is not stalled', async () => {
-    const job = start('works', {
-      env: pathWith('py-spy', (path) => symlinkSync(pythonTool('py-spy'), path)),
-    });
+    const tools = freshDir();
+    symlinkSync(pythonTool('py-spy'), join(tools, 'py-spy'));
+    const job = start('works', { env: inPath(tools) });
     await until(() => job.runs()[0]?.elapsedSeconds > 0.5);
     const { places, gaps } = await whyOf(job, await idOf(job));
     expect(places[0].threads[0].name).toBe('MainThread');

@@ -3,8 +3,7 @@ import { join } from 'node:path';
 import { freshDir } from './logs.ts';
 
 /** A folder of shell scripts that stand in for programs. */
-export function toolsWith(scripts) {
-  const dir = freshDir();
+export function toolsWith(scripts, dir = freshDir()) {
   for (const [name, script] of Object.entries(scripts))
     writeFileSync(join(dir, name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
   return dir;
