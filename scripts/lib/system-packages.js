@@ -39,6 +39,7 @@ export const TO_TEST = [
   library('libGLX_mesa.so.0', 'libglx-mesa0'),
   program('git', 'git'),
   program('busybox', 'busybox'),
+  program('gdb', 'gdb'),
   program('script', 'bsdutils'),
   program('ssh', 'openssh-client'),
   server('sshd', 'openssh-server'),

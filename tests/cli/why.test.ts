@@ -112,6 +112,31 @@ describe.each([
   });
 });
 
+describe('with gdb in place of cuda-gdb', () => {
+  const options = () => ({ env: debuggerThat('exec gdb "$@"') });
+
+  test('a stack is followed through the C++ library, and the job goes on', async () => {
+    const job = startScenario('scripted', 'joins_a_thread', options());
+    const { places, gaps } = await whyOf(job, await idOf(job), '--force');
+    const functions = places[0].threads[0].frames.map((frame) => frame.function);
+    expect([functions.join(' < '), gaps]).toEqual([
+      expect.stringMatching(/std::thread::join < .*joins_a_thread < .*main$/),
+      [],
+    ]);
+    job.child.stdin.end('\n');
+    expect((await job.ended).runs()).toMatchObject([{ state: 'done', done: 100 }]);
+  });
+
+  test('a stack ends at a library that was not read, where gdb would begin to guess', async () => {
+    const job = withSdk('waits_in_a_library', options());
+    const id = await untilStalled(job);
+    await whyOf(job, id);
+    const transcript = readFileSync(join(job.dir, `${id}.why`), 'utf8');
+    const frames = /^Thread 1 \(.*\n((?:#.*\n)+)/m.exec(transcript)[1].trim().split('\n');
+    expect(frames.findIndex((frame) => /libffi|_ctypes/.test(frame))).toBe(frames.length - 1);
+  });
+});
+
 test('a debugger that is not allowed to attach gets advice, and the rest is given', async () => {
   const job = withSdk('waits_for_input', {
     env: debuggerThat('echo ptrace: Operation not permitted.'),

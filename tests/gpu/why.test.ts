@@ -16,6 +16,25 @@ const inKernels = (mark) => markedLine('native/hanging_kernels.cuh', mark);
 const inPython = (mark) => markedLine('python/verdict_scenarios.py', mark);
 const python = (name) => scenarioCommand('python/verdict', name);
 const UNAWARE = { env: { WARPWATCH_DISABLE: '1', no_proxy: '127.0.0.1' } };
+const LONG = { timeout: 390_000 };
+
+async function expectRightResult(job) {
+  job.child.stdin.end('\n');
+  expect(await job.ended).toMatchObject({ code: 0, stdout: 'RIGHT\n' });
+  expect(job.runs()).toMatchObject([{ state: 'done' }]);
+}
+
+async function lookOftenAt(job, line) {
+  const id = await untilStalled(job);
+  for (let look = 1; look <= 50; look++) {
+    const { summary, gaps } = await whyOf(job, id);
+    expect({ summary, gaps }, `look ${look}`).toEqual({
+      summary: expect.stringContaining(line),
+      gaps: [],
+    });
+  }
+  await expectRightResult(job);
+}
 
 describeOnGpu('why', () => {
   describe.each([
@@ -40,16 +59,10 @@ describeOnGpu('why', () => {
       expect(why.summary).toContain(words);
       expect(why).toMatchObject({ places: [{ cudaCall: 'cudaDeviceSynchronize' }], gaps: [] });
     });
-  });
 
-  test('50 looks at a hung job leave its result right', { timeout: 390_000 }, async () => {
-    const job = startProgram(checkProgram('verdict_scenarios'), ['goes_on_when_told']);
-    const id = await untilStalled(job);
-    for (let i = 0; i < 50; i++)
-      expect((await whyOf(job, id)).summary).toContain(inKernels('receive'));
-    job.child.stdin.end('\n');
-    expect((await job.ended).runs()).toMatchObject([{ state: 'done', done: 200 }]);
-    expect(job.code).toBe(0);
+    test('50 looks at a hung job leave its result right', LONG, () =>
+      lookOftenAt(start('goes_on_when_told'), inKernels('receive')),
+    );
   });
 
   test('a debugger that runs out of time leaves the GPU working', async () => {
@@ -58,8 +71,7 @@ describeOnGpu('why', () => {
     expect((await whyOf(job, await untilStalled(job))).gaps).toContainEqual(
       expect.stringContaining('took too long'),
     );
-    job.child.stdin.end('\n');
-    expect((await job.ended).runs()).toMatchObject([{ state: 'done', done: 200 }]);
+    await expectRightResult(job);
   });
 });
 
@@ -70,6 +82,10 @@ describe.skipIf(pythonLacks('torch', 'triton'))('why, with PyTorch', () => {
     const { summary } = await whyOf(job, await untilStalled(job));
     expect(summary).toMatch(new RegExp(`^In relay, .*block 37.* ${inPython('relay')}`));
   });
+
+  test('50 looks at a hung job leave its result right', LONG, () =>
+    lookOftenAt(startScenario('python/verdict', 'goes_on_when_told'), inPython('accrue')),
+  );
 
   test('--kill-on-stall on a loader that hangs sends one message, frees the GPU and exits 3', async () => {
     const hook = await startHook();

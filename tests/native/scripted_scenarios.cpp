@@ -44,9 +44,18 @@ SCENARIO(stops_ticking) {
 }
 
 SCENARIO(counts_queries) {
-  Run run("stuck", 100);
-  launch(run, [](Kernel) { wait_for_release(); });
+  Run run("moving");
+  launch(run, [](Kernel kernel) {
+    while (!released) kernel.tick(1), sleep_ms(1);
+  });
   print_counts_for_a_debugger([] { return scripted::not_ready_answers.load(); });
+}
+
+SCENARIO(joins_a_thread) {
+  Run run("stuck", 100);
+  invite_a_debugger();
+  std::thread(std::getchar).join();
+  run.tick(100);
 }
 
 SCENARIO(waits_behind_other_work) {

@@ -20,6 +20,20 @@ __global__ void work(double seconds, Progress progress) {
 
 __global__ void prepare(double seconds) { wait(seconds); }
 
+constexpr int kThreads = 128;
+
+/// Its result is in registers and shared memory while it waits, where a debugger could spoil it.
+__global__ void accrue(const volatile int* word, volatile int* sums, Progress progress) {
+  __shared__ int numbers[kThreads];
+  const unsigned index = blockIdx.x * kThreads + threadIdx.x;
+  const int before = sums[index];
+  numbers[threadIdx.x] = static_cast<int>(index);
+  await_word(word);
+  __syncthreads();
+  sums[index] = before + numbers[threadIdx.x ^ 1];
+  progress.tick_block();
+}
+
 void finish() { EXPECT(!cudaDeviceSynchronize()); }
 
 void announce_hang() {
@@ -101,14 +115,20 @@ SCENARIO(host_never_answers) {
 }
 
 SCENARIO(goes_on_when_told) {
-  Run run("receive", 200);
-  int* word = mapped_word(1);
-  for (int i = 0; i < 200; ++i) {
+  constexpr int kSteps = 200, kBlocks = 8, kAll = kBlocks * kThreads;
+  Run run("accrue", kSteps * kBlocks);
+  int *word = mapped_word(1), *sums = nullptr;
+  EXPECT(!cudaMalloc(&sums, kAll * sizeof *sums) && !cudaMemset(sums, 0, kAll * sizeof *sums));
+  for (int i = 0; i < kSteps; ++i) {
     *word = i != 100;
-    run.launch(receive, {1, 1}, word);
+    run.launch(accrue, {kBlocks, kThreads}, word, sums);
     if (i == 100) std::getchar(), *word = 1;
     finish();
   }
+  int got[kAll];
+  EXPECT(!cudaMemcpy(got, sums, sizeof got, cudaMemcpyDeviceToHost));
+  for (int i = 0; i < kAll; ++i) EXPECT(got[i] == kSteps * (i ^ 1));
+  std::puts("RIGHT");
 }
 
 SCENARIO(first_launch_hangs) {

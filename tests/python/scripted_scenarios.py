@@ -46,8 +46,13 @@ def stops_ticking():
 def counts_queries():
     """Under the name of the driver's thread, so that `why` attaches."""
     ctypes.CDLL(None).prctl(15, b"cuda-EvtHandlr", 0, 0, 0)
-    run = Run("stuck", 100)
-    launch(run, lambda _: released.wait())
+
+    def kernel_body(kernel):
+        while not released.wait(0.001):
+            kernel.tick(1)
+
+    run = Run("moving")
+    launch(run, kernel_body)
     for _ in range(1000):
         print(driver.not_ready_answers, flush=True)
         time.sleep(0.05)

@@ -59,12 +59,24 @@ def one_rank_differs():
             threading.Event().wait(60)  # stuck: other ranks
 
 
-def waits_for_input():
-    """Its thread has the name of the driver's, so a debugger is attached."""
+def invite_a_debugger():
+    """With a thread that has the name of the driver's."""
     name_thread = ctypes.CDLL(None).prctl
     threading.Thread(
         target=lambda: (name_thread(15, b"cuda-EvtHandlr", 0, 0, 0), time.sleep(90)), daemon=True
     ).start()
+
+
+def waits_in_a_library():
+    invite_a_debugger()
+    for step in steps(range(10)):
+        time.sleep(0.05)
+        while step == 5:
+            ctypes.CDLL(None).sleep(60)
+
+
+def waits_for_input():
+    invite_a_debugger()
     total = 0
     for step in steps(range(10)):
         time.sleep(0.05)

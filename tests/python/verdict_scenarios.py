@@ -142,6 +142,32 @@ def triton_flag_never_set():
             time.sleep(0.01)
 
 
+@triton.jit
+def accrue(word, sums, progress):
+    indices = tl.program_id(0) * 128 + tl.arange(0, 128)
+    before = tl.load(sums + indices)
+    while tl.load(word, volatile=True) == 0:  # stuck: accrue
+        pass
+    tl.store(sums + indices, before + indices)
+    tick(progress)
+
+
+def goes_on_when_told():
+    word = torch.ones(1, dtype=torch.int32).pin_memory()
+    sums = torch.zeros(8 * 128, dtype=torch.int32, device="cuda")
+    with warpwatch.Run("accrue", 200 * 8) as run:
+        for step in range(200):
+            word[0] = step != 100
+            run.launch(accrue, (8,), word, sums)
+            if step == 100:
+                signal.alarm(400)
+                input()
+                word[0] = 1
+            torch.cuda.synchronize()
+    assert sums.tolist() == [200 * index for index in range(8 * 128)]
+    print("RIGHT")
+
+
 def library_kernel_hangs():
     training = Training()
     for step in warpwatch.track(range(100), "training"):

@@ -77,11 +77,65 @@ $6 ~ /^0x/ && !seen[kernel, $6]++ && count < 40 {
 }
 END
 
+# With all of PyTorch's symbols a look would take ten times as long. So it reads the smaller
+# libraries, and for Python, which gives its own stacks, only those around the driver.
+cat >"$work/libraries" <<'END'
+$3 != "No" { next }
+{ size = $2 " - " $1; sub(/^[^N]*No +/, "") }
+/libcuda(rt)?\.so|libc\.so|libpthread|warpwatch-/ { size = 0 }
+!size || (ENVIRON["program"] !~ /\/python[^\/]*$/ && count++ < 64) {
+  gsub(/[^A-Za-z0-9]/, ".")
+  print "if " size " < 16000000\nsharedlibrary ^" $0 "$\nend"
+}
+END
+
+# A stack ends at its first frame in code that has not been read. Past that gdb guesses, and a
+# guess that it takes for a kernel's address costs seconds and gigabytes, which the job may lack.
+cat >"$work/stacks" <<'END'
+function padded(address) { return "0x" substr("0000000000000000" address, length(address) + 1) }
+$3 == "Yes" { read[$1] }
+$2 ~ /^..x.$/ {
+  split($1, ends, "-")
+  from = padded(ends[1]); to = padded(ends[2])
+  is_read = $6 == "[vdso]" || index($0, ENVIRON["program"])
+  for (start in read) if (start "" >= from "" && start "" < to "") is_read = 1
+  if (is_read) in_read_code = in_read_code " || ($at >= " from " && $at < " to ")"
+}
+END {
+  print "set language c++\nset print frame-info location"
+  print "define one_frame\nframe level $level\nset $at = $pc\nset $goes_on = 0" in_read_code "\nend"
+  print "define frames\nset $level = 0, $goes_on = 1\nwhile $goes_on && $level < 32"
+  print "set $goes_on = 0\neval \"thread apply %d -q -s one_frame\", $_thread"
+  print "set $level = $level + 1\nend\nend\nthread apply all -c frames"
+}
+END
+
+# These go to the debugger's input. From 13.1 on, it quits after attaching if they are arguments.
+{
+  cat <<'END'
+sharedlibrary libcuda\.so
+echo \n@@ kernels\n
+info cuda kernels
+echo \n@@ threads\n
+pipe info cuda threads | tee threads
+shell [ -e late ] || awk -v to=. -f ../plan threads
+END
+  seq -f 'source %g' 0 39
+  cat <<'END'
+echo \n@@ host\n
+pipe info sharedlibrary | { [ -e late ] || awk -f ../libraries; } >load
+source load
+pipe info sharedlibrary | awk -f ../stacks - "/proc/$pid/maps" >walk
+source walk
+echo \n@@ detach\n
+detach
+END
+} >"$work/commands"
+
 debug() {
-  pid=$1 here=$work/$1.places was=$(state "$1")
-  mkdir "$here" && cd "$here" || return
-  set --
-  for n in $(seq 0 39); do true >"$n" && set -- "$@" -ex "source $n"; done
+  here=$work/$1.places was=$(state "$1") program=$(readlink "/proc/$1/exe")
+  export pid="$1" program
+  mkdir "$here" && cd "$here" && touch $(seq 0 39) || return
   echo '@@ debugger'
   # A signal to the debugger while it attaches or detaches kills the job. So at the time-out it only
   # loses its other commands, and it is stopped by force much later.
@@ -91,16 +145,11 @@ debug() {
   # Our threads keep off the driver while this link leads somewhere: a call can break the attach.
   sign=/dev/shm/warpwatch-debugger-$pid
   ln -sfn "/proc/$$" "$sign"
-  # With all of PyTorch's symbols it would take ten times as long.
-  timeout -k 10 $((3 * limit + 7)) cuda-gdb -batch -nx \
-    -iex 'set auto-solib-add off' -iex 'set auto-load off' -iex 'set width 0' \
-    -iex 'set filename-display absolute' -iex 'set print frame-arguments none' -p "$pid" \
-    -ex 'sharedlibrary libcuda\.so\|libc\.so\|libpthread\|warpwatch-' \
-    -ex 'echo \n@@ kernels\n' -ex 'info cuda kernels' \
-    -ex 'echo \n@@ threads\n' -ex 'pipe info cuda threads | tee threads' \
-    -ex 'echo \n@@ host\n' -ex 'thread apply all -c bt 32' \
-    -ex 'shell [ -e late ] || awk -v to=. -f ../plan threads' "$@" \
-    -ex 'echo \n@@ detach\n' -ex detach >said 2>&1
+  timeout -k 10 $((3 * limit + 7)) cuda-gdb -q -nx \
+    -iex 'set prompt' -iex 'set confirm off' -iex 'set width 0' -iex 'set height 0' \
+    -iex 'set auto-solib-add off' -iex 'set auto-load off' -iex 'set print symbol-loading off' \
+    -iex "set solib-search-path /proc/$pid/cwd" -iex 'set filename-display absolute' \
+    -iex 'set print frame-arguments none' -p "$pid" <../commands >said 2>&1
   rm -f "$sign"
   true >over
   [ "$was" = T ] || [ "$(state "$pid")" != T ] || kill -CONT "$pid"

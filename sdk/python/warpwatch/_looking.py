@@ -38,15 +38,19 @@ def wait_out_debugger() -> bool:
     if sys.platform != "linux":
         return False
     sign, has_waited = f"/dev/shm/warpwatch-debugger-{os.getpid()}", False
-    with contextlib.suppress(OSError):
-        while os.access(sign, os.F_OK):
-            facts = os.lstat(sign)
-            is_old = abs(time.time() - facts.st_mtime) > DEBUGGER_SIGN_SECONDS
-            if is_old or facts.st_uid not in (0, os.geteuid()):
-                break
-            has_waited = True
-            time.sleep(0.05)
+    while os.access(sign, os.F_OK) and _counts(sign):
+        has_waited = True
+        time.sleep(0.05)
     return has_waited
+
+
+def _counts(sign: str) -> bool:
+    try:
+        facts = os.lstat(sign)
+    except OSError:
+        return False
+    is_recent = abs(time.time() - facts.st_mtime) <= DEBUGGER_SIGN_SECONDS
+    return is_recent and facts.st_uid in (0, os.geteuid())
 
 
 def _reap(child: int) -> None:

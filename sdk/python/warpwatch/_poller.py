@@ -197,7 +197,7 @@ class Poller:
             settle_polls, lateness = 0, Lateness()
             while self.result is None:
                 self._bell.wait(SETTLE_POLL if 0 < settle_polls < 100 else poll_seconds)
-                was_held = self._stillness.seconds > 0 and wait_out_debugger()
+                was_held = wait_out_debugger()
                 t = self._age()
                 if seconds := lateness.seconds_suspended(t, was_held):
                     self.append("pause", seconds=round(seconds, 3))

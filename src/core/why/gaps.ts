@@ -1,5 +1,5 @@
 /** What a look could not see, and what would mend that. */
-import type { Kernel } from './model.ts';
+import type { Process } from './model.ts';
 import { linesIn, named, type Section } from './transcript.ts';
 
 const TOLD_BY_THE_SCRIPT = new Map(
@@ -22,9 +22,14 @@ const NOT_ALLOWED =
   'cuda-gdb was not allowed to attach. Detach any other debugger. In a container, add the SYS_PTRACE capability; elsewhere, look at /proc/sys/kernel/yama/ptrace_scope, which must be 0 or 1.';
 const BROKEN_ATTACH =
   'The driver failed while cuda-gdb was attaching, so the kernels were not seen. The job may not survive that.';
+const NO_KERNEL =
+  'cuda-gdb found no kernel on the GPU, though the job is waiting for it. On a shared card, it may not have been this job’s turn: ask again.';
 const NO_LINES = 'A kernel has no line numbers. Compile it with -lineinfo, which does not slow it.';
 
-export function gapsOf(sections: Section[], kernels: Kernel[]): string[] {
+export function gapsOf(
+  sections: Section[],
+  { kernels, cudaCall }: Pick<Process, 'kernels' | 'cudaCall'>,
+): string[] {
   const gaps = named(sections, 'gap').flatMap(
     ({ heading }) => TOLD_BY_THE_SCRIPT.get(heading) ?? [],
   );
@@ -38,6 +43,9 @@ export function gapsOf(sections: Section[], kernels: Kernel[]): string[] {
     gaps.push(
       `cuda-gdb could not look at the GPU ("${failure.trim()}"). It must suit the driver, and works neither beside a profiler, nor under MPS, nor on a card with a display watchdog.`,
     );
+  } else if (linesIn(sections, 'kernels').includes('No CUDA kernels.')) {
+    // The kernels are then those that the wrapper knows of.
+    if (kernels.length > 0 || cudaCall?.includes('Synchronize')) gaps.push(NO_KERNEL);
   }
   const spots = kernels.flatMap(({ groups }) => groups.flatMap((group) => group.spots));
   if (spots.some(({ frames }) => frames.every(({ line }) => line === null))) gaps.push(NO_LINES);

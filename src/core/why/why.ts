@@ -41,7 +41,7 @@ function readLook({
   const pieces = piecesOf(sections, ({ name }) => name === 'process');
   const read = pieces.map((piece) => {
     const process = processOf(piece, sections);
-    return { ...process, host, rank: process.rank ?? rank, gaps: gapsOf(piece, process.kernels) };
+    return { ...process, host, rank: process.rank ?? rank, gaps: gapsOf(piece, process) };
   });
   const processes = read.map(({ gaps, ...process }) => (void gaps, process));
   addTexts(processes.flatMap(framesOf), sections);

@@ -194,7 +194,7 @@ class Poller {
   /// Returns whether it ended the run.
   bool poll() {
     const Orders orders = await_orders(nap_);
-    if (!orders.sources.empty() && stillness_.seconds() > 0) wait_out_debugger();
+    if (!orders.sources.empty()) wait_out_debugger();
     const auto now = Clock::now();
     const Seconds gap = now - std::exchange(polled_at_, now);
     const bool was_suspended = gap.count() > kSuspendedSeconds;
