@@ -14,6 +14,7 @@ const command = (name) => scenarioCommand('python/stuck', name);
 const withSdk = (name, { env, ...options } = {}) =>
   startScenario('python/stuck', name, { env: { WITH_SDK: '1', ...env }, ...options });
 const underExec = (name, options) => startExec(['--stall-after', '2', ...command(name)], options);
+const scriptedSdk = (kind, name) => (options) => startScenario(kind, name, options);
 
 const debuggerThat = (script) => inPath(toolsWith({ 'cuda-gdb': script }));
 
@@ -85,8 +86,10 @@ describe.each([
 });
 
 describe.each([
-  ['the C++ SDK', (options) => startScenario('scripted', 'counts_queries', options)],
-  ['the Python SDK', (options) => startScenario('python/scripted', 'counts_queries', options)],
+  ['the C++ poller', scriptedSdk('scripted', 'counts_queries')],
+  ['the C++ recount', scriptedSdk('scripted', 'counts_waits_for_a_copy')],
+  ['the Python poller', scriptedSdk('python/scripted', 'counts_queries')],
+  ['the Python recount', scriptedSdk('python/scripted', 'counts_waits_for_a_copy')],
   ['exec', (options) => startExec(scripted('counts_queries'), options)],
 ])('%s makes no CUDA call while the debugger runs', (_, start) => {
   test.each([

@@ -51,6 +51,13 @@ SCENARIO(counts_queries) {
   print_counts_for_a_debugger([] { return scripted::not_ready_answers.load(); });
 }
 
+SCENARIO(counts_waits_for_a_copy) {
+  Run run("stuck", 100);
+  launch(run, [](Kernel) { wait_for_release(); });
+  scripted::holds_copies = true;
+  print_counts_for_a_debugger([] { return scripted::waits_for_copies.load(); });
+}
+
 SCENARIO(joins_a_thread) {
   Run run("stuck", 100);
   invite_a_debugger();

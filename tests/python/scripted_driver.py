@@ -8,6 +8,8 @@ from collections import defaultdict
 
 from warpwatch import Error, _driver, _layout
 
+COPY_STREAM = -1
+
 
 class Stream:
     launched = submitted = finished = 0
@@ -15,9 +17,9 @@ class Stream:
 
 class ScriptedDriver:
     holds_launches = blocks_copies = out_of_memory = capturing = capture_broken = False
-    watchdog = False
+    watchdog = holds_copies = False
     sticky_error = None
-    not_ready_answers = records = resets = 0
+    not_ready_answers = waits_for_copies = records = resets = 0
 
     def __init__(self):
         self.streams = defaultdict(Stream)
@@ -91,10 +93,17 @@ class ScriptedDriver:
         return False
 
     def is_busy(self, stream):
+        if stream == COPY_STREAM and self.holds_copies:
+            self.waits_for_copies += 1
+            return True
         return self.streams[stream].finished < self.streams[stream].launched
 
+    def wait_for(self, stream):
+        while self.is_busy(stream):
+            time.sleep(0.001)
+
     def create_stream(self):
-        return -1
+        return COPY_STREAM
 
     def allocate(self, size):
         self._unsafe_call()

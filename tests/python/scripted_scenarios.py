@@ -43,19 +43,29 @@ def stops_ticking():
     run.wait()
 
 
-def counts_queries():
+def print_counts_for_a_debugger(count):
     """Under the name of the driver's thread, so that `why` attaches."""
     ctypes.CDLL(None).prctl(15, b"cuda-EvtHandlr", 0, 0, 0)
+    for _ in range(1000):
+        print(count(), flush=True)
+        time.sleep(0.05)
 
+
+def counts_queries():
     def kernel_body(kernel):
         while not released.wait(0.001):
             kernel.tick(1)
 
     run = Run("moving")
     launch(run, kernel_body)
-    for _ in range(1000):
-        print(driver.not_ready_answers, flush=True)
-        time.sleep(0.05)
+    print_counts_for_a_debugger(lambda: driver.not_ready_answers)
+
+
+def counts_waits_for_a_copy():
+    run = Run("stuck", 100)
+    launch(run, lambda _: released.wait())
+    driver.holds_copies = True
+    print_counts_for_a_debugger(lambda: driver.waits_for_copies)
 
 
 def waits_behind_other_work():

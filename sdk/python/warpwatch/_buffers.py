@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import ctypes
 import struct
+import time
 
 from . import _layout as layout
 from ._driver import Driver
+from ._looking import wait_out_debugger
 
 _COUNTS = struct.Struct(f"{layout.STRIPES}Q")
 _COUNTERS = struct.Struct(f"Q{layout.SECTOR - 8}x" * layout.STRIPES)
+_PROMPT_COPY, _LONGEST_NAP = 0.001, 0.05
 
 
 class Buffers:
@@ -26,6 +29,7 @@ class Buffers:
         ctypes.memset(self.mailbox, 0, layout.MAILBOX_SIZE + layout.DEVICE_SIZE)
         ctypes.c_uint64.from_address(self._staging + layout.MAILBOX_ADDRESS).value = self.mailbox
         self.driver.copy(self.on_device, self._staging, layout.DEVICE_SIZE, self._copy_stream)
+        self.driver.wait_for(self._copy_stream)
 
     def request_cancel(self) -> None:
         ctypes.c_uint32.from_address(self.mailbox + layout.CANCEL).value = 1
@@ -36,4 +40,12 @@ class Buffers:
     def exact_count(self) -> int:
         """Blocks for as long as the program sits in a pageable copy, or frees memory."""
         self.driver.copy(self._staging, self.on_device, _COUNTERS.size, self._copy_stream)
+        # A copy can be held for as long as a kernel hangs. The driver's own wait would spin all
+        # that time, and would be under way when a debugger attaches.
+        began = time.monotonic()
+        while self.driver.is_busy(self._copy_stream):
+            if (waited := time.monotonic() - began) >= _PROMPT_COPY:
+                time.sleep(min(waited / 4, _LONGEST_NAP))
+                wait_out_debugger()
+        self.driver.wait_for(self._copy_stream)  # for its error
         return sum(_COUNTERS.unpack(ctypes.string_at(self._staging, _COUNTERS.size)))

@@ -106,10 +106,12 @@ class Driver:
         return self._create("cuMemHostAlloc", c_size_t(size), c_uint(2))
 
     def copy(self, to: int, source: int, size: int, stream: int) -> None:
-        """Waits for the copy, and for nothing else."""
+        """Queues it."""
         on = c_void_p(stream)
         self._check(self._cu.cuMemcpyAsync(c_uint64(to), c_uint64(source), c_size_t(size), on))
-        self._check(self._cu.cuStreamSynchronize(on))
+
+    def wait_for(self, stream: int) -> None:
+        self._check(self._cu.cuStreamSynchronize(c_void_p(stream)))
 
     def fill_words(self, to: int, word: int, count: int, stream: int) -> None:
         """Queues a store of `count` 32-bit words."""

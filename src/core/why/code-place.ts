@@ -1,4 +1,5 @@
 /** What a GPU thread at one address is doing, from its stack and the instructions around it. */
+import { functionName } from './function-name.ts';
 import { frameAt, type Frame, type Spot } from './model.ts';
 
 const ARITHMETIC =
@@ -25,8 +26,9 @@ interface Instruction {
 /** `lines` are those of `bt`, `info symbol` and `disassemble /s`. */
 export function codePlaceOf(address: bigint, lines: string[], kernel: string): CodePlace {
   const stack = lines.filter((line) => line.startsWith('#')).flatMap(framesOf);
-  const [, name = kernel, bytes] =
-    lines.map((line) => /^(.+?)(?:\(.*\))? \+ (\d+) in section /.exec(line)).find(Boolean) ?? [];
+  const [, symbol, bytes] =
+    lines.map((line) => /^(.+?) \+ (\d+) in section /.exec(line)).find(Boolean) ?? [];
+  const name = symbol ? functionName(symbol) : kernel;
   const offset = bytes ? Number(bytes) : null;
   const listing = instructionsOf(lines, stack.at(-1)?.function ?? name);
   const at = (instruction: Instruction, doing: Spot['doing']): Reading => ({
@@ -52,7 +54,8 @@ export function codePlaceOf(address: bigint, lines: string[], kernel: string): C
 
 /** "#0 f<<<…>>> () at /a/inner.cuh:9 in _Z5innerv inlined from outer.cu:23" */
 function framesOf(line: string): Frame[] {
-  const name = /^#\d+ +(?:0x\w+ in )?(.+?)(?:<<<| \()/.exec(line)?.[1]?.replace(/\(.*/, '') ?? null;
+  const call = /^#\d+ +(?:0x\w+ in )?(.+?)(?:<<<| \([^()]*\)(?: at | from |$))/.exec(line)?.[1];
+  const name = call ? functionName(call) : null;
   const places = [...line.matchAll(/ (?:at|inlined from) ([^:]+):(\d+)/g)];
   if (places.length === 0) return [frameAt(name, null, null)];
   return places.map(([, file = null, number]) => frameAt(name, file, Number(number)));

@@ -1,4 +1,5 @@
 /** The stacks of a process's threads, from faulthandler, py-spy or gdb. */
+import { functionName } from './function-name.ts';
 import { frameAt, type Frame, type Thread } from './model.ts';
 import { piecesOf } from './transcript.ts';
 
@@ -76,5 +77,5 @@ function nativeFrame(line: string): Frame[] {
   const [, name, file = null, number] =
     /^#\d+ +(?:0x\w+ in )?(.+?) \([^()]*\)(?: at (.+):(\d+)| from .*)?$/.exec(line) ?? [];
   if (!name || /^(\?\?|libcudart_static_)|\binject::/.test(name)) return [];
-  return [frameAt(name.replace(/\(.*/, '') || name, file, number ? Number(number) : null)];
+  return [frameAt(functionName(name), file, number ? Number(number) : null)];
 }

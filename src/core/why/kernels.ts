@@ -1,6 +1,7 @@
 /** A kernel's threads, grouped by where they are, from cuda-gdb's tables. */
 import { blockCount, type Grid } from '../snapshot/blocks.ts';
 import { codePlaceOf, type CodePlace, type Reading } from './code-place.ts';
+import { functionName } from './function-name.ts';
 import { frameAt, tellingFrame, type BlockGroup, type Kernel, type Spot } from './model.ts';
 import { groupedBy, linesIn, named, piecesOf, type Section } from './transcript.ts';
 
@@ -33,7 +34,7 @@ export function kernelsOf(sections: Section[]): Kernel[] {
     const [, id, gridText, blockText, call] = KERNEL_ROW.exec(line) ?? [];
     if (!call) return [];
     const [name, grid, block] = [
-      call.replace(/\(.*/, '').trim(),
+      functionName(call),
       tripleOf(gridText),
       tripleOf(blockText),
     ];

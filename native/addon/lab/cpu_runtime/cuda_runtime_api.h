@@ -58,8 +58,8 @@ struct cudaDeviceProp {
 namespace scripted {
 
 inline std::atomic<bool> holds_launches, blocks_copies, out_of_memory, capturing, capture_broken;
-inline std::atomic<bool> watchdog, out_of_events;
-inline std::atomic<int> not_ready_answers, allocations, resets;
+inline std::atomic<bool> watchdog, out_of_events, holds_copies;
+inline std::atomic<int> not_ready_answers, waits_for_copies, allocations, resets;
 inline std::atomic<cudaError_t> sticky_error{cudaSuccess};
 inline ScriptedStream default_stream;
 inline std::pair<void*, std::size_t> last_pinned;
@@ -74,6 +74,11 @@ inline ScriptedStream& or_default(cudaStream_t stream) { return stream ? *stream
 inline cudaError_t answer(cudaError_t status) {
   if (status) last_error = status;
   return status;
+}
+
+/// Unlike `blocks_copies`, this lets the copy's call return.
+inline bool is_copy_held(cudaStream_t stream) {
+  return stream && holds_copies && ++waits_for_copies > 0;
 }
 
 inline void unsafe_in_capture() {
@@ -176,14 +181,15 @@ inline cudaError_t cudaStreamSynchronize(cudaStream_t handle) {
   scripted::unsafe_in_capture();
   ScriptedStream& stream = scripted::or_default(handle);
   stream.submitted = stream.launched.load();
-  while (stream.finished < stream.launched) scripted::nap();
+  while (stream.finished < stream.launched || scripted::is_copy_held(handle)) scripted::nap();
   return scripted::answer(scripted::sticky_error);
 }
 inline cudaError_t cudaDeviceSynchronize() { return cudaStreamSynchronize(nullptr); }
 inline cudaError_t cudaStreamQuery(cudaStream_t handle) {
   ScriptedStream& stream = scripted::or_default(handle);
   stream.submitted = stream.launched.load();
-  return stream.finished < stream.launched ? cudaErrorNotReady : scripted::sticky_error.load();
+  const bool is_busy = stream.finished < stream.launched || scripted::is_copy_held(handle);
+  return is_busy ? cudaErrorNotReady : scripted::sticky_error.load();
 }
 inline cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long* id) {
   if (scripted::capturing) scripted::capture_broken = true;  // as seen on a real driver

@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "cuda_buffers.hpp"
+#include "debugger.hpp"
 
 WARPWATCH_DETAIL_BEGIN
 
@@ -72,11 +73,26 @@ class ExactCount {
     auto& counters = buffers.pinned->staging.counters;
     cudaError_t status = cudaMemcpyAsync(counters, buffers.stripes, sizeof counters,
                                          cudaMemcpyDeviceToHost, buffers.copy_stream);
-    if (!status) status = cudaStreamSynchronize(buffers.copy_stream);
+    if (!status) status = await_copy(buffers.copy_stream);
     if (status) return status;
     for (const Counter& counter : counters) done += counter.value;
     return cudaSuccess;
   }
+
+  // A copy can be held for as long as a kernel hangs. cudaStreamSynchronize would spin all that
+  // time, and would be under way when a debugger attaches.
+  static cudaError_t await_copy(cudaStream_t stream) {
+    for (const auto began = Clock::now();;) {
+      const cudaError_t status = cudaStreamQuery(stream);
+      if (status != cudaErrorNotReady) return status;
+      const Seconds waited = Clock::now() - began;
+      if (waited < kPromptCopy) continue;
+      std::this_thread::sleep_for((std::min)(waited / 4, kLongestNap));
+      wait_out_debugger();
+    }
+  }
+
+  static constexpr Seconds kPromptCopy{0.001}, kLongestNap{0.05};
 
   std::shared_ptr<Shared> shared_;
 };
