@@ -3,6 +3,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { functionName } from '../../src/core/why/function-name.ts';
 import { tellingFrame } from '../../src/core/why/model.ts';
 import { whyOf } from '../../src/core/why/why.ts';
 import { formatKernel, formatSpot, formatThread } from '../../src/core/why/words.ts';
@@ -105,6 +106,34 @@ test('an attach that the driver broke off is told of, and its own call is not th
   const { summary, gaps } = answerTo(recorded('broken-attach'));
   expect(gaps).toContainEqual(expect.stringContaining('failed while cuda-gdb was attaching'));
   expect(summary).toMatch(/^Process 3889 is in (read|goes_on_when_told)\b/);
+});
+
+test('a kernel in an anonymous namespace has its name, and cuda-gdb 13.2 is understood', () => {
+  const { summary, gaps, places } = answerTo(recorded('anonymous-namespace'));
+  expect(summary).toMatch(/^In accrue, 8 blocks .* spin at hanging_kernels.cuh:73\.$/);
+  expect(places[0].kernels[0].groups[0].spots[0].frames[0].function).toBe('accrue');
+  expect([gaps, places[0].cudaCall]).toEqual([[], null]);
+});
+
+test.each([
+  ['halo(float*, int)', 'halo'],
+  ['at::cuda::(anonymous namespace)::spin_kernel(long)', 'at::cuda::spin_kernel'],
+  ['void scan<(Mode)1, 4>(float const*)', 'scan<(Mode)1, 4>'],
+  ['each<main()::{lambda(int)#1}>(int)', 'each<main()::{lambda(int)#1}>'],
+  ['Solver::operator()(int) const', 'Solver::operator()'],
+  ['Mesh::operator<(Mesh const&)', 'Mesh::operator<'],
+  ['main', 'main'],
+])('the function %s is called %s', (signature, name) => {
+  expect(functionName(signature)).toBe(name);
+});
+
+test('a job that waits for a kernel which cuda-gdb does not find is told of', () => {
+  const noKernels = (name: string): string =>
+    recorded(name).replace(/@@ kernels\n[^@]*/, '@@ kernels\nNo CUDA kernels.\n');
+  expect(answerTo(noKernels('named-barriers')).gaps).toEqual([
+    expect.stringContaining('ask again'),
+  ]);
+  expect(answerTo(noKernels('anonymous-namespace')).gaps).toEqual([]); // it waits for its input
 });
 
 describe('a transcript that was cut short', () => {
