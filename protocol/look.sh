@@ -69,8 +69,27 @@ $6 ~ /^0x/ && !seen[kernel, $6]++ && count < 40 {
   file = to "/" count++
   print "echo \\n@@ place " kernel " " $6 "\\n" >file
   print "cuda kernel " kernel " block " $1 " thread " $2 "\nbt 12\ninfo symbol $pc" >file
-  print "disassemble /s $pc-96,$pc+128\ndisassemble /s $pc+128,$pc+640" >file
+  print "pipe source ../neighbours | awk -f ../listing >list\nsource list" >file
   close(file)
+}
+END
+
+# A listing keeps within its kernel's section. Each step past the end costs the debugger a second.
+cat >"$work/neighbours" <<'END'
+set $step = -96
+while $step < 640
+  printf "%d ", $step
+  info symbol $pc + $step
+  set $step = $step + 16
+end
+END
+cat >"$work/listing" <<'END'
+{ step[NR] = $1; sub(/.* in section |^[^ ]* /, ""); section[NR] = $0 }
+step[NR] == 0 { first = last = NR }
+END {
+  while (first > 1 && section[first - 1] == section[last]) first--
+  while (last < NR && section[last + 1] == section[first]) last++
+  print "disassemble /s $pc + " step[first] ", $pc + " step[last] " + 16"
 }
 END
 
