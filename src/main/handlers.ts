@@ -62,7 +62,7 @@ export function createHandlers(
       (await confirm(window, {
         message: `Attach a debugger to “${name}”?`,
         detail:
-          'It is not stalled, and a debugger can crash a job that is at work. Without one you get only what can be seen from outside.',
+          'It is not stalled, and a debugger can crash a job that is at work. It also holds up the job’s other streams until the running kernel ends. Without one you get only what can be seen from outside.',
         action: 'Attach',
       }));
     return monitor.why(id, { kept, force });

@@ -115,6 +115,14 @@ test('a kernel in an anonymous namespace has its name, and cuda-gdb 13.2 is unde
   expect([gaps, places[0].cudaCall]).toEqual([[], null]);
 });
 
+test('a template kernel keeps its arguments, in the table and in its stack', () => {
+  const { name, groups } = kernelIn(recorded('template'));
+  expect(name).toBe('solver::await<(solver::Mode)1, hang()::{lambda(int)#1}>');
+  expect(groups[0].spots).toMatchObject([
+    { doing: 'spins', frames: [{ function: name, line: 10 }] },
+  ]);
+});
+
 test.each([
   ['halo(float*, int)', 'halo'],
   ['at::cuda::(anonymous namespace)::spin_kernel(long)', 'at::cuda::spin_kernel'],

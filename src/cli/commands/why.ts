@@ -30,7 +30,9 @@ async function why(
   try {
     const { state } = monitor.snapshot(id);
     if (options.force && isLive(state) && state !== 'stalled')
-      console.error('warpwatch: It is not stalled. A debugger can crash a job that is at work.');
+      console.error(
+        'warpwatch: It is not stalled. A debugger can crash a job that is at work, and holds up its other streams until the running kernel ends.',
+      );
     const answer = await monitor.why(id, { force: options.force });
     if (!answer)
       throw new UserError(

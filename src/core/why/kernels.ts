@@ -33,11 +33,7 @@ export function kernelsOf(sections: Section[]): Kernel[] {
   return linesIn(sections, 'kernels').flatMap((line) => {
     const [, id, gridText, blockText, call] = KERNEL_ROW.exec(line) ?? [];
     if (!call) return [];
-    const [name, grid, block] = [
-      functionName(call),
-      tripleOf(gridText),
-      tripleOf(blockText),
-    ];
+    const [name, grid, block] = [functionName(call), tripleOf(gridText), tripleOf(blockText)];
     const places = new Map(
       named(sections, 'place').flatMap(({ heading, lines }) => {
         const [, address] = new RegExp(`^${id} (0x[\\da-f]+)$`).exec(heading) ?? [];
