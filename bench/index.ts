@@ -16,6 +16,7 @@ import { startUp } from './start-up.ts';
 import { trouble } from './trouble.ts';
 import { verdicts } from './verdicts/index.ts';
 import { labFirstUpdate, slicing } from './watchdog.ts';
+import { why } from './why.ts';
 import { workloadCancel } from './workload-cancel.ts';
 
 const BENCHMARKS: Record<string, Benchmark> = {
@@ -26,6 +27,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   eta,
   trouble,
   verdicts,
+  why,
   live: manyLive,
   ended: manyEnded,
   old: oldLogs,

@@ -1,15 +1,11 @@
 /** Scores the verdict, with its default limits. All jobs run at once, since some take two minutes. */
-import { spawn, type ChildProcessByStdio } from 'node:child_process';
-import { join } from 'node:path';
-import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { GPU_PYTHON, PYTHON_SDK } from '../../scripts/lib/python.js';
-import { ROOT } from '../../scripts/lib/shell.js';
 import type { Snapshot } from '../../src/core/snapshot/snapshot.ts';
 import { Monitor } from '../../src/monitor/monitor.ts';
-import { checkProgram, CLI, freshDir } from '../harness.ts';
+import { freshDir } from '../harness.ts';
 import { digits, type Benchmark, type Row } from '../report.ts';
 import { JOBS, WAYS, type Job, type Way } from './jobs.ts';
+import { start } from './start.ts';
 
 const LOOK_MS = 200;
 
@@ -18,24 +14,6 @@ interface Trial {
   way: Way;
   isRight: boolean;
   said: string;
-}
-
-function start(job: Job, way: Way, dir: string): ChildProcessByStdio<null, Readable, null> {
-  const program =
-    job.language === 'Python'
-      ? [GPU_PYTHON, join(ROOT, 'tests', 'python', 'verdict_scenarios.py')]
-      : [checkProgram(way === 'SDK' ? 'verdict_scenarios' : 'verdict_scenarios_disabled')];
-  const limit = job.execLimit ? ['--stall-after', job.execLimit] : [];
-  const wrapper = way === 'exec' ? [process.execPath, CLI, 'exec', '--quiet', ...limit] : [];
-  const [file = '', ...args] = [...wrapper, ...program, job.name];
-  const env = {
-    ...process.env,
-    WARPWATCH_DIR: dir,
-    WARPWATCH_DISABLE: String(way === 'exec'),
-    PYTHONPATH: PYTHON_SDK,
-    OMP_NUM_THREADS: '1',
-  };
-  return spawn(file, args, { env, detached: true, stdio: ['ignore', 'pipe', 'inherit'] });
 }
 
 async function tryJob(job: Job, way: Way): Promise<Trial> {

@@ -80,7 +80,7 @@ $6 ~ /^0x/ && !seen[kernel, $6]++ && count < 40 {
 }
 END
 
-# A listing keeps within its kernel's section. Each step past the end costs the debugger a second.
+# A listing keeps within its kernel's section. Going past the end costs a second each time.
 cat >"$work/neighbours" <<'END'
 set $step = -96
 while $step < 640
