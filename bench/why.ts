@@ -5,7 +5,7 @@ import { Monitor } from '../src/monitor/monitor.ts';
 import { CLI, freshDir, output } from './harness.ts';
 import { formatRange, type Benchmark, type Row } from './report.ts';
 import { JOBS, WAYS, type Job, type Way } from './verdicts/jobs.ts';
-import { start } from './verdicts/start.ts';
+import { hasEnded, killWhole, start } from './verdicts/start.ts';
 
 const LOOKS = 3;
 const HANGS = [
@@ -29,11 +29,10 @@ async function rowFor(job: Job, way: Way): Promise<Row> {
   const monitor = new Monitor({ dir: freshDir() });
   await monitor.follow();
   const child = start(job, way, monitor.dir);
-  const hasEnded = (): boolean => child.exitCode !== null || child.signalCode !== null;
   try {
     let id: string | undefined;
     while (!(id = monitor.snapshots().find(({ state }) => state === 'stalled')?.id)) {
-      if (hasEnded()) throw new Error(`${job.name} ended, and never stalled.`);
+      if (hasEnded(child)) throw new Error(`${job.name} ended, and never stalled.`);
       await sleep(200);
     }
     const seconds: number[] = [];
@@ -47,7 +46,7 @@ async function rowFor(job: Job, way: Way): Promise<Row> {
       beside: formatRange(seconds),
     };
   } finally {
-    if (child.pid && !hasEnded()) process.kill(-child.pid, 'SIGKILL');
+    killWhole(child);
     await monitor.close();
   }
 }

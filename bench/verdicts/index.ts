@@ -5,7 +5,7 @@ import { Monitor } from '../../src/monitor/monitor.ts';
 import { freshDir } from '../harness.ts';
 import { digits, type Benchmark, type Row } from '../report.ts';
 import { JOBS, WAYS, type Job, type Way } from './jobs.ts';
-import { start } from './start.ts';
+import { hasEnded, killWhole, start } from './start.ts';
 
 const LOOK_MS = 200;
 
@@ -22,14 +22,13 @@ async function tryJob(job: Job, way: Way): Promise<Trial> {
   const child = start(job, way, monitor.dir);
   let hungAt = NaN;
   child.stdout.once('data', () => (hungAt = performance.now()));
-  const hasEnded = (): boolean => child.exitCode !== null || child.signalCode !== null;
   let alarm: Snapshot | undefined;
-  while (!alarm && !hasEnded()) {
+  while (!alarm && !hasEnded(child)) {
     await sleep(LOOK_MS);
     alarm = monitor.snapshots().find(({ state }) => state === 'stalled' || state === 'lost');
   }
   const seconds = (performance.now() - hungAt) / 1000;
-  if (child.pid && !hasEnded()) process.kill(-child.pid, 'SIGKILL');
+  killWhole(child);
   await monitor.read();
   const [last] = monitor.snapshots();
   await monitor.close();

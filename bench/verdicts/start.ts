@@ -1,4 +1,4 @@
-import { spawn, type ChildProcessByStdio } from 'node:child_process';
+import { spawn, type ChildProcess, type ChildProcessByStdio } from 'node:child_process';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { GPU_PYTHON, PYTHON_SDK } from '../../scripts/lib/python.js';
@@ -23,4 +23,11 @@ export function start(job: Job, way: Way, dir: string): ChildProcessByStdio<null
     OMP_NUM_THREADS: '1',
   };
   return spawn(file, args, { env, detached: true, stdio: ['ignore', 'pipe', 'inherit'] });
+}
+
+export const hasEnded = (child: ChildProcess): boolean =>
+  child.exitCode !== null || child.signalCode !== null;
+
+export function killWhole(child: ChildProcess): void {
+  if (child.pid && !hasEnded(child)) process.kill(-child.pid, 'SIGKILL');
 }
