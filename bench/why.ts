@@ -15,6 +15,7 @@ import { hasEnded, killWhole } from './verdicts/start.ts';
 
 const ASKS = Number(process.env.ASKS ?? 500);
 const TIMED = 25;
+const MOST_ASKS = 4;
 const UNDER_EXEC = [...WARPWATCH, 'exec', '--quiet'];
 
 /** The job works until its input ends. `ended` gives its output and its exit status. */
@@ -42,7 +43,7 @@ async function idOf(
   throw new Error('The job ended before it was asked.');
 }
 
-/** Of the whole command, from its start. */
+/** Of the whole command, from its start. A look that cannot tell is repeated, and both count. */
 async function secondsToAnswer(
   id: string,
   dir: string,
@@ -52,7 +53,10 @@ async function secondsToAnswer(
   const seconds: number[] = [];
   while (seconds.length < times) {
     const began = performance.now();
-    const why = JSON.parse(await cliOutput(['why', id, '--json'], dir)) as Why;
+    const ask = async (): Promise<Why> =>
+      JSON.parse(await cliOutput(['why', id, '--json'], dir)) as Why;
+    let why = await ask();
+    for (let asks = 1; finding && !why.finding && asks < MOST_ASKS; asks++) why = await ask();
     seconds.push((performance.now() - began) / 1000);
     if (why.finding !== finding || !/:\d+/.test(why.summary))
       throw new Error(`The answer is not whole: ${[why.summary, ...why.gaps].join(' ')}`);

@@ -32,10 +32,9 @@ async function lookOftenAt(job, line) {
   expect(await whyOf(job, id)).toMatchObject({ needsForce: true, finding: null });
   for (let look = 1; look <= 50; look++) {
     const { summary, gaps } = await whyOf(job, id, '--force');
-    expect({ summary, gaps }, `look ${look}`).toEqual({
-      summary: expect.stringContaining(line),
-      gaps: [],
-    });
+    expect(summary, `look ${look}`).toContain(line);
+    // On a shared card, one missed stop leaves open whether the kernel waits.
+    expect(gaps.filter((gap) => !gap.includes('Asking again may tell'))).toEqual([]);
   }
   await expectRightResult(job);
 }
@@ -76,7 +75,7 @@ describeOnGpu('whether a kernel waits or works', () => {
   test('a healthy kernel that is far longer than before is found to work', async () => {
     const { job, id } = await longKernel('growing_input');
     expect((await whyOf(job, id)).summary).toContain('is working');
-    expect(await job.ended).toMatchObject({ code: 0, stdout: expect.stringContaining('RIGHT') });
+    await expectKernelRight(job);
   });
 
   test(
@@ -140,6 +139,15 @@ describe.skipIf(pythonLacks('torch', 'triton'))('why, with PyTorch', () => {
     await until(() => job.stdout, 60_000);
     const { summary } = await whyOf(job, await untilStalled(job));
     expect(summary).toMatch(new RegExp(` relay.*block 37.* ${inPython('relay')}`));
+  });
+
+  test('a Triton lock on atomic_cas, whose registers change as it spins, waits', async () => {
+    const job = startScenario('python/verdict', 'triton_lock_never_released');
+    await until(() => job.stdout, 60_000);
+    expect(await whyOf(job, await untilStalled(job))).toMatchObject({
+      finding: 'waits',
+      summary: expect.stringContaining(inPython('guarded_add')),
+    });
   });
 
   test('50 looks at a hung job leave its result right', LONG, () =>

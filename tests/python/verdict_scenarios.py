@@ -192,6 +192,27 @@ def triton_flag_never_set():
             time.sleep(0.01)
 
 
+@triton.jit(do_not_specialize=["keeper"])
+def guarded_add(lock, total, keeper, progress):
+    while tl.atomic_cas(lock, 0, 1) == 1:  # stuck: guarded_add
+        pass
+    tl.store(total, tl.load(total) + 1)
+    if tl.program_id(0) != keeper:
+        tl.atomic_xchg(lock, 0)
+    tick(progress)
+
+
+def triton_lock_never_released():
+    lock, total = (torch.zeros(1, dtype=torch.int32, device="cuda") for _ in range(2))
+    with warpwatch.Run("guarded add", 16 * 200) as run:
+        for step in range(103):
+            run.launch(guarded_add, (16,), lock, total, 5 if step == 100 else -1)
+            if step == 100:
+                announce_hang()
+            torch.cuda.synchronize()
+            time.sleep(0.01)
+
+
 @triton.jit
 def accrue(word, sums, progress):
     indices = tl.program_id(0) * 128 + tl.arange(0, 128)
