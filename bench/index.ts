@@ -8,6 +8,7 @@ import { execCost } from './exec-cost.ts';
 import { cliJson } from './harness.ts';
 import { paintLatency } from './paint-latency.ts';
 import { placesCost } from './places.ts';
+import { ranks } from './ranks/index.ts';
 import { remote } from './remote.ts';
 import { formatRow, missesTarget, type Benchmark } from './report.ts';
 import { dayLong, manyEnded, manyLive, soak } from './scale/index.ts';
@@ -32,6 +33,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   reported,
   why,
   looks,
+  ranks,
   live: manyLive,
   ended: manyEnded,
   old: oldLogs,

@@ -120,6 +120,9 @@ export const LOG = [
       'PMI_SIZE',
       'RANK',
       'WORLD_SIZE',
+      'LOCAL_RANK',
+      'LOCAL_WORLD_SIZE',
+      'NODE_RANK',
       'MASTER_ADDR',
       'MASTER_PORT',
       'TORCHELASTIC_RESTART_COUNT',
@@ -265,5 +268,5 @@ export const SDK = [
 
 /** Between `warpwatch exec` and the library that it puts in a program. */
 export const EXEC = [
-  constant('EXEC_PROTOCOL', 3, 'Raise it whenever a message on the socket changes.'),
+  constant('EXEC_PROTOCOL', 4, 'Raise it whenever a message on the socket changes.'),
 ];

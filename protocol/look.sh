@@ -98,6 +98,8 @@ attached=0 expected=0
 command -v cuda-gdb >/dev/null || missing=no-debugger
 while read -r pid needs_spy cuda; do
   [ "$cuda" = none ] && continue
+  # NCCL's kernels have no line of the user's.
+  grep -qx "@@ collective $pid" "$work/known" && continue
   [ "$cuda" = ready ] && cuda=${missing:-ready}
   seen=$work/$pid.seen
   echo "@@ cuda $cuda" >>"$seen"

@@ -56,7 +56,10 @@ export interface Job extends z.output<typeof jobSpec> {
 }
 
 /** Whether `text` has "file:line" for one of the job's right lines. */
-export function namesItsLine({ file, name, mark = name }: Job, text: string): boolean {
+export function namesItsLine(
+  { file, name, mark = name }: Pick<Job, 'file' | 'name' | 'mark'>,
+  text: string,
+): boolean {
   const isMarked = new RegExp(`stuck: ${mark}(,|\\s*$)`);
   const named = text.split(`${basename(file)}:`).slice(1);
   const lines = readFileSync(file, 'utf8').split('\n');

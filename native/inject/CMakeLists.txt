@@ -1,5 +1,5 @@
 # What `warpwatch exec` puts into a program: a small library that is preloaded, and the one that it loads.
-add_library(preload MODULE preload/preload.cpp)
+add_library(preload MODULE preload/preload.cpp preload/nccl.cpp)
 set_target_properties(preload PROPERTIES OUTPUT_NAME warpwatch-preload PREFIX ""
                                          LIBRARY_OUTPUT_DIRECTORY ${ADDON_DIR})
 # Its dlsym depends on a tail call, whatever the build type.
@@ -10,7 +10,9 @@ target_link_options(preload PRIVATE -nostdlib LINKER:-Bsymbolic,--no-as-needed,-
 find_package(Threads REQUIRED)
 add_library(inject MODULE inject.cpp watcher.cpp blocks/block_counter.cpp blocks/sanitizer_api.cpp
                           driver/calls.cpp driver/hooks.cpp launches/functions.cpp launches/launches.cpp
-                          launches/patcher.cpp launches/poller.cpp report/gpu_stats.cpp report/wrapper_socket.cpp)
+                          launches/patcher.cpp launches/poller.cpp nccl/calls.cpp nccl/communicator.cpp
+                          nccl/hooks.cpp nccl/python_place.cpp nccl/record.cpp
+                          report/gpu_stats.cpp report/wrapper_socket.cpp)
 set_target_properties(inject PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
 set_target_properties(inject PROPERTIES OUTPUT_NAME warpwatch-inject PREFIX ""
                                         LIBRARY_OUTPUT_DIRECTORY ${ADDON_DIR})

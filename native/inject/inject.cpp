@@ -1,9 +1,12 @@
 // The entry of the library that watches an unmodified program and reports to `warpwatch exec`.
-// preload/preload.cpp loads it, and asks it for hooks on the driver's functions.
+// preload/preload.cpp loads it, and asks it for hooks on the driver's and NCCL's functions.
 #include <pthread.h>
 
 #include "clock.hpp"
 #include "driver/hooks.hpp"
+#include "nccl/calls.hpp"
+#include "nccl/hooks.hpp"
+#include "nccl/record.hpp"
 #include "watcher.hpp"
 
 namespace inject {
@@ -39,13 +42,21 @@ class ScopedFlag {
   const bool before_;
 };
 
-void at_exit() {
+void at_exit(int code) {
   if (is_forked_child) return;
   // A signal handler may call exit() while this thread holds our locks.
-  if (this_thread.is_in_hook) return watcher.load()->give_up();
+  if (this_thread.is_in_hook || nccl::Record::Mutex::is_held_here) return watcher.load()->give_up();
   const ScopedFlag in_hook(this_thread.is_in_hook);
   watcher.load()->hold.wait();
-  never_throwing([] { watcher.load()->report_exit(); });
+  never_throwing([&] { watcher.load()->report_exit(code); });
+}
+
+void register_exit_handler() {
+#ifdef __GLIBC__
+  on_exit([](int code, void*) { at_exit(code & 0xFF); }, nullptr);
+#else
+  std::atexit([] { at_exit(kNone); });
+#endif
 }
 
 struct ThreadEnd {
@@ -64,12 +75,12 @@ Watcher* start() {
   std::call_once(once, [] {
     const ScopedFlag no_hooks(this_thread.skips_hooks);
     never_throwing([] {
-      pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
+      pthread_atfork(nullptr, nullptr, [] { is_forked_child = true, nccl::stop_recording(); });
       auto* made = new Watcher;
-      made->on_first_launch = [] { std::atexit(at_exit); };
+      made->on_first_launch = register_exit_handler;
       watcher = made;
       if (!made->is_on()) return;
-      std::atexit(at_exit);
+      register_exit_handler();
       warpwatch::detail::start_background_thread([made] {
         this_thread.is_in_hook = true;
         made->keep_watch();
@@ -127,7 +138,9 @@ int dispatch(const Call& call) {
 
 EXPORT void* warpwatch_hook_for(const char* symbol, void* real) {
   if (!inject::this_thread.skips_hooks)
-    inject::never_throwing([&] { real = inject::hook_for(symbol, real); });
+    inject::never_throwing([&] {
+      real = *symbol == 'n' ? inject::nccl::hook_for(symbol, real) : inject::hook_for(symbol, real);
+    });
   return real;
 }
 

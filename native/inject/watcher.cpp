@@ -5,6 +5,7 @@
 #include <warpwatch/detail/why/debugger.hpp>
 
 #include "clock.hpp"
+#include "nccl/record.hpp"
 
 namespace inject {
 namespace {
@@ -41,6 +42,7 @@ Watcher::Watcher()
           [this] { poller_.poll(); }) {
   if (!socket_.connect(dir_ + "/socket")) return;
   is_on_ = driver().is_recent();
+  if (is_on_) nccl::record().follow(contexts_);
   if (!is_on_) stats_.note_unseen("the NVIDIA driver is older than 525");
   report();
 }
@@ -99,6 +101,9 @@ int Watcher::make(ThreadState& thread, const Call& call, std::string& subject) {
     case Kind::instantiate_graph:
     case Kind::update_graph:
       return instantiate_graph(thread, call);
+    case Kind::destroy_graph:
+      nccl::record().forget_graph(call.pointer(0));
+      break;
     case Kind::unload:
     case Kind::unload_library: {
       const Handle unloaded = kind == Kind::unload ? call.pointer(0) : nullptr;
@@ -106,6 +111,7 @@ int Watcher::make(ThreadState& thread, const Call& call, std::string& subject) {
         patcher_.note_unloading(unloaded, *context);
       }
       functions_.forget(unloaded);
+      nccl::record().forget_graph(unloaded);
       break;
     }
     case Kind::destroy_context:
@@ -125,6 +131,10 @@ int Watcher::make(ThreadState& thread, const Call& call, std::string& subject) {
     --contexts_.open_captures;
     patcher_.end_capture();
   }
+  if (kind == Kind::clone_graph && status == 0)
+    nccl::record().copy_graph(call.pointer(1), *call.pointer<Handle>(0), true);
+  if (kind == Kind::add_child_graph && status == 0)
+    nccl::record().copy_graph(call.pointer(4), call.pointer(1), false);
   if (kind == Kind::get_symbol && status != 0 && call.pointer(call.hook.first))
     subject = call.pointer<char>(call.hook.first);
   if (status == 0 && (kind == Kind::retain_device || kind == Kind::create_context)) {
@@ -140,7 +150,10 @@ int Watcher::make(ThreadState& thread, const Call& call, std::string& subject) {
 int Watcher::launch(ThreadState& thread, const Call& call, std::string& subject) {
   const Work work = launch_of(call);
   Kernel* kernel = nullptr;
+  const bool replays = work.is_graph && contexts_.open_captures == 0;
+  const auto replayed = replays ? nccl::record().replay(work.code, work.stream) : nullptr;
   const int status = work.code ? launches_.submit(thread, call, work, kernel) : call.make();
+  if (replayed) nccl::record().settle(replayed, false);
   if (status != 0 && kernel) subject = kernel->name;
   if (status == 0 && !has_launched_.load(std::memory_order_relaxed) &&
       !has_launched_.exchange(true)) {
@@ -167,8 +180,10 @@ int Watcher::copy(ThreadState& thread, const Call& call) {
 
 int Watcher::instantiate_graph(ThreadState& thread, const Call& call) {
   const bool is_update = call.hook.kind == Kind::update_graph;
-  if (!call.pointer(1) || (is_update && !patcher_.is_on())) return call.make();
-  const std::vector<Handle> kernels = Functions::kernels_in(call.pointer(1));
+  if (!call.pointer(1)) return call.make();
+  const std::vector<Handle> kernels = is_update && !patcher_.is_on()
+                                          ? std::vector<Handle>()
+                                          : Functions::kernels_in(call.pointer(1));
   if (Context* context = patcher_.is_on() ? launches_.context_of(thread) : nullptr) {
     std::vector<Module*> modules;
     for (const Handle kernel : kernels) {
@@ -177,7 +192,10 @@ int Watcher::instantiate_graph(ThreadState& thread, const Call& call) {
     patcher_.keep_for_graph(modules, *context);
   }
   const int status = call.make();
-  if (status == 0 && !is_update) functions_.note_graph(*call.pointer<Handle>(0), kernels);
+  if (status != 0) return status;
+  const Handle executable = is_update ? call.pointer(0) : *call.pointer<Handle>(0);
+  if (!is_update) functions_.note_graph(executable, kernels);
+  nccl::record().copy_graph(call.pointer(1), executable, true);
   return status;
 }
 
@@ -209,6 +227,9 @@ int Watcher::end_context(const Call& call) {
 
 void Watcher::note_failure(const Call& call, int status, const std::string& subject) {
   poller_.poll();  // if a kernel faulted, this records its name
+  // NCCL tries its optional kernels and features, and handles those that fail.
+  const bool is_nccls = collective_hint.is_in_call || nccl::record().is_making_a_communicator();
+  if (is_nccls && status != kOutOfMemory) return;
   // Report at once, since the program may be about to abort.
   if (stats_.note_failure(call.hook.name(), status, subject)) report();
 }
@@ -224,7 +245,9 @@ void Watcher::keep_watch() {
   name_this_thread(warpwatch::detail::kWatcherThreadName);
   for (double reported_at = now(); !has_given_up_ && !has_reported_exit_;) {
     if (is_debugger_announced()) hold_for_debugger();
-    std::this_thread::sleep_for(poller_.poll() ? kBusyPoll : kIdlePoll);
+    const bool is_busy = poller_.poll();
+    nccl::record().poll(now());
+    std::this_thread::sleep_for(is_busy ? kBusyPoll : kIdlePoll);
     if (now() - reported_at < kReportSeconds || has_reported_exit_) continue;
     reported_at = now();
     if (socket_.is_drained()) report();
@@ -245,9 +268,11 @@ void Watcher::hold_for_debugger() {
   hold.set(false);
 }
 
-void Watcher::report_exit() {
+void Watcher::report_exit(int code) {
   if (has_given_up_) return;
   poller_.pause(!has_reported_exit_);
+  nccl::record().poll(now());
+  exit_code_ = code;
   has_reported_exit_ = true;
   report();
 }
@@ -257,7 +282,9 @@ void Watcher::report() {
   JsonLine line = stats_.report();
   line.count("pid", static_cast<Count>(getpid())).flag("last", has_reported_exit_);
   threads_.add_to(line.objects("running", poller_.running()), now());
+  if (exit_code_ != kNone) line.count("exitCode", static_cast<Count>(exit_code_));
   socket_.send(line);
+  if (const auto calls = nccl::record().report(now(), has_reported_exit_)) socket_.send(*calls);
 }
 
 }  // namespace inject

@@ -24,7 +24,7 @@ class Watcher {
   /// Polls and reports until the process exits.
   void keep_watch();
   /// Sends the last report. It must run before CUDA's exit handlers, which destroy our events.
-  void report_exit();
+  void report_exit(int code);
   /// Stops watching. It takes no lock, and sends no last report.
   void give_up() { has_given_up_ = true; }
 
@@ -55,6 +55,7 @@ class Watcher {
   Launches launches_{contexts_, stats_, functions_, patcher_};
   bool is_on_ = false;
   std::atomic<bool> has_launched_{false}, has_given_up_{false}, has_reported_exit_{false};
+  std::atomic<int> exit_code_{kNone};
   std::mutex reporting_;
 };
 

@@ -21,6 +21,8 @@ export interface SupervisedRun {
   ranks(): Snapshot[];
   /** For a run that is one rank of a job. */
   readOtherRanks(): Promise<Snapshot[]>;
+  /** False for a rank whose stall another rank tells of. */
+  speaksFor?(run: Snapshot): boolean;
   /** As plain `warpwatch why`, which attaches a debugger only where that is safe. */
   why(): Promise<Why | null>;
   /** Asks the run to stop, and kills it if it does not. */

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { allProblems } from '../core/contracts/runs-update.ts';
-import { FOLDED_PREFIX } from '../core/snapshot/folding.ts';
+import { FOLDED_PREFIX } from '../core/snapshot/snapshot.ts';
 import { attemptIdOf, lookUp, mayMatch } from '../core/snapshot/lookup.ts';
 import { Monitor } from '../monitor/monitor.ts';
 import { UserError } from '../system/user-error.ts';

@@ -1,7 +1,7 @@
 /** Carries out --notify, --on-stall, --on-end and --kill-on-stall for one run. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../core/log/text.ts';
-import type { Snapshot } from '../core/snapshot/snapshot.ts';
+import { isJobRow, type Snapshot } from '../core/snapshot/snapshot.ts';
 import { isLive } from '../core/verdict/state.ts';
 import { stopOf, type Stop } from '../core/verdict/stopping.ts';
 import { formatEvidence, formatGround, formatOutlook } from '../core/words/stopping.ts';
@@ -45,7 +45,8 @@ export class Supervisor {
   update(run: Snapshot): void {
     if (this.#examining || this.stoppedTheRun || !isLive(run.state)) return;
     if (run.state !== 'stalled') this.#onStall = null;
-    const ranks = run.ranks && this.#kill && (run.stall ?? run.quiet) ? this.#run.ranks() : [run];
+    const ranks =
+      isJobRow(run) && this.#kill && (run.stall ?? run.quiet) ? this.#run.ranks() : [run];
     if (!this.#kill?.isDue(ranks)) return this.#tell(run, ranks);
     // A stall's message waits for the look, which finds its line and may prove it.
     this.#examining = this.#examine(this.#kill)
@@ -74,6 +75,7 @@ export class Supervisor {
   }
 
   #tell(run: Snapshot, ranks: Snapshot[]): void {
+    if (run.state === 'stalled' && this.#run.speaksFor?.(run) === false) return;
     let alert = this.#take(run);
     if (alert?.event === 'stall' && this.#kill) {
       const stop = stopOf(ranks);

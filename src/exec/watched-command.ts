@@ -21,9 +21,13 @@ import { PrintedLines } from './output/printed-lines.ts';
 import { Prints } from './parts/prints.ts';
 import { jobProcesses } from './process/job-processes.ts';
 import type { Exit, Program } from './process/program.ts';
+import type { Raised } from './ranks/rank-table.ts';
+import { RanksRecorder } from './ranks/ranks-recorder.ts';
+import { outcomeOf } from './record/end-lines.ts';
 import { JobSampler } from './record/job-sampler.ts';
 import { PartsRecorder, type JobSigns } from './parts/parts-recorder.ts';
-import { PythonFailures } from './record/python-failures.ts';
+import { PythonFailures, type Cause } from './record/python-failures.ts';
+import { explainFailure } from './record/rank-failure.ts';
 import { Recorder, type HowItEnded } from './record/recorder.ts';
 import { endedByCtrlC } from './record/typed-interrupt.ts';
 
@@ -69,6 +73,7 @@ export class WatchedCommand {
   readonly #cuda: CudaProcesses;
   readonly #sampler: JobSampler;
   readonly #parts: PartsRecorder;
+  readonly #ranks: RanksRecorder;
   readonly #why: WhyResponder;
   readonly #recorder: Recorder;
   readonly #prints: Prints;
@@ -94,7 +99,10 @@ export class WatchedCommand {
     }));
     const sampler = (this.#sampler = new JobSampler(cuda));
     const [run, reports, mainPids] = [this.#runs.main, cuda.reports, () => this.#mainPids];
+    const raisedIn = (pid: number): Raised | null => this.#raisedIn(pid);
+    const ranks = (this.#ranks = new RanksRecorder({ run, reports, raisedIn, now: this.#now }));
     const job: JobSigns = {
+      ranks,
       prints: this.#prints,
       mainPids,
       disturbedPids: () => (this.#why.isDisturbing ? this.#mainPids : []),
@@ -102,12 +110,20 @@ export class WatchedCommand {
       times: () => this.#recorder.times,
     };
     const parts = (this.#parts = new PartsRecorder(run, stallAfter, job, this.#now));
-    const why = (this.#why = new WhyResponder({ run, reports, parts, mainPids, now: this.#now }));
+    const why = (this.#why = new WhyResponder({
+      run,
+      reports,
+      parts,
+      ranks,
+      mainPids,
+      now: this.#now,
+    }));
     this.#recorder = new Recorder(run, stallAfter, {
       cuda,
       sampler,
       progress,
       parts,
+      ranks,
       why,
     });
   }
@@ -153,7 +169,7 @@ export class WatchedCommand {
       return transcript;
     };
     const look = await lookInSteps(ask, () => this.snapshot());
-    return whyOf(look ? [look] : [], [], this.snapshot().traceback);
+    return whyOf(look ? [look] : [], [], this.snapshot());
   }
 
   /** Stops a stalled command, with all that it has started. */
@@ -168,6 +184,14 @@ export class WatchedCommand {
 
   get #liveRuns(): WrittenRun[] {
     return [this.#runs.main, ...this.#cuda.kernels.runs()];
+  }
+
+  /** The exception that has ended a process's main thread. */
+  #raisedIn(pid: number): Raised | null {
+    const traceback = this.#parts.tracebackOf(pid);
+    return (
+      this.#pythonFailures?.raisedIn(pid) ?? (traceback ? { traceback, t: this.#now() } : null)
+    );
   }
 
   #tapOutput(): OutputTap {
@@ -246,10 +270,10 @@ export class WatchedCommand {
 
   async #end(t: number, exit: Exit): Promise<void> {
     const { blindSpots, reports } = this.#cuda;
-    let traceback = '';
+    let cause: Cause | null = null;
     this.#stops.close();
     if (this.#injection) {
-      traceback = (await this.#pythonFailures?.causeOf(exit, this.#program.pid, t)) ?? '';
+      cause = (await this.#pythonFailures?.causeOf(exit, this.#program.pid, t)) ?? null;
       blindSpots.checkDroppedPreload(this.#injection.dir);
       await this.#injection.close();
       if (!reports.totals()?.launched && (await jobProcesses()).length > 0)
@@ -258,7 +282,10 @@ export class WatchedCommand {
     void this.#saveOutput(Infinity);
     const { stoppedBy, stallReason } = this.#stops;
     const byKey = !!this.#options.typed && endedByCtrlC(exit);
-    this.#record(t, { exit, stoppedBy: byKey ? 'key' : stoppedBy, stallReason, traceback });
+    const ending = { exit, stoppedBy: byKey ? 'key' : stoppedBy, stallReason } as const;
+    const hasFailed = outcomeOf(ending) === 'failed';
+    const movedAt = this.#recorder.times.countedAt;
+    this.#record(t, { ...ending, ...explainFailure(this.#ranks, { hasFailed, cause, movedAt }) });
     await LogWriter.finishAll();
   }
 

@@ -5,8 +5,8 @@ import type { LogFile } from './disk.ts';
 import type { FollowedRun } from './followed-run.ts';
 import { LogTail } from './log-tail.ts';
 
-/** As many as can be compared. */
-const MAX_KEPT = 6;
+/** As many as a job's charts take, which is more than can be compared. */
+const MAX_KEPT = 16;
 
 class FollowedHistory {
   #history = new History('');

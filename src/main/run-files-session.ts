@@ -4,7 +4,7 @@ import type { BrowserWindow } from 'electron';
 import type { Argument } from '../core/contracts/app-contract.ts';
 import { whyNotDeletable } from '../core/listing/actions.ts';
 import { familiesOf } from '../core/listing/arrangement.ts';
-import type { Snapshot } from '../core/snapshot/snapshot.ts';
+import { isJobRow, type Snapshot } from '../core/snapshot/snapshot.ts';
 import { tryEach } from '../monitor/control/try-each.ts';
 import type { ExportFormat } from '../follow/export.ts';
 import type { Monitor } from '../monitor/monitor.ts';
@@ -64,7 +64,7 @@ export async function exportRuns(
   const families = familiesOf(monitor.snapshots());
   const runs = ids
     .map((id) => monitor.snapshot(id))
-    .flatMap((run) => (run.ranks ? (families.get(run.id) ?? []) : run));
+    .flatMap((run) => (isJobRow(run) ? (families.get(run.id) ?? []) : run));
   const [first] = runs;
   if (first && runs.length === 1) {
     await saveAs(window, stemOf(first), format, monitor.export(first.id, format));

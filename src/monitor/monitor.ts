@@ -26,6 +26,7 @@ import { blockingDisk } from '../follow/blocking-disk.ts';
 import { exportLog, type ExportFormat } from '../follow/export.ts';
 import type { FollowedRun } from '../follow/followed-run.ts';
 import { Histories } from '../follow/histories.ts';
+import { jobDetail } from '../follow/job-course.ts';
 import {
   keptOutput,
   lastOutput,
@@ -142,8 +143,7 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
 
   /** The ranks of a job's row. Any other run is its own only rank. */
   ranksOf(id: string): Snapshot[] {
-    const members = this.#index.job(id)?.members;
-    return members ? members.map(({ run }) => run) : [this.snapshot(id)];
+    return this.#index.job(id)?.ranks ?? [this.snapshot(id)];
   }
 
   has(id: string): boolean {
@@ -165,6 +165,8 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
     zoom: Span | null = null,
     otherId: string | null = null,
   ): Promise<Detail> {
+    const members = this.#index.job(id)?.members.toSorted((a, b) => a.index - b.index);
+    if (members) return jobDetail(this.#index.runsAmong(members), this.#histories, zoom);
     const other = this.#places.find(otherId ?? '');
     const history = await this.#histories.of(this.#index.run(id));
     return history.detail(zoom, other ? await this.#histories.of(other) : null);
@@ -265,7 +267,7 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
 
   /** Where a live run or job is. For one that has ended, the last answer, or null. */
   async why(id: string, options: WhyOptions = {}): Promise<Why | null> {
-    return askWhy(await this.#reachAll(id), this.snapshot(id), options);
+    return askWhy(await this.#reachAll(id), () => this.snapshot(id), options);
   }
 
   /** The runs that end when this monitor closes. */
@@ -280,10 +282,11 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
     await (job ? this.#jobCancels.cancel(job) : cancelRuns(runs));
   }
 
-  /** Kills a run's process, which is the only way to stop a kernel that ignores a cancel. */
+  /** Kills a run's process, or each of a job's, which is the only way to stop a kernel that ignores a cancel. */
   async forceStop(id: string): Promise<void> {
-    const run = await this.#reach(id);
-    if (!run.settled && !(await this.#workloads.kill(id))) await killWriter(run);
+    await tryEach(await this.#reachAll(id), async (run) => {
+      if (!run.settled && !(await this.#workloads.kill(run.id))) await killWriter(run);
+    });
   }
 
   /** Asks a run or a job to stop, and kills what is left after a while. It must be being followed. */

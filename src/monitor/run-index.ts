@@ -1,8 +1,8 @@
 import type { Problem } from '../core/contracts/runs-update.ts';
 import { launchIsUnique } from '../core/jobs/job.ts';
 import { plainText } from '../core/log/text.ts';
-import { Folding, type Change, type FoldedJob, type RowIds } from '../core/snapshot/folding.ts';
-import type { Member, RankFacts } from '../core/snapshot/launches.ts';
+import { Folding, type Change, type FoldedJob, type RowIds } from '../core/folding/folding.ts';
+import type { Member, RankFacts } from '../core/folding/launches.ts';
 import { newestFirst, type Snapshot } from '../core/snapshot/snapshot.ts';
 import { UserError } from '../system/user-error.ts';
 import { EarlierRuns } from './earlier-runs.ts';
@@ -11,10 +11,10 @@ import type { Places } from './places/places.ts';
 
 const pathOf = (run: FollowedRun): string => plainText(run.mirror ? run.id : run.files.log, 500);
 
-function rankFactsOf({ tracker: { start }, heardAt }: FollowedRun): RankFacts {
-  const { host, pid, pidScope, pidBirth, env = null } = start ?? {};
+function rankFactsOf({ tracker, heardAt }: FollowedRun, run: Snapshot): RankFacts {
+  const { host, pid, pidScope, pidBirth, env = null } = tracker.start ?? {};
   const process = pid ? [host, pid, pidScope, pidBirth].join() : null;
-  return { process, launchIsUnique: launchIsUnique(env), heardAt };
+  return { process, launchIsUnique: launchIsUnique(env), heardAt, seen: tracker.asRanks(run) };
 }
 
 /** The runs that can be shown, by id, with a row for each job of ranks if it folds them. */
@@ -31,7 +31,7 @@ export class RunIndex {
   /** Without `rowIds` it does not fold. */
   constructor(places: Places, rowIds: RowIds | null) {
     this.#places = places;
-    this.#folding = rowIds && new Folding(({ id }) => rankFactsOf(this.run(id)), rowIds);
+    this.#folding = rowIds && new Folding((run) => rankFactsOf(this.run(run.id), run), rowIds);
   }
 
   /** When a job's row next changes with no change to any log, by the wall clock. */
@@ -150,9 +150,10 @@ export class RunIndex {
     this.#changes.removed.clear();
   }
 
-  // Only a run with a job's variables can be a rank.
+  // Only a run with a job's variables, or with a launcher inside it, can be a rank.
   #isFolded(run: FollowedRun): boolean {
-    return !!this.#folding && (!!run.tracker.start?.env || this.#folded.has(run.id));
+    const { start, node } = run.tracker;
+    return !!this.#folding && (!!start?.env || !!node || this.#folded.has(run.id));
   }
 
   #isPresent(run: FollowedRun): boolean {

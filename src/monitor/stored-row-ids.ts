@@ -3,7 +3,7 @@ import { mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod';
-import type { RowIds } from '../core/snapshot/folding.ts';
+import type { RowIds } from '../core/folding/folding.ts';
 import type { Snapshot } from '../core/snapshot/snapshot.ts';
 import { cacheDir } from '../system/run-files.ts';
 

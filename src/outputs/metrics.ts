@@ -1,7 +1,7 @@
 /** Runs as Prometheus metrics. */
 import { Gauge, Registry } from 'prom-client';
 import type { RunsUpdate } from '../core/contracts/runs-update.ts';
-import { fractionOf, type Snapshot } from '../core/snapshot/snapshot.ts';
+import { fractionOf, isJobRow, type Snapshot } from '../core/snapshot/snapshot.ts';
 import { isLive, RUN_STATES } from '../core/verdict/state.ts';
 
 /** Long enough for an alert on a lost run to be seen. */
@@ -41,6 +41,11 @@ const FIGURES: [
     (run) => (isLive(run.state) ? run.activity?.recent?.busyShare : null),
   ],
   [
+    'straggler_cost_ratio',
+    'The share of their time that the other ranks wait for one that is late at each step.',
+    (run) => (isLive(run.state) ? run.ranks?.late?.costShare : null),
+  ],
+  [
     'overrun_seconds',
     'By how much its ETA falls after its job’s time limit.',
     (run) => run.job?.overrunSeconds,
@@ -67,7 +72,7 @@ export function metricsText(
     'state',
   );
   for (const state of RUN_STATES) {
-    byState.set({ state }, current.filter((run) => run.state === state && !run.ranks).length);
+    byState.set({ state }, current.filter((run) => run.state === state && !isJobRow(run)).length);
   }
   const hostUp = gauge('host_up', 'Whether a host’s logs are being read.', 'host');
   for (const { name, state, problem } of hosts)
@@ -116,6 +121,17 @@ export function metricsText(
   for (const run of shown) {
     if (run.stall)
       stalls.set({ ...labelsOf(run), cause: run.stall.cause ?? 'unknown' }, run.stall.seconds);
+  }
+  const stragglers = gauge(
+    'run_straggler_rank',
+    'The number of the rank that holds the others up, and why.',
+    ...labelNames,
+    'cause',
+  );
+  for (const run of shown) {
+    const { straggler, holdup, late } = run.ranks ?? {};
+    const cause = holdup?.cause ?? (late && late.rank === straggler?.rank ? 'late' : 'slowest');
+    if (straggler) stragglers.set({ ...labelsOf(run), cause }, straggler.rank);
   }
   for (const [name, help, of] of FIGURES) {
     const figure = gauge(`run_${name}`, help, ...labelNames);

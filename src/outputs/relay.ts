@@ -1,4 +1,4 @@
-import type { Change } from '../core/snapshot/folding.ts';
+import type { Change } from '../core/folding/folding.ts';
 import { hasEnded } from '../core/verdict/state.ts';
 import { Alerts, type Alert } from './alerts.ts';
 import { Told } from './told.ts';

@@ -49,6 +49,19 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   target_link_libraries(driver_scenarios PRIVATE scripted_driver)
   set_target_properties(driver_scenarios PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
 
+  add_library(scripted_nccl SHARED scripted_nccl.cpp)
+  set_target_properties(scripted_nccl PROPERTIES OUTPUT_NAME nccl SUFFIX .so.2 CXX_VISIBILITY_PRESET default
+                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/scripted-driver
+                        BUILD_RPATH_USE_ORIGIN ON)
+  target_link_libraries(scripted_nccl PUBLIC scripted_driver)
+  # These take the NCCL and the driver that LD_LIBRARY_PATH leads to.
+  add_executable(nccl_scenarios nccl_scenarios.cpp)
+  add_library(nccl_extension MODULE nccl_scenarios.cpp)
+  foreach(name nccl_scenarios nccl_extension)
+    target_link_libraries(${name} PRIVATE scripted_nccl)
+    set_target_properties(${name} PROPERTIES SKIP_BUILD_RPATH ON)
+  endforeach()
+
   get_target_property(inject_sources inject SOURCES)
   list(TRANSFORM inject_sources PREPEND ${PROJECT_SOURCE_DIR}/native/inject/)
   add_library(thread_inject MODULE ${inject_sources})

@@ -10,6 +10,7 @@
 #include <deque>
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include "../../native/inject/blocks/block_slot.hpp"
 #include "../../native/inject/clock.hpp"
@@ -34,6 +35,8 @@ std::deque<double>& events = *new std::deque<double>;
 std::atomic<double> faults_at{1e300};
 std::atomic<int> fault{0};
 void* launch_data = nullptr;
+/// While this is set, every stream is being captured.
+ScriptedGraph* captured = nullptr;
 
 int status() { return now() >= faults_at ? fault.load() : 0; }
 
@@ -49,6 +52,13 @@ double enqueue(void* stream, double seconds = 0) {
   double& until = end_of(stream);
   const double begin = std::max(until, now());
   until = seconds == kUntilReleased ? kOpenEnd : begin + seconds;
+  return begin;
+}
+
+double enqueue(void* stream, ScriptedKernel& kernel, double times = 1) {
+  if (kernel.before_launch) kernel.before_launch(kernel);
+  const double begin = enqueue(stream, kernel.seconds * times);
+  if (kernel.after_launch) std::exchange(kernel.after_launch, nullptr)();
   return begin;
 }
 
@@ -95,19 +105,21 @@ int cuDevicePrimaryCtxRetain(void** context, int) {
 
 int cuDevicePrimaryCtxReset_v2(int) { return context_id = 0, 0; }
 int cuCtxGetCurrent(void** context) { return give<void*>(context, &context_id); }
+int cuCtxSetCurrent(void*) { return 0; }
 int cuCtxGetId(void*, unsigned long long* id) { return (*id = context_id) ? 0 : 201; }
 
 int cuLaunchKernel(ScriptedKernel* kernel, unsigned blocks, unsigned, unsigned, unsigned, unsigned,
                    unsigned, unsigned, void* stream, void**, void**) {
   ++launches;
   if (status() || blocks == 0) return status() ? status() : 1;
+  if (captured) return captured->push_back(kernel), 0;
   const inject::LaunchData launch{};
   launch_data = nullptr;
   if (hears_launches)
     callback(callback_data, inject::kLaunchDomain, inject::kLaunchBegins, &launch);
-  const double seconds = kernel->seconds * (kernel->slow_block < 0 ? 1 : 20);
-  const double begin = enqueue(stream, seconds);
-  if (kernel->fault) fault = kernel->fault, faults_at = begin + seconds;
+  const double times = kernel->slow_block < 0 ? 1 : 20;
+  const double begin = enqueue(stream, *kernel, times);
+  if (kernel->fault) fault = kernel->fault, faults_at = begin + kernel->seconds * times;
   if (!kernel->module->patched) return 0;
   ++kernel->patched_launches;
   if (auto* slot = static_cast<inject::BlockSlot*>(launch_data)) {
@@ -120,8 +132,17 @@ int cuGraphInstantiateWithFlags(ScriptedGraph** ready, ScriptedGraph* graph, std
   return give(ready, graph);
 }
 int cuGraphLaunch(ScriptedGraph* graph, void* stream) {
-  for (const ScriptedKernel* kernel : *graph) enqueue(stream, kernel->seconds);
+  for (ScriptedKernel* kernel : *graph) enqueue(stream, *kernel);
   return 0;
+}
+int cuStreamBeginCapture_v2(void*, int) { return give(&captured, new ScriptedGraph); }
+int cuStreamIsCapturing(void*, int* status) { return give<int>(status, captured != nullptr); }
+int cuStreamGetCaptureInfo_v2(void* stream, int* status, void*, ScriptedGraph** graph, void*,
+                              void*) {
+  return cuStreamIsCapturing(stream, status), give(graph, captured);
+}
+int cuStreamEndCapture(void*, ScriptedGraph** graph) {
+  return give(graph, std::exchange(captured, nullptr));
 }
 int cuGraphGetNodes(ScriptedGraph* graph, ScriptedKernel** nodes, std::size_t* count) {
   if (nodes) std::copy(graph->begin(), graph->end(), nodes);
@@ -157,6 +178,10 @@ int cuMemcpyHtoD_v2(void*, const void*, std::size_t bytes) {
 
 int cuMemcpy3DOfTomorrow(const void*) { return 0; }
 int cuModuleGetGlobal_v2(void*, void*, void*, const char*) { return 500; }
+ScriptedKernel* scriptedKernel(const char* name, double seconds) {
+  return new ScriptedKernel{strdup(name), seconds, new ScriptedModule};
+}
+void scriptedMakeEndless(ScriptedKernel* kernel) { kernel->seconds = kUntilReleased; }
 int scriptedEventRecords() { return event_records; }
 int scriptedEventQueries() { return event_queries; }
 int scriptedLaunches() { return launches; }

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 struct ScriptedModule {
@@ -24,6 +25,9 @@ struct ScriptedKernel {
   /// Every call gives this error once the kernel has ended.
   int fault = 0;
   int patched_launches = 0;
+  /// The first may change `seconds`, and may set the second for this launch.
+  void (*before_launch)(ScriptedKernel&) = nullptr;
+  std::function<void()> after_launch = nullptr;
 };
 
 /// It is its own executable, and each kernel is its own node.
@@ -38,6 +42,10 @@ int cuLaunchKernel(ScriptedKernel* kernel, unsigned blocks, unsigned, unsigned, 
                    unsigned, unsigned, void* stream, void**, void**);
 int cuGraphInstantiateWithFlags(ScriptedGraph** ready, ScriptedGraph* graph, std::uint64_t);
 int cuGraphLaunch(ScriptedGraph* graph, void* stream);
+int cuStreamBeginCapture_v2(void* stream, int);
+int cuStreamIsCapturing(void* stream, int* status);
+int cuStreamEndCapture(void* stream, ScriptedGraph** graph);
+int cuCtxSetCurrent(void* context);
 int cuLaunchHostFunc(void* stream, void*, double* seconds);
 int cuCtxSynchronize();
 /// An event is the time at which it completes.
@@ -54,6 +62,9 @@ int cuModuleGetGlobal_v2(void*, void*, void*, const char* name);
 int sanitizerSubscribe(void** subscriber, void (*callback)(void*, unsigned, unsigned, const void*),
                        void*);
 
+/// For programs in other languages.
+ScriptedKernel* scriptedKernel(const char* name, double seconds);
+void scriptedMakeEndless(ScriptedKernel* kernel);
 int scriptedEventRecords();
 int scriptedEventQueries();
 int scriptedLaunches();

@@ -2,7 +2,7 @@ import { appendFileSync, existsSync, mkdtempSync, readdirSync, readFileSync } fr
 import { join } from 'node:path';
 import { LogReader } from '../../src/core/log/reader.ts';
 import { RunTracker, UNOBSERVED } from '../../src/core/run/tracker.ts';
-import { Folding } from '../../src/core/snapshot/folding.ts';
+import { Folding } from '../../src/core/folding/folding.ts';
 import { scratchRoot } from './scratch.ts';
 
 export const start = (fields = {}) => ({ type: 'start', format: 1, name: 'job', ...fields });

@@ -40,6 +40,8 @@ struct Driver {
   int (*elapsed_ms)(float*, Handle, Handle) = cu("cuEventElapsedTime");
   int (*query_stream)(Handle) = cu("cuStreamQuery");
   int (*capture_status)(Handle, int*) = cu("cuStreamIsCapturing");
+  int (*capture_info)(Handle, int*, unsigned long long*, Handle*, Handle*,
+                      std::size_t*) = cu("cuStreamGetCaptureInfo_v2");
   int (*exchange_capture_mode)(int*) = cu("cuThreadExchangeStreamCaptureMode");
 
   int (*function_of_kernel)(Handle*, Handle) = cu("cuKernelGetFunction");

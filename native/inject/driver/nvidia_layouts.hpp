@@ -9,7 +9,7 @@ namespace inject {
 /// A context, stream, event, module, function or device address.
 using Handle = void*;
 
-inline constexpr int kDeinitialized = 4, kInvalidHandle = 400, kNotReady = 600;
+inline constexpr int kOutOfMemory = 2, kDeinitialized = 4, kInvalidHandle = 400, kNotReady = 600;
 inline constexpr unsigned kDisableTiming = 2, kMapped = 2;
 inline constexpr int kMultiprocessorCount = 16, kRelaxedCapture = 2;
 inline constexpr std::uintptr_t kLegacyStream = 1, kPerThreadStream = 2;

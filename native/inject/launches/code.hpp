@@ -39,6 +39,8 @@ struct Function {
   /// Null for copies.
   Kernel* kernel = nullptr;
   std::string signature;
+  /// It is NCCL's, or is a graph that holds one of NCCL's.
+  std::atomic<bool> is_collective{false};
   /// Null for a graph or a copy. There is a module only where blocks are counted.
   Handle handle = nullptr;
   Module* module = nullptr;

@@ -9,6 +9,7 @@
 
 #include "../blocks/block_counter.hpp"
 #include "code.hpp"
+#include "collectives.hpp"
 
 namespace inject {
 
@@ -23,7 +24,7 @@ struct Batch {
   Grid grid;
   const char* why_no_count = nullptr;
   BlockCounter* counter = nullptr;
-  bool is_sealed = false, is_timed = false;
+  bool is_sealed = false, is_timed = false, is_timed_for_record = false;
   /// The batch is known to be running only once its `start` event has completed.
   bool awaits_start = false;
   Wait wait = Wait::nothing;
@@ -38,20 +39,6 @@ struct Batch {
   std::unique_ptr<warpwatch::detail::BlockLines> block_lines;
 };
 
-/// Guards a few instructions in every launch, where a mutex would cost twice as much.
-class SpinLock {
- public:
-  void lock() {
-    for (int tries = 0; held_.exchange(true, std::memory_order_acquire); ++tries) {
-      if (tries > 100) std::this_thread::sleep_for(std::chrono::microseconds(1));
-    }
-  }
-  void unlock() { held_.store(false, std::memory_order_release); }
-
- private:
-  std::atomic<bool> held_{false};
-};
-
 /// A stream's launches that are not known to have ended, oldest first.
 struct Queue {
   Handle stream = nullptr;
@@ -61,6 +48,10 @@ struct Queue {
   std::atomic<Count> waited_for{0};
   /// Launches are slower than expected, so each gets an event.
   std::atomic<bool> is_behind{false};
+  /// The ids of the last batches that the poller has seen running, and seen to end.
+  std::atomic<Count> begun_through{0}, ended_through{0};
+  /// That of its latest launch. See CollectiveHint.
+  std::atomic<Count> series{0};
 
   SpinLock lock;  // guards the rest
   std::deque<Batch> batches;
@@ -68,6 +59,8 @@ struct Queue {
   float until_event = 0, until_timing = 0;
   Wait next_wait = Wait::nothing;
   std::unique_ptr<BlockCounter> counter;
+  /// The seconds that the latest batches took, of those that the record of NCCL's calls had timed.
+  std::deque<std::pair<Count, float>> timed_collectives;
 };
 
 struct Context {
@@ -102,6 +95,7 @@ struct Contexts {
   std::atomic<Count> last_batch{0};
   /// Graph captures under way. Querying a stream could invalidate one.
   std::atomic<int> open_captures{0};
+  CollectiveLaunches collective_launches;
 };
 
 }  // namespace inject

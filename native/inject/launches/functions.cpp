@@ -21,6 +21,8 @@ struct Resolved {
   }
 };
 
+bool is_nccl_kernel(const std::string& name) { return name.rfind("nccl", 0) == 0; }
+
 std::string signature_of(Handle code) {
   const char* symbol = nullptr;
   if (driver().function_name && driver().function_name(&symbol, code))
@@ -63,6 +65,8 @@ Function& Functions::of(Context& context, const Work& launch) {
   } else {
     unloaded_.erase(earlier);
   }
+  function.is_collective = is_nccl_kernel(without_types(signature)) ||
+                           std::any_of(graph_kernels.begin(), graph_kernels.end(), is_nccl_kernel);
   function.handle = handle;
   function.module = module;
   function.unloaded_with = unloaded_with;
@@ -125,7 +129,7 @@ void Functions::note_graph(Handle executable, const std::vector<Handle>& kernels
     std::string name = without_types(signature_of(kernel));
     // One NCCL kernel is always kept, since a graph with a collective may fairly wait longer.
     const bool has_room = names.size() < kMaxGraphKernels ||
-                          (names.size() == kMaxGraphKernels && name.rfind("nccl", 0) == 0);
+                          (names.size() == kMaxGraphKernels && is_nccl_kernel(name));
     if (has_room && std::find(names.begin(), names.end(), name) == names.end())
       names.push_back(std::move(name));
   }

@@ -39,6 +39,7 @@ int Launches::submit(ThreadState& thread, const Call& call, const Work& work, Ke
   }
   Function& function = work.code ? function_of(thread, *context, work) : context->copies;
   kernel = function.kernel;
+  if (kernel && collective_hint.is_in_call) function.is_collective.store(true, kRelaxed);
   if (is_captured(work.stream)) {
     if (function.module) patcher_.keep_for_graph(*function.module);
     return call.make();
@@ -46,7 +47,10 @@ int Launches::submit(ThreadState& thread, const Call& call, const Work& work, Ke
   Timing& timing = function.timing_of(work.grid);
   const char* why_no_count = patcher_.is_on() ? patcher_.admit(timing, work, *context) : "off";
   Queue& queue = queue_of(thread, *context, work.stream);
+  const bool is_collective = function.is_collective.load(kRelaxed);
+  if (is_collective || queue.series.load(kRelaxed)) set_apart(*context, queue, is_collective);
   Plan plan;
+  plan.is_timed = plan.is_timed_for_record = is_collective && collective_hint.is_timed;
   Batch& batch = add_to_batch(thread, queue, timing, work, why_no_count, plan);
   if (!why_no_count) thread.block_slot = prepare_counter(*context, queue, batch, work);
   if (plan.has_start) batch.start = record_event(*context, plan.is_timed, work.stream);
@@ -55,6 +59,8 @@ int Launches::submit(ThreadState& thread, const Call& call, const Work& work, Ke
 
   thread.block_slot = nullptr;
   if (status == 0 && kernel) stats_.note_launch(*kernel);
+  if (status == 0 && is_collective)
+    contexts_.collective_launches.add({work.stream, &queue, batch.id});
   if (status == 0 && plan.has_end) batch.end = record_event(*context, plan.is_timed, work.stream);
   if (status != 0) {
     const Locked locked(queue.lock);
@@ -94,6 +100,7 @@ Batch& Launches::add_to_batch(ThreadState& thread, Queue& queue, Timing& timing,
     Batch& fresh = queue.batches.emplace_back();
     fresh.id = ++contexts_.last_batch;
     fresh.is_timed = plan.is_timed;
+    fresh.is_timed_for_record = plan.is_timed_for_record;
     fresh.awaits_start = plan.has_start;
     fresh.wait = wait;
     fresh.launches.reserve(plan.has_end ? 1 : 64);
@@ -147,6 +154,16 @@ void Launches::note_stream_wait(ThreadState& thread, Handle stream, Wait wait) {
 void Launches::mark_stream_end(ThreadState& thread, Handle stream) {
   Context* context = context_of(thread);
   if (context && !is_captured(stream)) mark_end(*context, queue_of(thread, *context, stream));
+}
+
+/// An event on each side of a collective tells a wait for other ranks from a hung kernel beside it.
+void Launches::set_apart(Context& context, Queue& queue, bool is_collective) {
+  constexpr Count kAlone = 2;
+  const Count series = !is_collective           ? 0
+                       : collective_hint.series ? collective_hint.series
+                                                : kAlone;
+  if (series == kAlone || series != queue.series.load(kRelaxed)) mark_end(context, queue);
+  queue.series.store(series, kRelaxed);
 }
 
 void Launches::mark_end(Context& context, Queue& queue) {

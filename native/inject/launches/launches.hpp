@@ -30,7 +30,7 @@ class Launches {
 
  private:
   struct Plan {
-    bool is_timed = false, has_start = false, has_end = false;
+    bool is_timed = false, is_timed_for_record = false, has_start = false, has_end = false;
   };
 
   Batch& add_to_batch(ThreadState& thread, Queue& queue, Timing& timing, const Work& work,
@@ -38,6 +38,7 @@ class Launches {
   Function& function_of(ThreadState& thread, Context& context, const Work& work);
   Queue& queue_of(ThreadState& thread, Context& context, Handle stream);
   bool is_captured(Handle stream) const;
+  void set_apart(Context& context, Queue& queue, bool is_collective);
   void mark_end(Context& context, Queue& queue);
   void* prepare_counter(Context&, Queue&, Batch&, const Work&);
   Handle record_event(Context& context, bool timed, Handle stream);

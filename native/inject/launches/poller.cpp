@@ -7,7 +7,7 @@
 namespace inject {
 namespace {
 
-constexpr std::size_t kReportedRunning = 8, kReportedCandidates = 24;
+constexpr std::size_t kReportedRunning = 8, kReportedCandidates = 24, kMostTimedCollectives = 64;
 /// A launch's time is credited up to two polls after it was spent.
 constexpr double kLateCreditSeconds = 0.1;
 /// A pair of events around an empty launch measures about kLatencySeconds.
@@ -38,12 +38,16 @@ void note_measure(Timing& timing, float seconds) {
   timing.longest_seconds = std::max(timing.longest_seconds, seconds);
 }
 
-void credit(const Function& function, double seconds, double& worked, double& copied) {
-  if (function.kernel) function.kernel->seconds = function.kernel->seconds + seconds;
-  (function.kernel ? worked : copied) += seconds;
-}
-
 }  // namespace
+
+void Poller::Round::credit(const Timing& timing, double seconds, double age) {
+  Kernel* kernel = timing.function->kernel;
+  if (kernel) kernel->seconds = kernel->seconds + seconds;
+  // A graph with a collective in it also works, for about as long as it usually takes.
+  const bool waits = timing.function->is_collective &&
+                     (kernel->graph_kernels.empty() || age > 2 * usual_of(&timing));
+  (waits ? collective_seconds : kernel ? worked_seconds : copy_seconds) += seconds;
+}
 
 Poller::Poller(Contexts& contexts, GpuStats& stats, WrapperSocket& socket, Patcher& patcher)
     : contexts_(contexts), stats_(stats), socket_(socket), patcher_(patcher), polled_at_(now()) {}
@@ -101,6 +105,7 @@ bool Poller::poll_all() {
   uncredited_seconds_ -= busy;
   stats_.busy_seconds = stats_.busy_seconds + busy;
   stats_.copy_seconds = stats_.copy_seconds + std::max(0.0, round.copy_seconds);
+  stats_.collective_seconds = stats_.collective_seconds + std::max(0.0, round.collective_seconds);
 
   // A stream may wait for the legacy stream with no call that says so, and then that one's launch
   // is the earlier.
@@ -131,7 +136,7 @@ void Poller::poll_queue(Context& context, Queue& queue, Round& round) {
 
   for (std::size_t at = 0; at < progress.ended;) {
     const Batches group = group_from(all, at, progress.ended);
-    retire(group, round);
+    retire(queue, group, round);
     at += group.size();
   }
   std::size_t gone = progress.ended;
@@ -150,6 +155,7 @@ void Poller::poll_queue(Context& context, Queue& queue, Round& round) {
   if (gone == 0) return;
 
   queue.is_behind = false;
+  queue.ended_through = all[gone - 1]->id;
   for (std::size_t at = 0; at < gone; ++at) {
     for (const Timing* timing : all[at]->launches) patcher_.note_end(*timing, context);
     if (!all[at]->start && !all[at]->end) continue;
@@ -214,7 +220,7 @@ void Poller::note_fault(Context& context, Queue& queue, const Batches& unfinishe
   stats_.note_failure("kernel", error, is_known ? suspects[0]->name : "");
 }
 
-void Poller::retire(const Batches& group, Round& round) {
+void Poller::retire(Queue& queue, const Batches& group, Round& round) {
   Batch& first = *group[0];
   float ms = 0;
   const bool is_measured = first.is_timed && first.start && first.end &&
@@ -224,8 +230,13 @@ void Poller::retire(const Batches& group, Round& round) {
     Timing& timing = *first.launches[0];
     const float seconds = std::max(kShortestSeconds, ms / 1000 - kLatencySeconds);
     note_measure(timing, seconds);
-    credit(*timing.function, seconds - first.credited_seconds, round.worked_seconds,
-           round.copy_seconds);
+    round.credit(timing, seconds - first.credited_seconds);
+    if (first.is_timed_for_record) {
+      const Locked locked(queue.lock);
+      if (queue.timed_collectives.size() == kMostTimedCollectives)
+        queue.timed_collectives.pop_front();
+      queue.timed_collectives.emplace_back(first.id, seconds);
+    }
     ++timing.finished;
     stats_.finished += timing.function->kernel != nullptr;
     return send_blocks(first, seconds, "done");
@@ -243,8 +254,7 @@ void Poller::retire(const Batches& group, Round& round) {
     for (Timing* timing : batch->launches) {
       const Function& function = *timing->function;
       const double seconds = were_slow ? seen / static_cast<double>(launches) : usual_of(timing);
-      credit(function, seconds - seen / static_cast<double>(launches), round.worked_seconds,
-             round.copy_seconds);
+      round.credit(*timing, seconds - seen / static_cast<double>(launches));
       ++timing->finished;
       if (function.kernel && !function.kernel->estimated) function.kernel->estimated = true;
       kernels += function.kernel != nullptr;
@@ -279,6 +289,7 @@ void Poller::report_running(Queue& queue, const Batches& group, Round& round) {
     is_counted = first.counter != nullptr;
   }
   if (launches.empty()) return;
+  if (!waits) queue.begun_through = group.back()->id;
   if (worked > kBehindSeconds && !group.back()->end) queue.is_behind = true;
 
   const double share = (worked - std::exchange(first.credited_seconds, worked)) /
@@ -289,7 +300,7 @@ void Poller::report_running(Queue& queue, const Batches& group, Round& round) {
   const Function* named = nullptr;
   for (const Timing* timing : launches) {
     const Function& function = *timing->function;
-    credit(function, share, round.worked_seconds, round.copy_seconds);
+    round.credit(*timing, share, worked);
     usual += usual_of(timing);
     longest += timing->longest_seconds;
     times = std::min(times, timing->timed > 0 ? timing->finished : 0);
@@ -304,6 +315,7 @@ void Poller::report_running(Queue& queue, const Batches& group, Round& round) {
       .seconds("age", age)
       .text("name", named ? named->kernel->name : "copy");
   line.flag("isCopy", !named).flag("waitsForStream", waits);
+  line.flag("isCollective", named && named->is_collective);
   line.count("times", times).number("usualSeconds", usual).number("longestSeconds", longest);
   if (names.size() > 1) line.texts("oneOf", names);
   if (named) line.texts("holds", named->kernel->graph_kernels);

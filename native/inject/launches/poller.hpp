@@ -31,8 +31,11 @@ class Poller {
   };
 
   struct Round {
-    double now, window, worked_seconds = 0, copy_seconds = 0;
+    double now, window, worked_seconds = 0, copy_seconds = 0, collective_seconds = 0;
     std::vector<Head> heads = {};
+
+    /// `age` is that of a launch which still runs.
+    void credit(const Timing& timing, double seconds, double age = 0);
   };
 
   struct Progress {
@@ -46,7 +49,7 @@ class Poller {
   void poll_queue(Context&, Queue&, Round&);
   Progress progress_of(Queue&, const Batches&);
   void note_fault(Context&, Queue&, const Batches& unfinished, int error);
-  void retire(const Batches&, Round&);
+  void retire(Queue&, const Batches&, Round&);
   void report_running(Queue&, const Batches&, Round&);
   void send_blocks(Batch&, double age, const char* outcome);
 

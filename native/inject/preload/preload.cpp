@@ -1,5 +1,6 @@
 // The library that LD_PRELOAD puts into every process of a command. It does nothing until the
-// process asks for a driver function. Then it loads the real library (inject.cpp) to hook that.
+// process asks for a function of the driver's or NCCL's.
+// Then it loads the real library (inject.cpp) to hook that.
 //
 // It may meet any C library, and is called before constructors have run. So it links with none,
 // needs no symbol of a particular version, and keeps no state that needs setting up.
@@ -12,9 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "../driver/any_call.hpp"
-
-#define EXPORT extern "C" __attribute__((visibility("default")))
+#include "lookup.hpp"
 
 // Weak, since musl has no dlvsym. musl also skips our `dlsym`, which is versioned.
 extern "C" void* dlvsym(void*, const char*, const char*) noexcept __attribute__((weak));
@@ -23,7 +22,7 @@ namespace {
 
 using inject::AnyCall;
 using inject::Word;
-using Dlsym = void*(void*, const char*);
+using namespace preload;
 
 constexpr int kNotInitialized = 3;
 
@@ -34,7 +33,9 @@ Type* cached(Type*& place, Find find) {
   return known;
 }
 
-Dlsym* glibc_dlsym() {
+}  // namespace
+
+Dlsym* preload::glibc_dlsym() {
   static Dlsym* found;
   return cached(found, [] {
     void* current = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.34");
@@ -43,20 +44,13 @@ Dlsym* glibc_dlsym() {
   });
 }
 
-/// The definition that the program would have used without us.
-__attribute__((noinline)) void* next(const char* name) {
+__attribute__((noinline)) void* preload::next(const char* name) {
   void* found = glibc_dlsym()(RTLD_NEXT, name);
   asm volatile("");  // no tail call: RTLD_NEXT goes by the caller
   return found;
 }
 
-/// The next dlsym, which may be another preloaded library's.
-Dlsym* next_dlsym() {
-  static Dlsym* found;
-  return cached(found, [] { return next("dlsym"); });
-}
-
-void* hook_for(const char* name, void* real) {
+void* preload::hook_for(const char* name, void* real) {
   static void* (*wrap)(const char*, void*);
   const char* path = getenv("WARPWATCH_EXEC_LIBRARY");
   if (!real || !path) return real;
@@ -65,6 +59,14 @@ void* hook_for(const char* name, void* real) {
     return library ? glibc_dlsym()(library, "warpwatch_hook_for") : (dlerror(), nullptr);
   });
   return loaded ? loaded(name, real) : real;
+}
+
+namespace {
+
+/// The next dlsym, which may be another preloaded library's.
+Dlsym* next_dlsym() {
+  static Dlsym* found;
+  return cached(found, [] { return next("dlsym"); });
 }
 
 /// The driver's own function. RTLD_NEXT misses it if the driver was loaded with RTLD_LOCAL, as
@@ -116,6 +118,12 @@ __attribute__((noinline)) void* look_up(void* library, const Export& wanted) {
   if (found == reinterpret_cast<void*>(wanted.function))
     found = find_in_driver(wanted.name, RTLD_NOLOAD);
   return hook_for(wanted.name, found);
+}
+
+__attribute__((noinline)) void* look_up_nccl(void* library, const char* name, void* ours) {
+  void* found = next_dlsym()(library, name);
+  // A program that only asks whether there is an NCCL must not find us.
+  return hook_for(name, found == ours ? next(name) : found);
 }
 
 bool begins(const char* text, const char* start) {
@@ -200,6 +208,8 @@ __attribute__((constructor)) void find_exec() {
 }  // namespace
 
 EXPORT void* our_dlsym(void* library, const char* name) {
+  if (void* ours = library == RTLD_NEXT ? nullptr : nccl_export_named(name))
+    return look_up_nccl(library, name, ours);
   const Export* wanted = library == RTLD_NEXT ? nullptr : export_named(name);
   // A tail call, so that RTLD_NEXT and RTLD_DEFAULT still go by our caller.
   return wanted ? look_up(library, *wanted) : next_dlsym()(library, name);

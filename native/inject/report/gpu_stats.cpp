@@ -111,6 +111,7 @@ JsonLine GpuStats::report() {
       .count("copiedBytes", copied_bytes)
       .number("busySeconds", busy_seconds)
       .number("copySeconds", copy_seconds)
+      .number("collectiveSeconds", collective_seconds)
       .text_if_any("latest", last ? last->name : "")
       .objects("kernels", longest_kernels())
       .objects("failures", failures);

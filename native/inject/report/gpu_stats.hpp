@@ -31,7 +31,7 @@ std::string without_types(std::string signature);
 class GpuStats {
  public:
   std::atomic<Count> finished{0}, copied_bytes{0};
-  std::atomic<double> busy_seconds{0}, copy_seconds{0};
+  std::atomic<double> busy_seconds{0}, copy_seconds{0}, collective_seconds{0};
   std::atomic<bool> opened{false};
 
   /// Finds or adds a kernel's record, which lives as long as the process.

@@ -34,6 +34,7 @@ def _save_failure(path: str) -> None:
             "parent": os.getppid(),
             "traceback": "".join(lines)[-_MOST_CHARACTERS:],
             "isRank": _is_rank(),
+            "variables": {name: one for name, one in os.environ.items() if _gives_a_rank(name)},
             "testsAnImport": isinstance(error, ImportError) and sys.argv[:1] == ["-c"],
             "isSilenced": _is_stderr_discarded(),
             "blamesChild": type(error).__name__ == "CalledProcessError" and error.returncode == 1,
@@ -41,6 +42,10 @@ def _save_failure(path: str) -> None:
         _append(path, json.dumps(failure))
     except Exception:
         return
+
+
+def _gives_a_rank(name: str) -> bool:
+    return name.endswith(("RANK", "WORLD_SIZE", "PMI_SIZE", "SLURM_PROCID", "STEP_NUM_TASKS"))
 
 
 def _is_rank() -> bool:

@@ -1,5 +1,6 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { LIMIT_RULE, parseLimit } from '../../core/log/duration.ts';
+import type { Snapshot } from '../../core/snapshot/snapshot.ts';
 import type { RunOptions } from '../../exec/log/command-runs.ts';
 import { ChildProgram } from '../../exec/process/child-program.ts';
 import { NativeParent } from '../../exec/process/native-parent.ts';
@@ -8,8 +9,8 @@ import { WatchedCommand } from '../../exec/watched-command.ts';
 import { HAS_NATIVE_PARENT } from '../../system/wrapper-process.ts';
 import { ExecView } from '../exec-view.ts';
 import { EXIT } from '../exit-codes.ts';
+import { JobView } from '../job-view.ts';
 import { addUnattendedOptions, webhookOf, type UnattendedOptions } from '../options/unattended.ts';
-import { readOtherRanks } from '../other-ranks.ts';
 import { Supervisor } from '../supervisor.ts';
 import { dirOption } from '../options/common.ts';
 import { addProgressOptions, countRuleOf, type ProgressOptions } from '../options/progress.ts';
@@ -95,9 +96,12 @@ async function exec(command: string[], options: ExecOptions, parser: Command): P
     {
       warn,
       marksTerminal,
-      update: (run, kernels) => (view.update(run, kernels), supervisor.update(run)),
+      update: (run, kernels) => (view.update(run, kernels), supervisor.update(judged(run))),
     },
   );
+  const job = new JobView(() => (watched.dir ? { dir: watched.dir } : null));
+  const isSupervised = !!(webhook ?? options.onStall ?? options.killOnStall);
+  const judged = (run: Snapshot): Snapshot => (isSupervised ? job.judge(run) : run);
   const supervisor: Supervisor = new Supervisor(
     options,
     webhook,
@@ -105,18 +109,21 @@ async function exec(command: string[], options: ExecOptions, parser: Command): P
       get dir() {
         return watched.dir;
       },
-      snapshot: () => watched.snapshot(),
-      ranks: () => [watched.snapshot()],
-      readOtherRanks: async () =>
-        watched.dir ? readOtherRanks(watched.snapshot().id, { dir: watched.dir }) : [],
+      snapshot: () => judged(watched.snapshot()),
+      ranks: () => [judged(watched.snapshot())],
+      readOtherRanks: () => job.read(watched.snapshot().id),
+      speaksFor: (run) => job.speaksFor(run),
       why: () => watched.why(),
-      stop: (reason) => watched.stop(reason),
+      async stop(reason) {
+        const stopped = watched.stop(reason);
+        await Promise.all([stopped, job.cancelIfLost()]);
+      },
     },
     warn,
   );
   const exit = await watched.run();
   if (exit.problem) warn(exit.problem);
   await supervisor.close(watched.snapshot());
-  await view.close();
+  await Promise.all([view.close(), job.close()]);
   await program.endAs(supervisor.stoppedTheRun ? { code: EXIT.stalled } : exit);
 }

@@ -10,7 +10,7 @@ import { addFilterOptions, filterOf, type FilterOptions } from '../options/filte
 import { jsonOption, ranksOption } from '../options/common.ts';
 import { addPlaceOptions, placesOf, type PlacesOptions } from '../options/places.ts';
 import { runTable } from '../terminal/run-table.ts';
-import { remarkLines, warningLines } from '../terminal/run-text.ts';
+import { rankLines, remarkLines, warningLines } from '../terminal/run-text.ts';
 
 const EXPLAINED_RUNS = 5;
 
@@ -41,6 +41,7 @@ async function list(options: PlacesOptions & FilterOptions, command: Command): P
           ...runTable(process.stdout, runs, { showStart: true }),
           ...remarkLines(runs),
           ...failureLines(runs),
+          ...(ranks ? innerRankLines(runs) : []),
         ];
     process.stdout.write(`${lines.join('\n')}\n`);
   } else if (rows.length > 0) {
@@ -59,6 +60,13 @@ async function list(options: PlacesOptions & FilterOptions, command: Command): P
 function topLevelRows(runs: Snapshot[]): Snapshot[] {
   const ids = new Set(runs.map(({ id }) => id));
   return runs.filter(({ foldedInto }) => !ids.has(foldedInto ?? ''));
+}
+
+/** The ranks inside a command have no rows of their own. */
+function innerRankLines(runs: Snapshot[]): string[] {
+  return runs
+    .slice(0, EXPLAINED_RUNS)
+    .flatMap(({ name, ranks }) => (ranks ? [`The ranks of ${name}:`, ...rankLines(ranks)] : []));
 }
 
 function logWarningLines(runs: Snapshot[]): string[] {

@@ -2,16 +2,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
 import { allProblems } from '../../core/contracts/runs-update.ts';
 import { plainText } from '../../core/log/text.ts';
-import { LAST_CALL_MS } from '../../core/snapshot/absent-ranks.ts';
-import { LATEST_JOIN_MS } from '../../core/snapshot/launches.ts';
+import { LAST_CALL_MS } from '../../core/folding/absent-ranks.ts';
+import { LATEST_JOIN_MS } from '../../core/folding/launches.ts';
 import { presentIdOf } from '../../core/snapshot/lookup.ts';
-import type { Snapshot } from '../../core/snapshot/snapshot.ts';
+import { isJobRow, type Snapshot } from '../../core/snapshot/snapshot.ts';
 import { hasEnded } from '../../core/verdict/state.ts';
 import type { Monitor } from '../../monitor/monitor.ts';
 import { UserError } from '../../system/user-error.ts';
 import { EXIT, exitCodeOf } from '../exit-codes.ts';
 import { addUnattendedOptions, webhookOf, type UnattendedOptions } from '../options/unattended.ts';
-import { readOtherRanks } from '../other-ranks.ts';
+import { JobView } from '../job-view.ts';
 import { Supervisor } from '../supervisor.ts';
 import { openRun } from '../open-run.ts';
 import { idArgument, jsonOption } from '../options/common.ts';
@@ -48,6 +48,7 @@ async function wait(
   const places = placesOf(options, command);
   const { monitor, id: firstId } = await openRun(name, places, { waitMs: APPEARANCE_MS });
   let id = firstId;
+  const job = new JobView(() => places);
   const supervisor = new Supervisor(
     options,
     webhook,
@@ -55,7 +56,7 @@ async function wait(
       dir: monitor.dir,
       snapshot: () => monitor.snapshot(id),
       ranks: () => monitor.ranksOf(id),
-      readOtherRanks: async () => (monitor.snapshot(id).ranks ? [] : readOtherRanks(id, places)),
+      readOtherRanks: async () => (isJobRow(monitor.snapshot(id)) ? [] : job.read(id)),
       why: () => monitor.why(id),
       stop: () => monitor.stop(id),
     },
@@ -80,19 +81,19 @@ async function wait(
         if (!printed.includes(delay)) console.error(`warpwatch: ${delay}`);
       printed = delays;
       await sleep(POLL_MS);
-      if (!run.ranks) id = presentIdOf(run, monitor.snapshots());
+      if (!isJobRow(run)) id = presentIdOf(run, monitor.snapshots());
       if (!monitor.has(id)) {
         throw new UserError(`The log of run ${id} was removed before the run had ended.`);
       }
     }
     if (supervisor.stoppedTheRun) run = await supervisor.stopped().then(() => monitor.snapshot(id));
     console.log(options.json ? JSON.stringify(run) : plainLine(run));
-    const caveats = run.ranks ? run.notes : [];
+    const caveats = isJobRow(run) ? run.notes : [];
     for (const line of [...errorLines(run), ...caveats, ...warningLines(run)]) console.error(line);
     await supervisor.close(run);
     process.exitCode = supervisor.stoppedTheRun ? EXIT.stalled : exitCodeOf(run.state);
   } finally {
-    await monitor.close();
+    await Promise.all([monitor.close(), job.close()]);
   }
 }
 

@@ -10,6 +10,8 @@ import {
   formatEta,
   formatRate,
 } from '../../core/words/format.ts';
+import { formatSpans } from '../../core/words/ranks.ts';
+import { rankNumbersOf } from '../../core/words/remarks.ts';
 import { formatValues } from '../../core/words/values.ts';
 import { bar, columnsOf, fit } from './text-layout.ts';
 import { paint, widthOf, type Screen, type Tone } from './screen.ts';
@@ -45,7 +47,7 @@ const COLUMNS = {
   name: { title: 'NAME', text: (run) => run.name, width: { upTo: 20 } },
   rank: {
     title: 'RANK',
-    text: (run) => `${run.rank?.index ?? ''}`,
+    text: (run) => (run.rank ? formatSpans(rankNumbersOf(run)).replace(/^\S+ /, '') : ''),
     width: { upTo: 6 },
     align: 'right',
   },

@@ -1,11 +1,13 @@
 /** A run in words: for pipes, and for the summary at its end. */
 import { explanationOf } from '../../core/gpu/cuda-errors.ts';
 import { plainText } from '../../core/log/text.ts';
+import type { Ranks } from '../../core/snapshot/ranks.ts';
 import type { Snapshot } from '../../core/snapshot/snapshot.ts';
 import { isLive, stateWord } from '../../core/verdict/state.ts';
 import { formatActivity } from '../../core/words/activity.ts';
 import { explanationFacts } from '../../core/words/cuda-errors.ts';
 import {
+  capital,
   formatDevice,
   formatDuration,
   formatError,
@@ -16,6 +18,8 @@ import {
   formatRate,
   formatResult,
 } from '../../core/words/format.ts';
+import { formatGroup } from '../../core/words/rank-groups.ts';
+import { formatSpans } from '../../core/words/ranks.ts';
 import { remarksOn } from '../../core/words/remarks.ts';
 import {
   formatLastSeen,
@@ -39,6 +43,13 @@ export function plainLine(run: Snapshot): string {
   ].filter(Boolean);
   const where = run.backend ? ` on ${formatDevice(run)}` : '';
   return [`${run.name} [${plainText(run.id, 64)}] ${stateWord(run)}${where}`, ...facts].join(', ');
+}
+
+/** A line for each group of ranks that do the same. */
+export function rankLines({ groups }: Ranks): string[] {
+  const names = groups.map(({ ranks }) => capital(formatSpans(ranks)));
+  const width = Math.max(...names.map(({ length }) => length));
+  return groups.map((group, at) => `  ${names[at]?.padEnd(width)}  ${formatGroup(group)}`);
 }
 
 export function resultLines(run: Snapshot): string[] {
@@ -67,8 +78,11 @@ export function remarkLines(runs: Snapshot[], { brief = false } = {}): string[] 
     const { state, activity, job, ranks } = run;
     const stall =
       (brief ? formatStillnessInBrief : formatStillness)(run) ||
-      (isLive(state) && activity?.recent?.whySlow);
-    const hasJobRemarks = job?.reason || job?.overrunSeconds || ranks?.straggler || ranks?.awaited;
+      (isLive(state) && !ranks?.late && activity?.recent?.whySlow);
+    const hasJobRemarks =
+      job?.reason ||
+      job?.overrunSeconds ||
+      (isLive(state) || !activity ? ranks?.straggler || ranks?.holdup || ranks?.awaited : false);
     const values = isLive(state) ? [...run.brokenValues, formatTrend(run.convergence)] : [];
     const remarks = [stall, ...values, ...(hasJobRemarks ? remarksOn(run) : [])].filter(Boolean);
     return remarks.length > 0 ? `${run.name}: ${remarks.join('; ')}` : [];

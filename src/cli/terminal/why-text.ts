@@ -20,10 +20,11 @@ import {
   placesAside,
   threadsToShow,
 } from '../../core/why/words.ts';
+import { rankLines } from './run-text.ts';
 import { truncate } from './text-layout.ts';
 import { paint, widthOf, type Screen } from './screen.ts';
 
-export function whyLines({ summary, chain, places, gaps }: Why, screen: Screen): string[] {
+export function whyLines({ summary, chain, ranks, places, gaps }: Why, screen: Screen): string[] {
   const dim = (text: string): string => paint(screen, 'dim', text);
   const paragraph = (lines: string[]): string[] => (lines.length > 0 ? ['', ...lines] : []);
   const source = (frame: Frame | undefined): string[] =>
@@ -72,6 +73,8 @@ export function whyLines({ summary, chain, places, gaps }: Why, screen: Screen):
   const aside = placesAside(places);
   return [
     paint(screen, 'bold', summary),
+    ...(ranks?.holdup?.advice ? [ranks.holdup.advice] : []),
+    ...paragraph(ranks?.holdup ? rankLines(ranks) : []),
     ...paragraph(
       chain.length > 1
         ? ['Each waits for the next:', ...chain.map(({ text }, i) => `  ${i + 1}. ${text}`)]

@@ -61,21 +61,62 @@ const whole = (text?: string | null): number | null =>
 
 export const jobIdOf = (env: JobVariables | null): string | null => digits(env?.SLURM_JOB_ID);
 
-function innermostRank(
-  env: JobVariables | null,
-): { index: number; count: number; identity: readonly string[] } | null {
-  for (const [indexName, countName, identity] of env ? RANK_VARIABLES : []) {
-    const [index, count] = [whole(env?.[indexName]), whole(env?.[countName])];
+interface Numbered {
+  index: number;
+  count: number;
+  identity: readonly string[];
+  /** 0 for the launcher that is nearest to a program. */
+  distance: number;
+}
+
+function byVariables(env: JobVariables): Numbered | null {
+  for (const [distance, [indexName, countName, identity]] of RANK_VARIABLES.entries()) {
+    const [index, count] = [whole(env[indexName]), whole(env[countName])];
     // `srun --mpi=pmi2` sets both, and only its own variables tell one step from another.
     const isSruns =
       indexName === 'PMI_RANK' &&
-      index === whole(env?.SLURM_PROCID) &&
-      count === whole(env?.SLURM_STEP_NUM_TASKS);
+      index === whole(env.SLURM_PROCID) &&
+      count === whole(env.SLURM_STEP_NUM_TASKS);
     if (!isSruns && index !== null && count !== null && index < count && count > 1)
-      return { index, count, identity };
+      return { index, count, identity, distance };
   }
   return null;
 }
+
+/** Lightning's own launcher gives a rank's machine, and its number there. `outer` started that. */
+function byMachine(env: JobVariables, outer: Numbered | null): Numbered | null {
+  const [local, node, count] = [whole(env.LOCAL_RANK), whole(env.NODE_RANK), whole(env.WORLD_SIZE)];
+  if (local === null || node === null || count === null || count < 2) return null;
+  if (outer && (outer.distance === 0 || outer.count === count)) return null;
+  const perNode = whole(env.LOCAL_WORLD_SIZE) ?? (outer ? count / outer.count : NaN);
+  const index = node === 0 ? local : node * perNode + local;
+  const identity = RANK_VARIABLES[0][2];
+  return Number.isInteger(index) && index < count ? { index, count, identity, distance: 0 } : null;
+}
+
+function innermostRank(env: JobVariables | null): Numbered | null {
+  const outer = env && byVariables(env);
+  return (env && byMachine(env, outer)) ?? outer;
+}
+
+/** How far out the launcher is that numbers this process. Infinite if none does. */
+export const launcherDistanceOf = (env: JobVariables): number =>
+  innermostRank(env)?.distance ?? Infinity;
+
+const NODE_PREFIX = 'nodes/';
+
+/** Under torchrun or DeepSpeed: the number of this machine, among those of its job. */
+export function nodeOf(env: JobVariables, host: string | null): Rank | null {
+  const index = whole(env.GROUP_RANK ?? env.CROSS_RANK);
+  const count = whole(env.GROUP_WORLD_SIZE ?? env.CROSS_SIZE) ?? 0;
+  const launch = rankOf(env, host)?.launch;
+  return launch && index !== null && count > 1
+    ? { index, count, launch: NODE_PREFIX + launch }
+    : null;
+}
+
+/** Such commands differ in their arguments, and so in their names. */
+export const isStartedByHand = ({ launch }: Rank): boolean => launch.startsWith(NODE_PREFIX);
 
 export function rankOf(env: JobVariables | null, host: string | null): Rank | null {
   const rank = innermostRank(env);

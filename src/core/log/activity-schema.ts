@@ -37,6 +37,8 @@ export const launchInFlight = z.object({
   isCopy: z.boolean().default(false).catch(false),
   /** It has not begun: its stream waits for an event of another stream. */
   waitsForStream: z.boolean().default(false).catch(false),
+  /** It is NCCL's, or is a graph that holds one of NCCL's. */
+  isCollective: z.boolean().default(false).catch(false),
   /** How often it has ended before with a grid of this size, and what it took. */
   times: optional(wholeNumber),
   usualSeconds: optional(seconds),
@@ -48,6 +50,8 @@ export const launchInFlight = z.object({
 const runningKernel = launchInFlight.extend({
   since: seconds,
   run: optional(label),
+  /** In a command of several ranks, the one whose launch it is. */
+  rank: optional(wholeNumber),
   /** An SDK's run has counted since it began, and is its judge. */
   ticks: z.boolean().default(false).catch(false),
 });
@@ -80,6 +84,8 @@ export const activityLine = z.object({
   /** How many streams have work. `running` leaves out what has only just begun. */
   inFlight: optional(wholeNumber),
   copySeconds: optional(seconds),
+  /** The time in collectives, which is no part of `busySeconds`. It is added up over all processes, and divided by their number. */
+  collectiveSeconds: optional(seconds),
   /** `busy` and `idle` are from writers that log no `parts` lines. */
   host: optional(z.enum(['busy', 'idle', 'suspended'])),
   hostSince: optional(seconds),

@@ -22,6 +22,31 @@ export const SLEEPS = [
   'other',
 ] as const;
 
+/** What src/core/waits can find a thread doing. */
+export const WORK = ['computing', 'transferring', 'compiling', 'saving', 'downloading'] as const;
+/** What only the outside can end. */
+export const OUTSIDE_WAITS = ['request', 'input', 'reader', 'timer'] as const;
+export const WAITS = [
+  ...OUTSIDE_WAITS,
+  'gpu',
+  'ranks',
+  'thread',
+  'child',
+  'worker',
+  'lock',
+  'pipe',
+  'connection',
+  'file-lock',
+  'disk',
+  'polling',
+  'stopped',
+  /** It sleeps, and nothing tells for what. */
+  'something',
+] as const;
+
+/** As a `cudaCall`: the thread is in one of these libraries, which spin while they wait for other ranks. */
+export const [IN_NCCL, IN_MPI] = ['NCCL', 'MPI'];
+
 const flag = z.boolean().default(false).catch(false);
 const id = z.int().positive();
 const list = <T extends z.ZodType>(item: T, most: number) =>
@@ -60,7 +85,7 @@ export const threadFacts = z.object({
   peer: optional(label),
   /** The thread that it joins, or the one child that it waits for. */
   waitsFor: optional(id),
-  /** The CUDA call, or the SDK's own wait, that it has been in for a while. That may spin. */
+  /** The CUDA call, the SDK's own wait, IN_NCCL or IN_MPI, that it has been in for a while. That may spin. */
   cudaCall: optional(label),
   /** Innermost first. A long stack keeps its innermost frames and the user's own. */
   frames: list(pythonFrame, MAX_PART_FRAMES),
@@ -90,6 +115,8 @@ export const processFacts = z.object({
   childrenBusyAt: optional(seconds),
   /** Its rank and those of the `alike`, and how many its launcher started. Only `exec` reads this. */
   ranks: optional(z.object({ indexes: z.array(wholeNumber), count: wholeNumber })),
+  /** It has an NCCL call that has long not ended. Only `exec` knows this. */
+  isInNccl: flag,
   /** It has a TCP socket that listens. */
   listens: flag,
   isStopped: flag,

@@ -74,6 +74,9 @@ export const JOB_VARIABLES = [
   'PMI_SIZE',
   'RANK',
   'WORLD_SIZE',
+  'LOCAL_RANK',
+  'LOCAL_WORLD_SIZE',
+  'NODE_RANK',
   'MASTER_ADDR',
   'MASTER_PORT',
   'TORCHELASTIC_RESTART_COUNT',
@@ -265,4 +268,4 @@ export const SECRET_HINTS = [
 ];
 
 // Raise it whenever a message on the socket changes.
-export const EXEC_PROTOCOL = 3;
+export const EXEC_PROTOCOL = 4;

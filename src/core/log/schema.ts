@@ -17,6 +17,7 @@ import { fieldFlaw, syntaxFlaw } from './flaws.ts';
 import { parseObject } from './json-line.ts';
 import { lookLine, partsLine } from './parts-schema.ts';
 import { MASK, MAX_TRACEBACK } from './protocol.ts';
+import { arrivalsLine, ranksLine } from './ranks-schema.ts';
 import { isSecretName } from './secrets.ts';
 import { maskOutput, terminalText } from './text.ts';
 
@@ -109,7 +110,11 @@ const lineSchemas = {
   }),
   activity: activityLine,
   kernels: kernelsLine,
+  /** Later `activity` and `kernels` lines give this kernel's name as "#" and `id`. */
+  name: z.object({ id: wholeNumber, name: label }),
   parts: partsLine,
+  ranks: ranksLine,
+  arrivals: arrivalsLine,
   look: lookLine,
   cancel: z.object({ t: optional(seconds) }),
   pause: z.object({ t: seconds, seconds }),

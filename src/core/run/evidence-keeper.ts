@@ -8,12 +8,13 @@ import { kernelsOf } from '../verdict/kernels.ts';
 import { Motion } from './motion.ts';
 import { Moves } from './moves.ts';
 import { PartHistory } from './part-history.ts';
+import type { RankHistory } from './rank-history.ts';
 
 /** What the tracker knows of the count, and the reader of the writer. */
 export type Circumstances = Pick<
   Evidence,
   't' | 'unseen' | 'silentSeconds' | 'isBusy' | 'isSuspended'
-> & { done: bigint; total: bigint | null };
+> & { done: bigint; total: bigint | null; ranks: RankHistory | null };
 
 /** Gathers a live run's evidence for its verdict. */
 export class EvidenceKeeper {
@@ -100,13 +101,18 @@ export class EvidenceKeeper {
     clocks.longWaitSeconds = Math.max(clocks.longWaitSeconds, moves.longWaitSeconds);
     const count = this.countsLaunches ? this.bar?.bar && this.bar : now;
     const isCounting = !!count && (count.total === null || (count.done ?? 0) < count.total);
+    const stillSince = Math.max(0, now.t - clocks.countStillSeconds);
+    // A `ranks` line that would say the same as the last is not written beside a `parts` line.
+    const lookedAt = Math.max(now.ranks?.line?.t ?? 0, this.sightings.parts?.t ?? 0);
+    const ranks = now.ranks?.now(lookedAt >= stillSince ? Math.round(stillSince) : null) ?? null;
     return {
       t: now.t,
       clocks,
       isCounting,
       isSteady: isCounting && moves.isSteady,
       hasCounted: now.done > 0n,
-      isRank: this.isRank,
+      isRank: this.isRank || !!ranks,
+      ranks,
       start: this.start,
       flight,
       hold: this.hold,

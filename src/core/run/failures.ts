@@ -3,6 +3,10 @@ import type { FailedCall } from '../log/activity-schema.ts';
 import type { Outcome } from '../log/schema.ts';
 import type { Failure } from '../snapshot/activity.ts';
 
+export const OUT_OF_MEMORY = 2;
+/** The calls that load code, or look a name up in it. */
+const PROBES = /^cu(Module|Library|Link|(Func|Kernel)SetAttribute)/;
+
 /** What each of a command's failed calls came to. */
 export function failuresOf(calls: FailedCall[], outcome: Outcome | null): Failure[] {
   const isFatal = ({ code, call }: FailedCall): boolean =>
@@ -22,14 +26,17 @@ export function failuresOf(calls: FailedCall[], outcome: Outcome | null): Failur
     const { call, subject, code, name, count } = failed;
     const known = explanationOf(code);
     const isDriverCall = !call.startsWith('cuda') && call !== 'kernel';
+    const status = statusOf(failed);
+    // Libraries try for optional code and features. Only a lack of memory is worth a word after that.
+    const wasHandled = status === 'recovered' && PROBES.test(call) && code !== OUT_OF_MEMORY;
     return {
       call,
       subject,
       code,
       name: (isDriverCall ? known?.driverName : known?.name) ?? name,
       count,
-      status: statusOf(failed),
-      advice: known?.advice ?? null,
+      status,
+      advice: wasHandled ? null : (known?.advice ?? null),
     };
   });
 }

@@ -8,11 +8,13 @@ import { Rhythm } from '../verdict/rhythm.ts';
 import { Converging } from './converging.ts';
 import { EvidenceKeeper } from './evidence-keeper.ts';
 import { GpuUse } from './gpu-use.ts';
+import { KernelNames } from './kernel-names.ts';
 import { FirstAndLatest, RecentValues } from './kept.ts';
 import { Motion } from './motion.ts';
 import { Moves } from './moves.ts';
 import { OwnBar } from './own-bar.ts';
 import { PartHistory } from './part-history.ts';
+import { RankHistory } from './rank-history.ts';
 import { RunTracker } from './tracker.ts';
 import { Values } from './values.ts';
 
@@ -26,11 +28,13 @@ export const TRACKER_PARTS: Record<string, Part> = {
   EvidenceKeeper,
   FirstAndLatest,
   GpuUse,
+  KernelNames,
   Motion,
   Moves,
   OwnBar,
   PartHistory,
   Pauses,
+  RankHistory,
   RecentValues,
   Rhythm,
   RunTracker,

@@ -3,7 +3,7 @@ import type { Line, Outcome, RunError } from '../log/schema.ts';
 import type { Activity, RecentUse } from '../snapshot/activity.ts';
 import { hintOf, summaryOf, whyNoBar, whySlow } from '../words/activity.ts';
 import { labelOf } from '../words/kernel-names.ts';
-import { failuresOf } from './failures.ts';
+import { failuresOf, OUT_OF_MEMORY } from './failures.ts';
 import { inMilliseconds } from './stillness.ts';
 
 const RECENT_SECONDS = 60;
@@ -11,9 +11,8 @@ const RECENT_SECONDS = 60;
 const ENOUGH_SECONDS = 2;
 /** With kernels running for more of the time than this, the GPU waits for nothing. */
 const KEPT_BUSY = 0.8;
-const OUT_OF_MEMORY = 2;
 
-type Point = Pick<ActivityLine, 't' | 'busySeconds' | 'copySeconds'>;
+type Point = Pick<ActivityLine, 't' | 'busySeconds' | 'copySeconds' | 'collectiveSeconds'>;
 
 interface Moment {
   t: number;
@@ -32,13 +31,14 @@ const shareOf = (seconds: number, whole: number): number =>
 export class GpuUse {
   latest: ActivityLine | null = null;
   table: KernelsLine | null = null;
-  private first: Point = { t: 0, busySeconds: 0, copySeconds: 0 };
+  private first: Point = { t: 0, busySeconds: 0, copySeconds: 0, collectiveSeconds: 0 };
   private recent: Point[] = [];
 
   take(line: ActivityLine): void {
-    const { t, busySeconds, copySeconds, launched } = (this.latest = line);
-    if (launched === 0) [this.first, this.recent] = [{ t, busySeconds, copySeconds }, []];
-    this.recent.push({ t, busySeconds, copySeconds });
+    const { t, busySeconds, copySeconds, collectiveSeconds, launched } = (this.latest = line);
+    const point = { t, busySeconds, copySeconds, collectiveSeconds };
+    if (launched === 0) [this.first, this.recent] = [point, []];
+    this.recent.push(point);
     while ((this.recent[1]?.t ?? t) <= t - RECENT_SECONDS) this.recent.shift();
   }
 
@@ -75,7 +75,7 @@ export class GpuUse {
           ageSeconds: inMilliseconds(now.t - launch.since),
           usualSeconds: launch.times ? launch.usualSeconds : null,
           run: launch.run,
-          whyNoBar: launch.run ? null : whyNoBar(launch.why),
+          whyNoBar: launch.run || launch.isCollective ? null : whyNoBar(launch.why),
         })),
       kernels: (this.table?.kernels ?? []).map((row) => ({ ...row, label: labelOf(row) })),
       failures: failuresOf(this.table?.failures ?? [], now.outcome),
@@ -103,10 +103,15 @@ export class GpuUse {
       line.copySeconds === null
         ? null
         : shareOf(line.copySeconds - (from.copySeconds ?? 0), seconds);
-    const waitsFor =
-      copyShare === null ? null : copyShare > (1 - busyShare) / 2 ? 'copies' : 'host';
+    const collectiveShare = shareOf(
+      (line.collectiveSeconds ?? 0) - (from.collectiveSeconds ?? 0),
+      seconds,
+    );
+    const isMostOfTheRest = (share: number): boolean => share > (1 - busyShare) / 2;
+    const onHost = copyShare === null ? null : isMostOfTheRest(copyShare) ? 'copies' : 'host';
+    const waitsFor = isMostOfTheRest(collectiveShare) ? 'ranks' : onHost;
     const bottleneck = busyShare < KEPT_BUSY ? waitsFor : line.throttle && 'throttled';
-    const use = { seconds, busyShare, copyShare, bottleneck } as const;
+    const use = { seconds, busyShare, copyShare, collectiveShare, bottleneck } as const;
     return { ...use, whySlow: whySlow(use, line.throttle) };
   }
 }

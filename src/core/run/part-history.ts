@@ -1,4 +1,6 @@
 import type { LookLine, PartsLine } from '../log/parts-schema.ts';
+import type { Standing } from '../log/ranks-schema.ts';
+import { standingOf } from '../ranks/standing.ts';
 import type { Sightings } from '../verdict/evidence.ts';
 import { isExplained } from '../verdict/durations.ts';
 import { isInLongSleep, SAME_MOMENT_SECONDS, sleepKey } from '../waits/classify.ts';
@@ -21,6 +23,7 @@ export class PartHistory implements Sightings {
   unchangedSince = 0;
   /** As it was at the latest line. */
   gpu: Gpu | undefined;
+  standing: Standing | null = null;
   private ending = '';
   /** The helper threads that were seen to wake at a print, and then to sleep on. */
   private printers: number[] = [];
@@ -34,6 +37,7 @@ export class PartHistory implements Sightings {
     if (isBetweenSleeps) return;
     if ((line.movedAt ?? 0) > (this.parts?.t ?? 0)) this.longSleeps = [];
     [this.parts, this.gpu] = [line, gpu];
+    this.standing = waits && standingOf(waits);
     if (!waits) return;
     this.#note(waits);
     this.#notePrint(line, waits);

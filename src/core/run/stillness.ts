@@ -1,13 +1,18 @@
 import type { PythonFrame } from '../log/parts-schema.ts';
+import type { Place } from '../log/ranks-schema.ts';
 import type { Line } from '../log/schema.ts';
-import { idIn, type LastSeen, type Place, type Stillness } from '../snapshot/snapshot.ts';
+import { waitedSeconds } from '../ranks/holdup.ts';
+import { placeOfCulprit } from '../ranks/model.ts';
+import type { Ranks } from '../snapshot/ranks.ts';
+import { idIn, type LastSeen, type Stillness } from '../snapshot/snapshot.ts';
 import type { Evidence } from '../verdict/evidence.ts';
 import type { Standstill } from '../verdict/standstill.ts';
 import { followWaits } from '../waits/follow-waits.ts';
 import { raisedAt } from '../waits/libraries.ts';
-import type { Waits } from '../waits/model.ts';
+import { placeOf, type Waits } from '../waits/model.ts';
+import { asClause } from '../words/format.ts';
+import { formatHoldup, inThePast } from '../words/ranks.ts';
 import { causeInWords, hasOldFrames, threadsInWords } from '../words/stillness.ts';
-import { placeOf } from '../words/waits.ts';
 import type { PartHistory } from './part-history.ts';
 
 export const inMilliseconds = (seconds: number): number =>
@@ -34,6 +39,20 @@ export function stillnessOf(
   const names = launch && !launch.isCopy ? [launch.oneOf, launch.holds, [launch.name]] : [];
   const waits = host?.isDetailed ? host.waits : null;
   const crash = waits?.diedOf ? raisedAt(traceback) : null;
+  const holdup = evidence.ranks?.holdup;
+  const [culprit] = holdup?.culprits ?? [];
+  const own = {
+    doing: waits?.end.doing ?? null,
+    place: asPlace(crash ?? (waits && currentPlaceOf(waits))),
+    summary: causeInWords(still, evidence, crash),
+  };
+  const { doing, place, summary } = holdup?.waiters.size
+    ? {
+        doing: culprit?.standing?.doing ?? own.doing,
+        place: placeOfCulprit(holdup) ?? own.place,
+        summary: formatHoldup(holdup, waitedSeconds(holdup, evidence.t)),
+      }
+    : own;
   return {
     certain: !!still.certain,
     waitingSeconds: ifKnown(still.waitingSeconds),
@@ -43,11 +62,11 @@ export function stillnessOf(
     kernels: names.find(({ length }) => length > 0) ?? [],
     run: run ? idIn(origin, run.id) : null,
     limitSeconds: run?.limitSeconds ?? evidence.start.stallAfter,
-    doing: waits?.end.doing ?? null,
-    place: asPlace(crash ?? (waits && currentPlaceOf(waits))),
+    doing,
+    place,
     diedOf: waits?.diedOf ?? null,
     isExplained: !!still.isExplained,
-    summary: causeInWords(still, evidence, crash),
+    summary,
   };
 }
 
@@ -76,4 +95,11 @@ export function lastSeenAtEnd(seen: LastSeen | null, { t, stall }: Line<'end'>):
     stallSeconds: stall.seconds,
     summary: stall.summary,
   };
+}
+
+/** The rank that held a job up says more than the thread that drove it. */
+export function withHoldup(seen: LastSeen | null, ranks: Ranks | null): LastSeen | null {
+  if (!seen || !ranks?.holdup) return seen;
+  const { cause, summary, place } = ranks.holdup;
+  return cause === 'died' ? null : { ...seen, place, summary: inThePast(asClause(summary)) };
 }

@@ -6,19 +6,24 @@ import { inFineParts, percentOf, toJsonCount } from '../log/count.ts';
 import { LOG_FORMAT, MAX_NOTES, MAX_RESULTS } from '../log/protocol.ts';
 import type { BrokenLine, Line, ParsedLine } from '../log/schema.ts';
 import { plainText } from '../log/text.ts';
+import { waitedSeconds } from '../ranks/holdup.ts';
 import { unfinishedBlocks } from '../snapshot/blocks.ts';
 import { idIn, type LastSeen, type Snapshot } from '../snapshot/snapshot.ts';
 import type { Evidence } from '../verdict/evidence.ts';
 import { standstillOf, type Standstill } from '../verdict/standstill.ts';
 import type { RunState } from '../verdict/state.ts';
 import { formatCount } from '../words/format.ts';
+import { asRanks, type RanksOfRun } from './as-ranks.ts';
 import type { Outlook } from './converging.ts';
 import { EvidenceKeeper, type Circumstances } from './evidence-keeper.ts';
 import { GpuUse } from './gpu-use.ts';
+import { KernelNames } from './kernel-names.ts';
 import { FirstAndLatest, RecentValues } from './kept.ts';
 import type { Motion } from './motion.ts';
 import { OwnBar } from './own-bar.ts';
-import { inMilliseconds, lastSeenAtEnd, lastSeenOf, stillnessOf } from './stillness.ts';
+import { RankHistory } from './rank-history.ts';
+import { ranksViewOf } from './ranks-view.ts';
+import { inMilliseconds, lastSeenAtEnd, lastSeenOf, stillnessOf, withHoldup } from './stillness.ts';
 import { Values } from './values.ts';
 
 /** What a log cannot say of itself. */
@@ -83,6 +88,8 @@ export class RunTracker {
   private lastSeen: LastSeen | null = null;
   private values: Values | null = null;
   private ownBar: OwnBar | null = null;
+  private ranks: RankHistory | null = null;
+  private names: KernelNames | null = null;
   private traceback: string | null = null;
   private cancelSeen = false;
   private sampled = false;
@@ -135,13 +142,22 @@ export class RunTracker {
       case 'blocks':
         this.blocks = line;
         return;
+      case 'name':
+        return (this.names ??= new KernelNames()).take(line);
+      case 'ranks':
+        (this.ranks ??= new RankHistory()).line = line;
+        return;
+      case 'arrivals':
+        return (this.ranks ??= new RankHistory()).takeArrivals(line);
       case 'activity':
+        this.names?.fillIn(line);
         this.keeper?.take(line);
         (this.gpuUse ??= new GpuUse()).take(line);
         this.unseen = line.unseen !== null && this.start.unit !== OWN_COUNT_UNIT;
         this.t = Math.max(this.t, line.t);
         return;
       case 'kernels':
+        this.names?.fillIn(line);
         (this.gpuUse ??= new GpuUse()).table = line;
         return;
       case 'flight':
@@ -215,7 +231,8 @@ export class RunTracker {
       : state === 'failed'
         ? TERMINATED
         : null;
-    const lastSeen = seen.lost && !end ? this.#lastSeen() : this.lastSeen;
+    const ranks = this.#ranksView(state, evidence, !!still);
+    const lastSeen = withHoldup(seen.lost && !end ? this.#lastSeen() : this.lastSeen, ranks);
     return {
       id: this.id,
       name: start?.name ?? plainText(this.id, 200),
@@ -281,10 +298,31 @@ export class RunTracker {
         }) ?? null,
       place: seen.place ?? null,
       job: jobOf(env, { schedule, startedAt, t: this.t, state, etaSeconds: estimate.etaSeconds }),
-      rank: start?.within || isCopy ? null : rankOf(env, host),
+      rank: start?.within || isCopy ? null : (rankOf(env, host) ?? this.node),
       foldedInto: start?.within && !isCopy ? idIn(seen.place ?? null, start.within) : null,
-      ranks: null,
+      ranks,
     };
+  }
+
+  /** Its number among the machines of a job, where only the launcher inside it tells. */
+  get node(): Snapshot['rank'] {
+    return this.ranks?.line?.node ?? null;
+  }
+
+  /** `run` is its latest snapshot. */
+  asRanks(run: Snapshot): RanksOfRun {
+    return asRanks(run, this.ranks, this.keeper?.sightings.standing ?? null);
+  }
+
+  /** Null unless it holds several. */
+  #ranksView(state: RunState, evidence: Evidence | null, isStill: boolean): Snapshot['ranks'] {
+    // The last line of a command that has ended holds only what was true then.
+    const now = isStill ? evidence?.ranks : this.ranks?.now(this.end ? 0 : null);
+    if (!now || now.ranks.length < 2) return null;
+    const holdup = state === 'done' ? null : now.holdup;
+    const run = { id: this.id, host: this.start?.host ?? null, state };
+    const waited = holdup ? waitedSeconds(holdup, this.t) : 0;
+    return ranksViewOf({ ...now, holdup }, waited, this.ranks?.lateness ?? null, () => run);
   }
 
   #takeFirst(line: Line | BrokenLine, lineNumber: number): void {
@@ -350,8 +388,8 @@ export class RunTracker {
     isBusy = false,
     suspended = false,
   }: Observation): Circumstances {
-    const { t, done, total, unseen } = this;
-    return { t, done, total, unseen, silentSeconds, isBusy, isSuspended: suspended };
+    const { t, done, total, unseen, ranks } = this;
+    return { t, done, total, unseen, ranks, silentSeconds, isBusy, isSuspended: suspended };
   }
 
   /** Null once it has ended. */

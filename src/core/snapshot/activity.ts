@@ -30,7 +30,9 @@ export interface RecentUse {
   seconds: number;
   busyShare: number;
   copyShare: number | null;
-  bottleneck: 'host' | 'copies' | 'throttled' | null;
+  /** In NCCL's kernels, which send data or wait for other ranks. */
+  collectiveShare: number;
+  bottleneck: 'host' | 'copies' | 'ranks' | 'throttled' | null;
   whySlow: string | null;
 }
 

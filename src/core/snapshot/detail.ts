@@ -33,6 +33,8 @@ export interface Detail {
   sensors: SensorCurves | null;
   blocks: BlockMap | null;
   timeline: TimelineDetail | null;
+  /** For the row of a job: how many of its logs these curves are made from. */
+  chartedRanks?: number;
 }
 
 export interface TimelineDetail {

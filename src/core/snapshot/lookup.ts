@@ -1,14 +1,14 @@
 /** Which runs an id that a user typed stands for. */
 import { groupBy } from '../group-by.ts';
-import { FOLDED_PREFIX } from './folding.ts';
-import { idIn, type Snapshot } from './snapshot.ts';
+import { FOLDED_PREFIX, idIn, isJobRow, type Snapshot } from './snapshot.ts';
 
 /** A writer whose fixed id is taken adds .2, then .3. */
 const ATTEMPT = /^([^.]+)\.([2-9]|[1-9]\d+)$/;
 
-function attemptOf({ id, place, ranks }: Snapshot): { stem: string; plain: string; nth: number } {
+function attemptOf(run: Snapshot): { stem: string; plain: string; nth: number } {
+  const { id, place } = run;
   const stem = place === null ? id : id.slice(0, -place.length - 1);
-  const [, plain = stem, nth = 1] = (ranks ? null : ATTEMPT.exec(stem)) ?? [];
+  const [, plain = stem, nth = 1] = (isJobRow(run) ? null : ATTEMPT.exec(stem)) ?? [];
   return { stem, plain, nth: Number(nth) };
 }
 
@@ -46,14 +46,16 @@ export function lookUp(wanted: string, runs: Snapshot[]): Snapshot[][] {
   const placeless: Test = (name) => name === wanted;
   const begun: Test = (name, { place }) => idIn(place, name).startsWith(wanted);
   const all = runs.map((run) => ({ run, ...attemptOf(run) }));
-  const rows = new Map(all.flatMap((one) => (one.run.ranks ? [[one.run.id, one] as const] : [])));
+  const rows = new Map(
+    all.flatMap((one) => (isJobRow(one.run) ? [[one.run.id, one] as const] : [])),
+  );
 
   // train.1 is not the start of train.10.
   const namesAttempt = /^[^.]+\.\d+$/.test(wanted);
   for (const test of namesAttempt ? [whole, placeless] : [whole, placeless, begun]) {
     const found = [
       all.filter(({ run, plain, stem }) => test(plain, run) || test(stem, run)),
-      all.filter(({ run, plain, nth }) => nth === 1 && !run.ranks && test(`${plain}.1`, run)),
+      all.filter(({ run, plain, nth }) => nth === 1 && !isJobRow(run) && test(`${plain}.1`, run)),
       // A job also answers to the id of any of its ranks.
       all.flatMap(({ run, stem }) =>
         test(FOLDED_PREFIX + stem, run) ? (rows.get(run.foldedInto ?? '') ?? []) : [],

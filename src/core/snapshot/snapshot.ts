@@ -1,11 +1,13 @@
 import type { Job, Rank } from '../jobs/job.ts';
 import type { JsonCount } from '../log/count.ts';
+import type { Place } from '../log/ranks-schema.ts';
 import type { RunError } from '../log/schema.ts';
 import type { Cause } from '../verdict/standstill.ts';
 import type { RunState } from '../verdict/state.ts';
 import type { Wait, Work } from '../waits/model.ts';
 import type { Activity } from './activity.ts';
 import type { StuckBlocks } from './blocks.ts';
+import type { Ranks } from './ranks.ts';
 
 /** A run at one moment, as the window and `--json` get it. Unknown is null. */
 export interface Snapshot {
@@ -71,6 +73,7 @@ export interface Snapshot {
   rank: Rank | null;
   /** A nested loop has the id of the outermost. Where ranks are folded, a rank has that of its row. */
   foldedInto: string | null;
+  /** For the row of a job, and for a command that has several ranks inside it. */
   ranks: Ranks | null;
 }
 
@@ -110,26 +113,16 @@ export interface Stillness {
   summary: string | null;
 }
 
-export interface Place {
-  file: string;
-  line: number | null;
-  function: string;
-}
-
 export interface LastSeen extends Pick<Stillness, 'doing' | 'place' | 'summary'> {
   elapsedSeconds: number;
   /** If it was force-stopped in a stall: how long that had lasted. */
   stallSeconds: number | null;
 }
 
-export interface Ranks {
-  count: number;
-  reporting: number;
-  /** Of the others, how many may still come. The job is not done before they have. */
-  awaited: number;
-  /** The one that holds the others up, if any does. */
-  straggler: { rank: number; id: string; host: string | null; state: RunState } | null;
-}
+export const FOLDED_PREFIX = 'job-';
+
+/** A row that stands for several logs. A command with ranks inside it has a log of its own. */
+export const isJobRow = ({ ranks, activity }: Snapshot): boolean => !!ranks && !activity;
 
 /** How much of the bar to fill, from 0 to 1. */
 export function fractionOf({ percent, ...run }: Snapshot): number | null {

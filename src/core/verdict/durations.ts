@@ -85,7 +85,7 @@ export function doubtfulWorkSeconds(situation: Situation): number {
 /** The same, as grounds for a kill: every thread counts, and each end must be known. */
 export function surelyWaitedSeconds({ evidence, host, kernels }: Situation): number | null {
   if (kernels.mayWork || !host || host.waits.waitingSince === null) return null;
-  if (host.waits.mayWorkLightly) return null;
+  if (host.waits.mayWorkLightly || kernels.isGuessed) return null;
   const { parts } = evidence.sightings;
   if (kernels.foundWaitingAt !== null && parts && couldReleaseKernel(parts, host.waits))
     return null;

@@ -2,6 +2,7 @@
 import type { ActivityLine } from '../log/activity-schema.ts';
 import type { LookLine, PartsLine } from '../log/parts-schema.ts';
 import type { Line } from '../log/schema.ts';
+import type { RanksNow } from '../ranks/model.ts';
 
 /** Without the time that the writer was suspended, or had declared a pause. */
 export interface Clocks {
@@ -42,7 +43,10 @@ export interface Evidence {
   /** That count has moved many times. */
   isSteady: boolean;
   hasCounted: boolean;
+  /** It is a rank, or holds several. */
   isRank: boolean;
+  /** Those that a command's own log lists. */
+  ranks: RanksNow | null;
   start: Line<'start'>;
   flight: Line<'flight'> | null;
   hold: Line<'hold'> | null;

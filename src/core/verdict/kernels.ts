@@ -10,10 +10,11 @@ import {
   WORKING_TIMES_ITS_LONGEST,
 } from './limits.ts';
 
-const COLLECTIVE = /nccl|nvshmem|mscclpp|cross_device_reduce|all_?(reduce|gather|to_?all)_kernel/i;
+const isNccls = (name: string): boolean => name.startsWith('nccl');
 
-const isCollective = ({ name, holds, oneOf }: RunningLaunch): boolean =>
-  [name, ...holds, ...oneOf].some((one) => COLLECTIVE.test(one));
+/** Logs of an earlier release have only the names. */
+const isCollective = ({ isCollective, name, holds, oneOf }: RunningLaunch): boolean =>
+  isCollective || holds.some(isNccls) || (oneOf.length > 0 ? oneOf : [name]).every(isNccls);
 
 /** The age from which a launch is far older than it has ever been. Infinite if it has no such past. */
 export function overdueAfter(
@@ -39,6 +40,8 @@ export interface Kernels {
   isOverdue: boolean;
   /** When a look found them all waiting. */
   foundWaitingAt: number | null;
+  /** A kernel is taken to wait for a late rank, which nothing proves. */
+  isGuessed?: boolean;
 }
 
 /** A look holds for the launches that had begun by then, until anything moves. */
@@ -72,8 +75,14 @@ export function kernelsOf(evidence: Evidence): Kernels {
   const { t, activity } = evidence;
   if (!activity) return ofRun(evidence);
   const { running, inFlight, waitsIn, unseen } = activity;
-  const begun = running.filter(({ waitsForStream }) => !waitsForStream);
-  const own = begun.filter((one) => !isCollective(one));
+  const waiters = new Set(
+    [...(evidence.ranks?.holdup?.waiters.keys() ?? [])].map((one) => one.index),
+  );
+  const isOfWaiter = ({ rank }: RunningLaunch): boolean => rank !== null && waiters.has(rank);
+  const started = running.filter(({ waitsForStream }) => !waitsForStream);
+  const own = started.filter((one) => !isCollective(one) && !isOfWaiter(one));
+  // Where a rank runs a kernel of its own, that is what the others wait for.
+  const begun = own.length > 0 ? started.filter((one) => !isOfWaiter(one)) : started;
   const kernels = own.filter(({ isCopy }) => !isCopy);
   const areAllListed = !unseen && running.length >= (inFlight ?? Infinity);
   const isInCollective = begun.length > 0 && own.length === 0;
@@ -82,7 +91,9 @@ export function kernelsOf(evidence: Evidence): Kernels {
   const finding = look?.finding === 'works' || areAllLookedAt ? (look?.finding ?? null) : null;
   const isIdle = running.length === 0 && !inFlight;
   const isOverdue = (one: RunningLaunch): boolean =>
-    Math.min(stillSecondsOf(evidence), t - one.since) > overdueAfter(one, finding === 'works');
+    Math.min(stillSecondsOf(evidence), t - one.since) >
+    // Any of a rank's kernels may be waiting for a peer.
+    Math.max(overdueAfter(one, finding === 'works'), evidence.isRank ? HOST_STALL_SECONDS : 0);
   return {
     gpu: unseen
       ? undefined
@@ -100,6 +111,7 @@ export function kernelsOf(evidence: Evidence): Kernels {
       own.length === begun.length &&
       own.every((one) => !one.run && !one.ticks && isOverdue(one)),
     foundWaitingAt: finding === 'waits' ? (look?.t ?? null) : null,
+    isGuessed: started.some((one) => isOfWaiter(one) && !isCollective(one)),
   };
 }
 

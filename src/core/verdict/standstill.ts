@@ -17,6 +17,7 @@ import { stillSecondsOf, type Evidence } from './evidence.ts';
 import { hostOf, type Host } from './host.ts';
 import { kernelsOf, type Kernels } from './kernels.ts';
 import { HOST_STALL_SECONDS, KERNEL_STALL_SECONDS, OTHER_WORK_STALL_SECONDS } from './limits.ts';
+import { judgeRanks } from './ranks.ts';
 
 export { overdueAfter } from './kernels.ts';
 
@@ -81,6 +82,7 @@ function throughSilence(evidence: Evidence): Evidence {
     start: { ...evidence.start, tellsOfFlights: true },
     flight: null,
     activity: null,
+    ranks: null,
   };
 }
 
@@ -97,6 +99,7 @@ function heldUpBy({ evidence, host }: Situation): StalledRun | undefined {
 function causeOf({ evidence, host, kernels: { gpu } }: Situation): Cause | null {
   const { start, activity, silentSeconds } = evidence;
   if (silentSeconds > 0) return 'silent';
+  if (evidence.ranks?.holdup?.waiters.size) return 'peers';
   if (gpu?.kernel?.isCollective || host?.waits.chain.some(({ doing }) => doing === 'ranks'))
     return 'peers';
   if (activity ? activity.running.length > 0 : gpu?.kernel) return 'kernel';
@@ -126,7 +129,11 @@ function isTooLong(situation: Situation): boolean {
 function isWorthTelling({ evidence, host, kernels }: Situation, seconds: number): boolean {
   if (evidence.silentSeconds > 0) return true;
   if (seconds <= evidence.clocks.usualWaitSeconds || hasCountingKernel(evidence)) return false;
-  return !!host?.isDetailed || (!evidence.unseen && (hasBegun(evidence) || !!kernels.launch));
+  return (
+    !!host?.isDetailed ||
+    !!evidence.ranks?.holdup ||
+    (!evidence.unseen && (hasBegun(evidence) || !!kernels.launch))
+  );
 }
 
 function judge(evidence: Evidence): Standstill | null {
@@ -136,8 +143,9 @@ function judge(evidence: Evidence): Standstill | null {
   const situation = { evidence, host, kernels };
   const run = heldUpBy(situation);
   // A run's certainty is not its command's, whose other programs may go on.
-  const certain = !!host && isCertain(evidence, host.waits, kernels);
-  const isStall = certain || !!run || isTooLong(situation);
+  const ofRanks = judgeRanks(evidence, host);
+  const certain = ofRanks === 'certain' || (!!host && isCertain(evidence, host.waits, kernels));
+  const isStall = certain || !!ofRanks || !!run || isTooLong(situation);
   const seconds = Math.max(secondsToTell(situation), run ? t - run.since : 0);
   if (!isStall && !isWorthTelling(situation, seconds)) return null;
   const waits = !isStall && host?.isDetailed && host.waits.diedOf === null ? host.waits : null;
@@ -147,7 +155,7 @@ function judge(evidence: Evidence): Standstill | null {
     isStall,
     certain,
     isExplained: explained,
-    cause: run ? run.cause : causeOf(situation),
+    cause: run && !evidence.ranks?.holdup ? run.cause : causeOf(situation),
     seconds: explained ? Math.min(seconds, t - sightings.unchangedSince) : seconds,
     waitingSeconds: surelyWaitedSeconds(situation),
     host,

@@ -6,6 +6,7 @@ import {
   isInPlainWait,
   isInServer,
   isKnownHelper,
+  namedWait,
   ownFrameOf,
 } from './libraries.ts';
 import { isMainThread, type Part, type Thread } from './model.ts';
@@ -63,8 +64,12 @@ export function awaitedBy(part: Part, { parts }: Scene): Awaited {
     return { threads: [...others, ...siblings, ...children], areNamed: false };
   }
   if (doing === 'ranks') {
-    const ranks = processes.filter((other) => other !== process && other.parent === process.parent);
-    return { threads: [...mainThreads(ranks), ...children], areNamed: false };
+    const isRank = (other: ProcessFacts): boolean =>
+      process.ranks ? !!other.ranks : other.parent === process.parent;
+    const ranks = processes.filter((other) => other !== process && isRank(other));
+    // A backward pass has threads of its own, which may still be at work.
+    const own = thread.sleepsIn === 'lock' && namedWait(thread.frames) !== 'ranks' ? siblings : [];
+    return { threads: [...mainThreads(ranks), ...children, ...own], areNamed: false };
   }
   const mayBeForAnother = [
     'lock',

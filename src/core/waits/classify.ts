@@ -1,5 +1,5 @@
 /** What one thread is doing, by its own facts. */
-import type { PartsLine } from '../log/parts-schema.ts';
+import { IN_MPI, IN_NCCL, type PartsLine } from '../log/parts-schema.ts';
 import { PARTS_SAMPLE_SECONDS } from '../log/protocol.ts';
 import * as libraries from './libraries.ts';
 import type { Gpu, JobContext, Part, Status, Thread, Wait } from './model.ts';
@@ -64,7 +64,22 @@ function waitOnDescriptors(one: Thread, scene: Scene): Wait {
 }
 
 export const isAmongRanks = ({ process }: Thread, { job }: Scene): boolean =>
-  !!job.isRank || libraries.hasRankThreads(process);
+  !!job.isRank || !!process.ranks || libraries.hasRankThreads(process);
+
+/** A framework waits on a lock for the threads that talk to other ranks. The user's own locks are not that. */
+function locksForRanks(one: Thread, scene: Scene): boolean {
+  const { frames, counts, id } = one.thread;
+  if (libraries.awaitsRanksByFrames(frames)) return isAmongRanks(one, scene);
+  const drives = counts || id === one.process.pid;
+  return drives && one.process.isInNccl && !libraries.isInPlainWait(frames);
+}
+
+/** NCCL's own threads spin while a call is open, and nothing tells them from other native ones. */
+function spinsForRanks({ process, thread }: Thread): boolean {
+  if (thread.cudaCall === IN_NCCL || thread.cudaCall === IN_MPI) return true;
+  const isNative = thread.frames.length === 0 && thread.id !== process.pid && !thread.cudaCall;
+  return process.isInNccl && isNative && thread.sleepsIn !== 'disk';
+}
 
 function waitOf(one: Thread, scene: Scene): Wait | undefined {
   const { sleepsIn, frames, waitsFor, isTimed } = one.thread;
@@ -84,6 +99,7 @@ function waitOf(one: Thread, scene: Scene): Wait | undefined {
       // An event loop that has just woken waits for the interpreter's lock.
       if (isTimed && libraries.isInEventLoop(frames)) return libraries.waitByFrames(one);
       if (libraries.usesWorkers(frames)) return 'worker';
+      if (locksForRanks(one, scene)) return 'ranks';
       return isTimed && libraries.isInPlainWait(frames) ? sleepOf(one, scene) : 'lock';
     case 'read':
     case 'write':
@@ -126,9 +142,11 @@ function workOf(
   const mayBeItsOwn = thread.sleepsIn !== 'lock' && !libraries.usesWorkers(thread.frames);
   const ifAwake = (t: number | null): number | null =>
     t !== null && mayBeItsOwn && wasAwakeAt(one, t) ? t : null;
-  const isAccountedFor = process.threads.some(
-    ({ busyAt }) => busyAt !== null && busyAt > (process.busyAt ?? 0) - SAME_MOMENT_SECONDS,
-  );
+  const isAccountedFor =
+    process.isInNccl ||
+    process.threads.some(
+      ({ busyAt }) => busyAt !== null && busyAt > (process.busyAt ?? 0) - SAME_MOMENT_SECONDS,
+    );
   const times = [
     thread.busyAt,
     !isAccountedFor && thread === process.threads[0] ? process.busyAt : null,
@@ -170,7 +188,7 @@ export function classify(one: Thread, scene: Scene): Part {
     workedAt,
   });
   if (process.isStopped) return part({ state: 'waiting', doing: 'stopped' });
-  const wait = waitForGpu(one, scene) ?? waitOf(one, scene);
+  const wait = spinsForRanks(one) ? 'ranks' : (waitForGpu(one, scene) ?? waitOf(one, scene));
   // These waits spin, so their CPU time is no work.
   if (wait === 'gpu' || wait === 'ranks') return part({ state: 'waiting', doing: wait }, 0);
   const isBusy = isRecent(computedAt, scene.parts);

@@ -59,6 +59,8 @@ export const namedWork = ({ process, thread }: Thread): Work | undefined =>
     WORKING_PROGRAMS.find(([, pattern]) => pattern.test(process.name)))?.[0];
 
 const RANKS = /\/torch\/distributed\/(distributed_c10d|rendezvous)\.py/;
+/** A backward pass waits for the gradients of the other ranks. */
+const BACKWARD = /\/torch\/(autograd\/(graph|__init__)|nn\/parallel\/distributed)\.py/;
 const WORKERS =
   /\/multiprocessing\/(queues|pool|connection)\.py|\/concurrent\/futures\/|\/queue\.py|\/joblib\/parallel\.py:_?retrieve$/;
 const RECEIVES = /\/multiprocessing\/(connection\.py:(_recv|wait)|queues\.py:get)$/;
@@ -77,6 +79,10 @@ export function namedWait(frames: PythonFrame[]): Wait | undefined {
   if (calls(PROMPTS, frames) || (isInEventLoop(frames) && calls(NOTEBOOK, frames))) return 'input';
   return undefined;
 }
+
+/** In a rank: whether a wait at these frames is one for the others. */
+export const awaitsRanksByFrames = ([frame]: PythonFrame[]): boolean =>
+  isIn(RANKS, frame) || isIn(BACKWARD, frame);
 
 /** For where Linux does not say what a thread sleeps in. */
 export function waitByFrames({ process, thread: { frames } }: Thread): Wait | undefined {
@@ -156,4 +162,10 @@ export function raisedAt(traceback: string | null): PythonFrame | null {
   );
   const [, file, line, name = ''] = found ?? [];
   return file ? { file, line: Number(line), function: name, isOwn: true } : null;
+}
+
+/** The last exception in a Python traceback, in one line. A launcher's may begin with a row of "=". */
+export function exceptionIn(traceback: string): string {
+  const lines = [...traceback.matchAll(/^ .*\n(\S.*)/gm)].map(([, line = '']) => line.trim());
+  return lines.findLast((line) => /^[A-Za-z_][\w.<>]*(:|$)/.test(line))?.replace(/:$/, '') ?? '';
 }

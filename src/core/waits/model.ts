@@ -1,27 +1,19 @@
 /** A job's parts, what each is doing, and where their waits end. docs/stalls.md explains the model. */
-import type { LookLine, ProcessFacts, PythonFrame, ThreadFacts } from '../log/parts-schema.ts';
+import {
+  OUTSIDE_WAITS,
+  WORK,
+  type LookLine,
+  type ProcessFacts,
+  type PythonFrame,
+  type ThreadFacts,
+  type WAITS,
+} from '../log/parts-schema.ts';
 
-export type Work = 'computing' | 'transferring' | 'compiling' | 'saving' | 'downloading';
+export type Work = (typeof WORK)[number];
+export type Wait = (typeof WAITS)[number];
 
-/** What only the outside can end. */
-const OUTSIDE_WAITS = ['request', 'input', 'reader', 'timer'] as const;
-
-export type Wait =
-  | (typeof OUTSIDE_WAITS)[number]
-  | 'gpu'
-  | 'ranks'
-  | 'thread'
-  | 'child'
-  | 'worker'
-  | 'lock'
-  | 'pipe'
-  | 'connection'
-  | 'file-lock'
-  | 'disk'
-  | 'polling'
-  | 'stopped'
-  /** It sleeps, and nothing tells for what. */
-  | 'something';
+export const isWork = (doing: Work | Wait | null | undefined): boolean =>
+  WORK.some((work) => work === doing);
 
 export type Status =
   | { state: 'working'; doing: Work }
@@ -120,3 +112,9 @@ export const isInUsualLoop = ({ thread: { usualShare } }: Thread): boolean | nul
 export const isTicking = ({ doing }: Status): boolean => doing === 'timer' || doing === 'polling';
 
 export const isMainThread = ({ process, thread }: Thread): boolean => thread.id === process.pid;
+
+/** The user's line that is nearest to where the waits end. One in a file beats that of `python -c`. */
+export function placeOf({ chain }: Waits): PythonFrame | null {
+  const places = chain.flatMap(({ place }) => place ?? []);
+  return places.findLast(({ file }) => !file.startsWith('<')) ?? places.at(-1) ?? null;
+}

@@ -67,8 +67,8 @@ export function decideOnLook(transcript: string, run: AskedRun): Decision {
   const scene = sceneOf(seen, run);
   // One that is idle only between two launches may not be so at the second request.
   const targets = seen.processes.filter(
-    ({ debuggable, gpu, python }) =>
-      debuggable && !(gpu?.isIdle && !gpu.isCalling && python.length > 0),
+    ({ debuggable, isInCollective, gpu, python }) =>
+      debuggable && !isInCollective && !(gpu?.isIdle && !gpu.isCalling && python.length > 0),
   );
   if (!targets.some((target) => isUseful(target, run, scene)))
     return { goesInside: false, needsForce: false, gaps: [] };
@@ -94,8 +94,23 @@ function isAwake(part: Part, scene: Scene | null): boolean {
   return part.state !== 'waiting' && (isBusy || !isDriversThread(part));
 }
 
-function isUseful(target: SeenProcess, { stall, quiet }: AskedRun, scene: Scene | null): boolean {
+function isUseful(
+  target: SeenProcess,
+  { stall, quiet, ranks }: AskedRun,
+  scene: Scene | null,
+): boolean {
   const still = stall ?? quiet;
+  // Only the rank that holds the others up has anything to show: its kernel, or a native stack.
+  if (ranks?.holdup) {
+    const isCulprit = ranks.holdup.ranks.some(
+      ([first, last]) => first <= (target.rank ?? -1) && (target.rank ?? -1) <= last,
+    );
+    const isLongKernel = (still?.kernelSeconds ?? 0) >= LONG_KERNEL_SECONDS;
+    return (
+      isCulprit &&
+      (target.kernels.length > 0 ? isLongKernel : !!stall && target.python.length === 0)
+    );
+  }
   const isInKernel = still?.cause === 'kernel' || still?.cause === 'peers';
   const kernelSeconds = still?.kernelSeconds ?? (still?.cause === 'peers' ? still.seconds : 0);
   if (!target.gpu?.isIdle && kernelSeconds >= LONG_KERNEL_SECONDS) return true;
@@ -115,7 +130,7 @@ function riskOf(
   scene: Scene | null,
 ): string | null {
   const { gpu, hasNcclThreads, pid } = target;
-  if (scene?.gpu?.kernel?.isCollective)
+  if (scene?.gpu?.kernel?.isCollective && !gpu?.isIdle)
     return 'the kernel is a collective, which has no line of yours';
   if (!gpu && hasNcclThreads) return 'NCCL’s threads may be calling CUDA';
   if (gpu?.isCalling) return `process ${pid} is calling CUDA`;

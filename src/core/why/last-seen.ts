@@ -1,21 +1,25 @@
 /** The answer for a run that has ended, from the last place in its log. */
 import type { LastSeen, Snapshot } from '../snapshot/snapshot.ts';
-import { formatDuration } from '../words/format.ts';
+import { capital, formatDuration } from '../words/format.ts';
 import { secondsInto } from './age.ts';
 import type { Why } from './model.ts';
-import { capital } from './words.ts';
 
 /** A stop after an answer may wait for the user's hook, and for the job to tidy up. */
 const STOPPING_SECONDS = 90;
 
-type EndedRun = Pick<Snapshot, 'startedAt' | 'lastSeen'>;
+type EndedRun = Pick<Snapshot, 'startedAt' | 'lastSeen'> &
+  Partial<Pick<Snapshot, 'ranks' | 'elapsedSeconds'>>;
 
 const sentenceOf = ({ summary, elapsedSeconds }: LastSeen): string =>
   `${capital(summary ?? '').replace(/\.$/, '')}, ${formatDuration(elapsedSeconds)} into the run.`;
 
 /** `stored` is the last answer that it gave, if it was ever asked. */
 export function withLastSeen(stored: Why | null, run: EndedRun): Why | null {
-  const { lastSeen, startedAt } = run;
+  const { startedAt, ranks = null } = run;
+  if (stored && ranks?.holdup) return stored;
+  const lastSeen = ranks?.holdup
+    ? { ...ranks.holdup, elapsedSeconds: run.elapsedSeconds ?? 0, stallSeconds: null, doing: null }
+    : run.lastSeen;
   if (!lastSeen?.summary) return stored;
   const { place, elapsedSeconds, stallSeconds } = lastSeen;
   if (stored) {
@@ -35,6 +39,7 @@ export function withLastSeen(stored: Why | null, run: EndedRun): Why | null {
     finding: null,
     needsForce: false,
     places: [],
+    ranks,
     gaps: ['It was not asked while it ran, so this is the last place in its log.'],
   };
 }

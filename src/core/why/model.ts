@@ -1,6 +1,7 @@
 /** Where a job is. The text, the JSON and the window are all made from this. */
 import type { LookLine } from '../log/parts-schema.ts';
 import type { Grid } from '../snapshot/blocks.ts';
+import type { Ranks } from '../snapshot/ranks.ts';
 import type { Wait, Work } from '../waits/model.ts';
 
 export interface Frame {
@@ -102,6 +103,8 @@ export interface Why {
   needsForce: boolean;
   /** Those of the chain first, from its end, and then the odd ones. */
   places: Place[];
+  /** For a job of several. */
+  ranks: Ranks | null;
   /** What could not be seen, and what would mend that. */
   gaps: string[];
 }

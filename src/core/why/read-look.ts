@@ -27,6 +27,8 @@ export interface SeenProcess extends Omit<Process, 'threads'> {
   debuggable: string | null;
   wasDebugged: boolean;
   hasNcclThreads: boolean;
+  /** All that it runs is NCCL's, so no debugger goes in. */
+  isInCollective: boolean;
   /** What the wrapper knows of its GPU work. Null if nothing. */
   gpu: {
     isIdle: boolean;
@@ -116,7 +118,7 @@ function processOf(
   const sleepsIn = named(own, 'sleeps')[0]?.heading;
   const process = {
     pid,
-    rank: rankIn(own),
+    rank: wrapperSays('rank').map(Number)[0] ?? (named(all, 'rank')[0] ? null : rankIn(own)),
     command: plainText(named(own, 'command')[0]?.heading ?? '', MAX_LINE),
     cudaCall: native.cudaCall ?? wrapperSays('waits')[0] ?? null,
     sleepsIn: sleepsIn && sleepsIn !== '0' ? sleepsIn : null,
@@ -136,6 +138,7 @@ function processOf(
     debuggable: named(own, 'cuda')[0]?.heading ?? null,
     wasDebugged: named(own, 'debugger').length > 0,
     hasNcclThreads: named(own, 'nccl').length > 0,
+    isInCollective: isSaid('collective'),
     gpu: ['idle', 'runs', 'waits', 'calls'].some(isSaid)
       ? {
           isIdle: isSaid('idle'),

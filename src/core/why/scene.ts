@@ -11,7 +11,7 @@ import type { Seen } from './read-look.ts';
 /** The run at the time of the look. A stored answer has none. */
 export type AskedRun = Pick<
   Snapshot,
-  'stall' | 'quiet' | 'rank' | 'done' | 'total' | 'unit' | 'activity' | 'progress'
+  'stall' | 'quiet' | 'rank' | 'ranks' | 'done' | 'total' | 'unit' | 'activity' | 'progress'
 >;
 
 function hasNoCountLeft(run: AskedRun): boolean {
@@ -45,7 +45,13 @@ function gpuOf({ processes, finding }: Seen, run?: AskedRun): Gpu | undefined {
   const still = run?.stall ?? run?.quiet;
   const names = processes.flatMap(({ kernels }) => kernels.map(({ name }) => name));
   const waitsIn = processes.find(({ cudaCall }) => cudaCall)?.cudaCall;
-  const isCollective = still?.cause === 'peers' || names.some((name) => /^nccl/i.test(name));
+  const isNccls = (name: string): boolean => name.startsWith('nccl');
+  const hasOwnKernel = processes.some(
+    (one) => !one.isInCollective && one.kernels.some(({ name }) => !isNccls(name)),
+  );
+  const isCollective = hasOwnKernel
+    ? still?.cause === 'peers' && !run?.ranks?.holdup
+    : still?.cause === 'peers' || names.length > 0;
   if (names.length > 0) return { kernel: { isCollective, finding }, waitsIn };
   if (processes.some(({ gpu }) => gpu)) return { kernel: null, waitsIn };
   // An SDK knows of its launches, and does not see the program's own calls.

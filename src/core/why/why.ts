@@ -1,23 +1,28 @@
 /** Turns the transcripts of a run, or of a job's ranks, into one answer. */
+import { keyOfPlace } from '../ranks/model.ts';
+import type { Ranks } from '../snapshot/ranks.ts';
+import type { Snapshot } from '../snapshot/snapshot.ts';
 import { followWaits } from '../waits/follow-waits.ts';
 import { raisedAt } from '../waits/libraries.ts';
-import type { Gpu, Part, Waits } from '../waits/model.ts';
+import { isWork, placeOf, type Gpu, type Part, type Waits } from '../waits/model.ts';
+import { capital } from '../words/format.ts';
 import { shortKernelName } from '../words/kernel-names.ts';
-import { formatDoing, formatPart, formatPlace, formatWaits, placeOf } from '../words/waits.ts';
+import { formatDoing, formatPart, formatPlace, formatWaits } from '../words/waits.ts';
 import { outsideCuda } from './host-stacks.ts';
 import type { Look } from './inside.ts';
-import { tellingFrame, type Link, type Place, type Why } from './model.ts';
+import { tellingFrame, type Link, type Place, type Process, type Why } from './model.ts';
 import { placesOf, processesOf } from './places.ts';
 import { readLook, type Seen } from './read-look.ts';
 import { sceneOf } from './scene.ts';
-import { capital, formatFrame, kernelClause, staleClause, summaryOf } from './words.ts';
+import { formatFrame, kernelClause, staleClause, summaryOf } from './words.ts';
 
-/** `traceback` is the run's, and has the line at which its main thread died. */
+/** `job` is the run, or the ranks' row. Its traceback has the line at which a main thread died. */
 export function whyOf(
   looks: Look[],
   otherGaps: string[] = [],
-  traceback: string | null = null,
+  job: Partial<Pick<Snapshot, 'traceback' | 'ranks'>> = {},
 ): Why {
+  const { traceback = null, ranks = null } = job;
   const read = looks.map(({ transcript, run, rank = null }) => {
     const seen = readLook(transcript);
     const scene = sceneOf(seen, run);
@@ -31,11 +36,11 @@ export function whyOf(
     };
   });
   const processes = read.flatMap((one) => one.processes);
-  // Waits are not followed from one rank to another, so there the odd rank leads.
-  const ranks = new Set(processes.flatMap(({ rank }) => rank ?? []));
-  const only = read.length === 1 && ranks.size <= 1 ? read[0] : undefined;
+  const numbers = new Set(processes.flatMap(({ rank }) => rank ?? []));
+  const only = read.length === 1 && numbers.size <= 1 && !ranks ? read[0] : undefined;
   const chain = only?.waits?.chain.map((part) => linkOf(part, only.seen)) ?? [];
-  const places = placesOf(processes, chain.map(({ pid }) => pid).reverse());
+  const leading = ranks ? awaitedAmong(processes, ranks) : chain.map(({ pid }) => pid).reverse();
+  const places = withLaunchersAside(placesOf(processes, leading), ranks);
   const findings = read.map(({ seen }) => seen.finding);
   const finding = findings.every((one) => one === findings[0]) ? (findings[0] ?? null) : null;
   const gaps = [
@@ -47,13 +52,43 @@ export function whyOf(
   const telling = places.filter(({ isAside }) => !isAside);
   return {
     takenAt: read[0]?.seen.takenAt ?? null,
-    summary: lead ? `${capital(lead)}.` : summaryOf(telling, finding),
+    summary: lead
+      ? `${capital(lead)}.`
+      : (ofRanks(ranks, telling, finding) ?? summaryOf(telling, finding)),
     chain,
     finding,
     needsForce: looks.some(({ decision }) => decision?.needsForce),
     places,
+    ranks,
     gaps: [...new Set(gaps)],
   };
+}
+
+/** What is no rank only waits for them, unless it is at work. */
+function withLaunchersAside(places: Place[], ranks: Ranks | null): Place[] {
+  const isLauncher = (place: Place): boolean =>
+    !!ranks && place.ranks.length === 0 && !place.threads.some(({ doing }) => isWork(doing));
+  return places
+    .map((place) => (isLauncher(place) ? { ...place, isAside: true } : place))
+    .sort((a, b) => Number(a.isAside) - Number(b.isAside));
+}
+
+/** The processes of the rank that holds the others up, the one that is at its line first. */
+function awaitedAmong(processes: Process[], { straggler, holdup, late }: Ranks): number[] {
+  const isAtLine = ({ threads }: Process): boolean =>
+    threads.some(
+      ({ frames }) => keyOfPlace(frames.find(({ isOwn }) => isOwn)) === keyOfPlace(holdup?.place),
+    );
+  const own = processes.filter(({ rank }) => !!(holdup ?? late) && rank === straggler?.rank);
+  const telling = own.filter(({ threads }) => threads.some(({ isAside }) => !isAside));
+  return [...own.filter(isAtLine), ...telling].slice(0, 1).map(({ pid }) => pid);
+}
+
+/** What the waits between ranks show, and then what a debugger saw in the kernel that they end at. */
+function ofRanks(ranks: Ranks | null, [first]: Place[], finding: Why['finding']): string | null {
+  const summary = ranks?.holdup?.summary ?? ranks?.late?.summary;
+  const inKernel = first && kernelClause(first, finding, false);
+  return summary ? `${summary}.${inKernel ? ` ${capital(inKernel)}.` : ''}` : null;
 }
 
 function linkOf(part: Part, { textOf }: Seen): Link {

@@ -1,7 +1,7 @@
 /** Where a job is, in the window and the terminal alike. */
 import { blockCount, type Grid } from '../snapshot/blocks.ts';
 import { counted } from '../words/activity.ts';
-import { formatCount, formatDuration } from '../words/format.ts';
+import { capital, formatCount, formatDuration } from '../words/format.ts';
 import { shortKernelName } from '../words/kernel-names.ts';
 import {
   tellingFrame,
@@ -97,8 +97,6 @@ export function formatKernel({ name, grid, block }: Kernel): string {
 
 const whoAre = ({ ranks, pids }: Place): string =>
   ranks.length > 0 ? numbered('rank', 'ranks', ranks) : numbered('process', 'processes', pids);
-
-export const capital = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
 export function formatPlace(place: Place): string {
   const { ranks, pids, host } = place;

@@ -9,6 +9,11 @@ const THREE_DIGITS = { minimumSignificantDigits: 3, maximumSignificantDigits: 3 
 let threeDigits: Intl.NumberFormat | undefined; // slow to make
 const PREFIXES = ['', 'k', 'M', 'G', 'T', 'P', 'E'];
 
+export const capital = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** A sentence, as a clause within another. */
+export const asClause = (text: string): string => text.charAt(0).toLowerCase() + text.slice(1);
+
 export function formatCount(count: JsonCount | bigint | null): string {
   if (count === null) return UNKNOWN;
   // Not toLocaleString: its first call takes 15 ms, and would fall just as a run is cancelled.

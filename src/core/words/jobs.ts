@@ -1,7 +1,7 @@
 /** A scheduler's job and its ranks, in words. */
 import type { Job } from '../jobs/job.ts';
-import type { Ranks } from '../snapshot/snapshot.ts';
-import { formatDuration, formatEta } from './format.ts';
+import type { Ranks } from '../snapshot/ranks.ts';
+import { asClause, formatDuration, formatEta } from './format.ts';
 
 /** As squeue shows it: 812, or 800_12 for a task of an array. */
 export const formatJobId = ({ id, arrayId, arrayTask }: Job): string =>
@@ -14,8 +14,16 @@ export function formatOverrun({ overrunSeconds, secondsLeft }: Job): string {
 export const formatRank = ({ rank, host }: NonNullable<Ranks['straggler']>): string =>
   `rank ${rank}${host ? ` on ${host}` : ''}`;
 
-export function formatRanks({ count, reporting, awaited, straggler }: Ranks): string {
+export function formatRanks(all: Ranks): string {
+  const { count, reporting, awaited, straggler, holdup, late, processes } = all;
   const ranks = reporting < count ? `${reporting} of ${count} ranks` : `${count} ranks`;
+  if (late && straggler?.rank === late.rank) return `${ranks}; ${asClause(late.summary)}`;
+  if (straggler && holdup && holdup.cause !== 'died') {
+    const isOnOneHost = new Set(processes.map(({ host }) => host)).size === 1;
+    return isOnOneHost || !straggler.host
+      ? ranks
+      : `${ranks}; rank ${straggler.rank} is on ${straggler.host}`;
+  }
   if (!straggler) return awaited > 0 ? `${ranks}; ${awaited} may still report` : ranks;
   const how =
     { running: 'is slowest', failed: 'has failed' }[straggler.state as string] ??

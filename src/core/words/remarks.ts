@@ -2,18 +2,24 @@
 import type { Snapshot } from '../snapshot/snapshot.ts';
 import { isLive } from '../verdict/state.ts';
 import { formatStuckBlocks } from './blocks.ts';
+import { asClause, capital } from './format.ts';
 import { formatJobId, formatOverrun, formatRanks } from './jobs.ts';
+import { formatSpans, spansOf, type Span } from './ranks.ts';
 import { formatStillnessInBrief } from './stillness.ts';
 import { formatTrend } from './values.ts';
 import { formatPlace } from './waits.ts';
 
 /** Worst first. */
-export function remarksOn({ job, ranks, rank }: Snapshot): string[] {
+export function remarksOn(run: Snapshot): string[] {
+  const { job, ranks, rank, state, stall, quiet } = run;
+  // A run that stands still says so in its own words, and one that has ended in its error.
+  const isUntold = isLive(state) && (stall ?? quiet)?.cause !== 'peers';
   return [
     job?.reason && `Slurm: ${job.reason}`,
     job?.overrunSeconds && formatOverrun(job),
     ranks && formatRanks(ranks),
-    rank && `rank ${rank.index} of ${rank.count}`,
+    isUntold && ranks?.holdup && asClause(ranks.holdup.summary),
+    rank && !ranks && `rank ${rank.index} of ${rank.count}`,
     job && `job ${formatJobId(job)}`,
   ].flatMap((remark) => remark || []);
 }
@@ -34,6 +40,15 @@ export function asideOf(run: Snapshot): string {
     .join(' · ');
 }
 
+/** The numbers of the ranks in a run. A command may hold a whole machine's. */
+export const rankNumbersOf = ({ rank, ranks }: Snapshot): Span[] =>
+  ranks?.processes.length
+    ? spansOf(ranks.processes.map((one) => one.rank))
+    : spansOf(rank ? [rank.index] : []);
+
 /** Under its job's row, a rank goes by its number. */
-export const nameInside = ({ name, rank, host, foldedInto }: Snapshot): string =>
-  rank && foldedInto ? `Rank ${rank.index}${host ? ` on ${host}` : ''}` : name;
+export function nameInside(run: Snapshot): string {
+  const { name, rank, host, foldedInto } = run;
+  if (!rank || !foldedInto) return name;
+  return capital(formatSpans(rankNumbersOf(run))) + (host ? ` on ${host}` : '');
+}

@@ -1,16 +1,17 @@
 /** Why a run is still, in the window and the terminal alike. */
 import { OWN_COUNT_UNIT } from '../log/activity-schema.ts';
 import type { PythonFrame } from '../log/parts-schema.ts';
+import type { Holdup } from '../ranks/model.ts';
 import type { Snapshot, Stillness } from '../snapshot/snapshot.ts';
 import type { Evidence } from '../verdict/evidence.ts';
 import type { Cause, Standstill } from '../verdict/standstill.ts';
-import type { Waits } from '../waits/model.ts';
+import { placeOf, type Waits } from '../waits/model.ts';
 import { formatKernelTime } from './activity.ts';
 import { formatStuckBlocks } from './blocks.ts';
-import { formatDuration } from './format.ts';
+import { asClause, formatDuration } from './format.ts';
 import { formatRank } from './jobs.ts';
 import { labelOf } from './kernel-names.ts';
-import { formatPlace, formatWaits, nameOfDoing, placeOf } from './waits.ts';
+import { formatPlace, formatWaits, nameOfDoing } from './waits.ts';
 
 const PLAINLY: Record<Cause, string> = {
   kernel: 'a kernel is still running',
@@ -89,6 +90,13 @@ export function causeInWords(
 export function formatStillness({ stall, quiet, stuckBlocks, ranks }: Snapshot): string {
   const still = stall ?? quiet;
   if (!still) return '';
+  if (ranks?.holdup && still.cause === 'peers') {
+    const { cause, summary } = ranks.holdup;
+    const hasNoTime = cause === 'mismatch' || cause === 'circle' || cause === 'apart';
+    return (
+      (hasNoTime ? `no progress for ${formatDuration(still.seconds)}; ` : '') + asClause(summary)
+    );
+  }
   if (still.cause === 'paused' || (still.isExplained && still.summary))
     return `${still.summary?.replace(/^it is /, '')} (${formatDuration(still.seconds)})`;
   if (still.cause === 'suspended') return PLAINLY.suspended;
@@ -98,9 +106,23 @@ export function formatStillness({ stall, quiet, stuckBlocks, ranks }: Snapshot):
   return `${who}no progress for ${formatDuration(still.seconds)}${why ? `; ${why}` : ''}`;
 }
 
+const IN_BRIEF: Partial<Record<Holdup['cause'], string>> = {
+  absent: 'holds the others up',
+  mismatch: 'made a different call',
+  circle: 'is in a circle of waits',
+  apart: 'waits apart from the others',
+};
+
 /** For a row, whose end may be cut off: the user's line comes first, and who is there is left out. */
 export function formatStillnessInBrief(run: Snapshot): string {
   const still = run.stall ?? run.quiet;
+  const { holdup, straggler } = run.ranks ?? {};
+  if (still && holdup && straggler && holdup.cause in IN_BRIEF) {
+    const line = holdup.place
+      ? ` at ${formatPlace({ ...holdup.place, function: '<module>' })}`
+      : '';
+    return `rank ${straggler.rank}${line} ${IN_BRIEF[holdup.cause]} (${formatDuration(still.seconds)})`;
+  }
   const isOnHost = still?.cause === 'host' || still?.cause === 'peers' || !!still?.diedOf;
   if (!still?.place || !isOnHost || run.ranks || run.stuckBlocks) return formatStillness(run);
   const { place, doing, diedOf, seconds, isExplained } = still;
@@ -145,12 +167,15 @@ function adviceOn({ cause, diedOf, doing, place }: Stillness, hasStuckBlocks: bo
 }
 
 /** Empty where the evidence suggests nothing. */
-export function adviceOnStall({ stall, stuckBlocks }: Snapshot): string {
+export function adviceOnStall({ stall, stuckBlocks, ranks }: Snapshot): string {
   if (!stall) return '';
   const { certain, seconds, limitSeconds } = stall;
   // A limit can call any standstill a stall, which then is no sign of a bug.
   if (!certain && !stuckBlocks && limitSeconds && seconds >= limitSeconds)
     return `This run’s limit is ${formatDuration(limitSeconds)} without progress.`;
   const sureness = certain ? 'Nothing is left that could let it go on. ' : '';
-  return (sureness + adviceOn(stall, !!stuckBlocks)).trim();
+  const { holdup } = ranks ?? {};
+  const ofCulprit = stall.doing && stall.place && BY_WHAT_IT_DOES[stall.doing];
+  const advice = holdup ? (holdup.advice ?? ofCulprit ?? '') : adviceOn(stall, !!stuckBlocks);
+  return (sureness + advice).trim();
 }

@@ -1,7 +1,7 @@
 /** What --kill-on-stall does about a stall, and why. `runs` are one run, or the ranks of a job. */
 import type { Snapshot } from '../snapshot/snapshot.ts';
 import { WAITING_STOP_SECONDS, type Stop } from '../verdict/stopping.ts';
-import { formatDuration } from './format.ts';
+import { asClause, capital, formatDuration } from './format.ts';
 import { formatStillness } from './stillness.ts';
 
 /** Well short of a stall, so a job that has only waited for this long did something during it. */
@@ -17,12 +17,12 @@ const limitOf = (runs: Snapshot[]): string =>
 
 /** A stall in words, and then the answer of `why`, unless that names the same lines, or has the same words. */
 export function formatEvidence(run: Snapshot, answer: string | null = null): string {
-  const stall = `${formatStillness(run).replace(/^n/, 'N')}.`;
-  if (!answer) return stall;
+  const stall = `${capital(formatStillness(run))}.`;
+  // For ranks, the answer is the same sentence with an earlier time.
+  if (!answer || (run.ranks?.holdup && !run.stall?.kernelSeconds)) return stall;
   // An answer that only adds to the stall's own sentence takes its place.
   const [lead = '', told = ''] = stall.slice(0, -1).split(/(?<=^[^;]*; )/);
-  const asClause = answer.charAt(0).toLowerCase() + answer.slice(1);
-  if (told && asClause.startsWith(`${told} `)) return lead + asClause;
+  if (told && asClause(answer).startsWith(`${told} `)) return lead + asClause(answer);
   const facts = answer.match(/\S*[^\s\d:]\d*:\d+\b/g) ?? [answer.slice(1)];
   // Only the stall says where an exception was raised.
   const said = `${stall} ${stall.replace(/ \([^()]*:\d+[^()]*\)/, '')}`;
@@ -35,7 +35,7 @@ export function formatGround({ ground }: Stop, runs: Snapshot[]): string {
   if (ground === 'waiting')
     return `Every part of it has only waited for ${minutes(WAITING_STOP_SECONDS)}.`;
   const { rank, stall } = runs.find(({ stall }) => stall?.certain) ?? {};
-  return runs.length > 1 && rank
+  return runs.length > 1 && rank && stall?.cause !== 'peers'
     ? `Nothing is left that could let rank ${rank.index} go on${stall?.summary ? `: ${stall.summary}` : ''}.`
     : 'Nothing is left that could let it go on.';
 }

@@ -1,6 +1,13 @@
 /** What a job's threads do and wait for, in words. */
 import type { PythonFrame } from '../log/parts-schema.ts';
-import { isMainThread, type Part, type Wait, type Waits, type Work } from '../waits/model.ts';
+import {
+  isMainThread,
+  placeOf,
+  type Part,
+  type Wait,
+  type Waits,
+  type Work,
+} from '../waits/model.ts';
 
 const DOING: Record<Work | Wait, string> = {
   computing: 'is computing',
@@ -61,12 +68,6 @@ export function formatDoing({ doing, thread: { peer, cudaCall, sleepsIn, on } }:
   if (doing === 'connection' && peer) return `${DOING[doing]} to ${peer}`;
   if (doing === 'file-lock' && peer) return `is waiting for the lock on ${peer}`;
   return DOING[doing];
-}
-
-/** The user's line that is nearest to where the waits end. One in a file beats that of `python -c`. */
-export function placeOf({ chain }: Waits): PythonFrame | null {
-  const places = chain.flatMap(({ place }) => place ?? []);
-  return places.findLast(({ file }) => !file.startsWith('<')) ?? places.at(-1) ?? null;
 }
 
 const at = (place: PythonFrame | null): string => (place ? ` at ${formatPlace(place)}` : '');

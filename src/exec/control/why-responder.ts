@@ -6,6 +6,7 @@ import type { ReportTotals } from '../gpu/report-totals.ts';
 import type { WrittenRun } from '../log/written-run.ts';
 import { within } from '../parts/clock.ts';
 import type { PartsRecorder } from '../parts/parts-recorder.ts';
+import type { RanksRecorder } from '../ranks/ranks-recorder.ts';
 
 /** A process that the debugger has let go needs a moment to report again. */
 const RECOVERY_MS = 250;
@@ -18,6 +19,7 @@ interface Job {
   run: WrittenRun;
   reports: ReportTotals;
   parts: PartsRecorder;
+  ranks: RanksRecorder;
   /** The command's first process, and then those that use CUDA. */
   mainPids(): number[];
   now(): number;
@@ -112,7 +114,7 @@ export class WhyResponder {
   }
 
   #gpuLines(t: number): string[] {
-    const { reports, parts } = this.#job;
+    const { reports, parts, ranks } = this.#job;
     const [running, waiting] = [reports.running(t), reports.waiting(t)];
     const isIdle = (pid: number): boolean =>
       ![...running, ...waiting].some((one) => one.pid === pid);
@@ -127,7 +129,14 @@ export class WhyResponder {
             !reports.cudaCall(pid, thread, t),
         );
     const reporting = reports.reportingPids(t);
+    const isInCollective = (pid: number): boolean => {
+      const begun = running.filter((one) => one.pid === pid && !one.waitsForStream);
+      const areAll = begun.every(({ isCollective }) => isCollective);
+      return areAll && (begun.length > 0 || reports.nccl.isStuck(pid));
+    };
     return [
+      ...ranks.pids.map((pid) => `@@ rank ${pid} ${ranks.indexOf(pid)}`),
+      ...reporting.filter(isInCollective).map((pid) => `@@ collective ${pid}`),
       ...running
         .filter(({ isCopy, waitsForStream }) => !isCopy && !waitsForStream)
         .map(({ pid, name }) => `@@ runs ${pid} ${name}`),

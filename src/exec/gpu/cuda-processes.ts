@@ -3,7 +3,7 @@ import { BlindSpots } from './blind-spots.ts';
 import type { InjectionListener } from './injection.ts';
 import { KernelRuns } from './kernel-runs.ts';
 import { ReportTotals } from './report-totals.ts';
-import type { BlocksMessage, Report } from './reports.ts';
+import type { Message } from './reports.ts';
 
 interface Wrapper {
   now(): number;
@@ -31,10 +31,12 @@ export class CudaProcesses implements InjectionListener {
     });
   }
 
-  message(process: object, message: Report | BlocksMessage): void {
+  message(process: object, message: Message): void {
     this.#wrapper.guard(() => {
       const pid = this.reports.pidOf(process);
       if (message.type === 'blocks') return this.kernels.take(pid ?? 0, message);
+      if (message.type === 'nccl')
+        return this.reports.nccl.take(pid ?? 0, message, this.#wrapper.now());
       this.reports.take(process, message, this.#wrapper.now());
       if (!pid) this.#wrapper.pidsChanged();
     });
@@ -46,7 +48,7 @@ export class CudaProcesses implements InjectionListener {
 
   gone(process: object): void {
     const pid = this.reports.pidOf(process) ?? 0;
-    this.reports.drop(process);
+    this.reports.drop(process, this.#wrapper.now());
     this.kernels.abandon(this.#wrapper.isStopping() ? 'cancelled' : 'failed', pid);
     this.#wrapper.pidsChanged();
   }

@@ -8,7 +8,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { EXEC_PROTOCOL } from '../../core/log/protocol.ts';
 import { EXEC_SITE, NATIVE_PATHS } from '../../system/shipped-paths.ts';
 import { causeOf } from '../../system/user-error.ts';
-import { parseMessage, protocolOf, type BlocksMessage, type Report } from './reports.ts';
+import { parseMessage, protocolOf, type Message } from './reports.ts';
 import { sanitizerLibraries } from './sanitizer-libraries.ts';
 
 /** A Unix socket's whole path is limited to 107 bytes. */
@@ -24,7 +24,7 @@ export interface BlockCounting {
 
 export interface InjectionListener {
   /** `process` identifies the sender. */
-  message(process: object, message: Report | BlocksMessage): void;
+  message(process: object, message: Message): void;
   gone(process: object): void;
   /** A process's work cannot be seen. */
   unseen(why: string): void;

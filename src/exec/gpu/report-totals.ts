@@ -5,7 +5,9 @@ import type {
   KernelRow,
   KernelsLine,
 } from '../../core/log/activity-schema.ts';
+import { IN_NCCL } from '../../core/log/parts-schema.ts';
 import type { NewLine } from '../../core/log/schema.ts';
+import { NcclCalls } from './nccl-calls.ts';
 import type { Report } from './reports.ts';
 
 const MAX_KERNELS = 20;
@@ -16,6 +18,7 @@ const LATE_CREDIT_SECONDS = 0.3;
 /** A process whose reports have stopped may be suspended, and its launches long over. */
 const STALE_SECONDS = 1;
 const WORTH_NAMING_SECONDS = 1;
+const MOST_EXITS = 1024;
 
 /** What is known, apart from the reports, about GPU work that they may miss. */
 export interface Visibility {
@@ -36,6 +39,8 @@ type Totals = Omit<
   | 'type'
   | 'pid'
   | 'last'
+  | 'exitCode'
+  | 'collectiveSeconds'
   | 'running'
   | 'latest'
   | 'busySeconds'
@@ -58,6 +63,8 @@ const NOTHING: Totals = {
 
 /** Adds up the reports of all of a command's processes. */
 export class ReportTotals {
+  readonly nccl = new NcclCalls();
+  readonly #exits = new Map<number, { t: number; code: number | null }>();
   readonly #live = new Map<object, { report: Report; running: Running[]; t: number }>();
   /** The totals of exited processes, merged to bound memory. */
   #ended: Totals | null = null;
@@ -66,6 +73,7 @@ export class ReportTotals {
   #cutShort = false;
   #latest: string | null = null;
   #busySeconds = 0;
+  #collectiveSeconds = 0;
   #creditedUntil = 0;
   #lastReportAt = 0;
 
@@ -90,6 +98,11 @@ export class ReportTotals {
     const from = Math.max(this.#creditedUntil, t - worked - LATE_CREDIT_SECONDS);
     this.#creditedUntil = Math.min(t, from + worked);
     this.#busySeconds += this.#creditedUntil - from;
+    const inCollectives = report.collectiveSeconds - (before?.report.collectiveSeconds ?? 0);
+    if (inCollectives > 0) {
+      const ranks = [...this.#live.values()].filter((one) => one.report.collectiveSeconds > 0);
+      this.#collectiveSeconds += inCollectives / ranks.length;
+    }
   }
 
   get pids(): number[] {
@@ -101,23 +114,38 @@ export class ReportTotals {
   }
 
   /** Moves an exited process into the totals. */
-  drop(process: object): void {
+  drop(process: object, t = 0): void {
     const { report } = this.#live.get(process) ?? {};
     if (!report) return;
     this.#live.delete(process);
+    if (this.#exits.size === MOST_EXITS) this.#exits.clear();
+    this.#exits.set(report.pid, { t, code: report.exitCode });
     this.#ended = sum(this.#ended ?? NOTHING, report);
     this.#cutShort ||= !report.last && report.launched > 0;
   }
 
+  /** When its socket closed. A process that was killed gave no code. */
+  exitOf(pid: number): { t: number; code: number | null } | null {
+    return this.#exits.get(pid) ?? null;
+  }
+
+  /** Null unless it uses exactly one. */
+  deviceOf(pid: number): Report['devices'][number] | null {
+    const { devices = [] } =
+      [...this.#live.values()].find((one) => one.report.pid === pid)?.report ?? {};
+    return devices.length === 1 ? (devices[0] ?? null) : null;
+  }
+
   /**
-   * The launches in flight. Each process lists first the one that is likeliest to be running, and
-   * those that wait for a stream come last of all.
+   * The launches in flight. Each process lists first the one that is likeliest to be running.
+   * Collectives come later, and those that wait for a stream last of all.
    */
   running(t: number): Running[] {
     return this.#recent(t)
       .map(({ running }) => running)
       .sort((a, b) => (a[0]?.since ?? Infinity) - (b[0]?.since ?? Infinity) || 0)
       .flat()
+      .sort((a, b) => Number(a.isCollective) - Number(b.isCollective))
       .sort((a, b) => Number(a.waitsForStream) - Number(b.waitsForStream));
   }
 
@@ -131,7 +159,15 @@ export class ReportTotals {
 
   /** The driver call that one thread, by Linux's id, has been in for a while. */
   cudaCall(pid: number, thread: number, t: number): string | null {
-    return this.waiting(t).find((one) => one.pid === pid && one.thread === thread)?.call ?? null;
+    const call = this.waiting(t).find((one) => one.pid === pid && one.thread === thread)?.call;
+    return call ?? (this.nccl.blocks(pid, thread) ? IN_NCCL : this.#queryOf(pid, thread, t));
+  }
+
+  /** Many programs wait for a collective by asking its stream again and again, and time it out so. */
+  #queryOf(pid: number, thread: number, t: number): string | null {
+    if (thread !== pid || !this.nccl.isStuck(pid)) return null;
+    const caller = this.calling(pid, t)?.find((one) => one.thread === thread);
+    return caller?.onlyQueries && caller.age < STALE_SECONDS ? 'cuStreamQuery' : null;
   }
 
   /** The threads that have ever begun a driver call. Null if the process is not reporting. */
@@ -172,8 +208,8 @@ export class ReportTotals {
     const quiet = opened ? 'idle' : totals ? 'no-gpu' : 'no-cuda';
     // A long kernel has gone on since the last report, or its chart would be ragged.
     const isInLongKernel = this.running(t).some(
-      ({ since, isCopy, waitsForStream }) =>
-        !isCopy && !waitsForStream && t - since > LATE_CREDIT_SECONDS,
+      ({ since, isCopy, isCollective, waitsForStream }) =>
+        !isCopy && !isCollective && !waitsForStream && t - since > LATE_CREDIT_SECONDS,
     );
     const lately = isInLongKernel ? Math.min(t - this.#lastReportAt, LATE_CREDIT_SECONDS) : 0;
     return {
@@ -186,6 +222,7 @@ export class ReportTotals {
       busySeconds: rounded(this.#busySeconds + Math.max(0, lately)),
       copiedBytes,
       copySeconds: rounded(copySeconds),
+      collectiveSeconds: rounded(this.#collectiveSeconds) || null,
       latest: this.#latest,
       waitsIn: this.waiting(t)[0]?.call,
     };

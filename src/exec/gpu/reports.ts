@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import { failedCall, kernelRow, launchInFlight } from '../../core/log/activity-schema.ts';
 import { grid, label, message, optional, seconds, wholeNumber } from '../../core/log/fields.ts';
+import { communicator, timedPattern } from '../../core/log/ranks-schema.ts';
 import type { NewLine } from '../../core/log/schema.ts';
 
 const launch = { launch: wholeNumber, name: label, age: seconds };
@@ -11,6 +12,7 @@ const report = z.object({
   type: z.literal('report'),
   pid: z.int().positive(),
   last: z.boolean(),
+  exitCode: optional(wholeNumber),
   unseen: optional(message),
   opened: z.boolean(),
   devices: z.array(z.object({ name: label, uuid: label })),
@@ -19,6 +21,7 @@ const report = z.object({
   copiedBytes: wholeNumber,
   busySeconds: z.number(),
   copySeconds: z.number(),
+  collectiveSeconds: z.number().default(0),
   latest: optional(label),
   kernels: z.array(kernelRow.extend({ seconds: z.number().transform((s) => Math.max(0, s)) })),
   failures: z.array(failedCall),
@@ -43,12 +46,25 @@ const blocks = z.object({
   outcome: optional(z.enum(['done', 'failed'])),
 });
 
-const anyMessage = z.discriminatedUnion('type', [report, blocks]);
+/** A process's NCCL calls. It comes when they stand still or go on, and every 2 s while they change. */
+const calls = z.object({
+  type: z.literal('nccl'),
+  /** Of their last change. */
+  age: seconds,
+  isStill: z.boolean(),
+  /** Linux's ids of the threads whose call NCCL has not launched. */
+  blockedThreads: z.array(wholeNumber),
+  communicators: z.array(communicator.extend({ patterns: z.array(timedPattern) })),
+});
+
+const anyMessage = z.discriminatedUnion('type', [report, blocks, calls]);
 
 export type Report = z.output<typeof report>;
 export type BlocksMessage = z.output<typeof blocks>;
+export type CallsMessage = z.output<typeof calls>;
+export type Message = z.output<typeof anyMessage>;
 
-export function parseMessage(line: string): Report | BlocksMessage | null {
+export function parseMessage(line: string): Message | null {
   try {
     return anyMessage.parse(JSON.parse(line));
   } catch {

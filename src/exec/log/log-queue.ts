@@ -7,6 +7,7 @@ const OFTEN_EMPTY = new Set([
   'holds',
   'oneOf',
   'isCopy',
+  'isCollective',
   'waitsForStream',
   'ticks',
   'certain',
@@ -25,8 +26,23 @@ const textOf = (line: NewLine): string => `${JSON.stringify(line, asStored)}\n`;
 /** What a line takes in the log. */
 export const bytesOf = (line: NewLine): number => Buffer.byteLength(textOf(line));
 
+/** A reader takes a missing field for null, false or empty. */
+export const withoutDefaults = <T extends NewLine>(line: T): T =>
+  JSON.parse(
+    JSON.stringify(line, (key, value: unknown) => {
+      const isEmpty = Array.isArray(value) && value.length === 0 && key !== 'peers';
+      return value === null ||
+        (value === false && key !== 'isTimed' && key !== 'isUsual') ||
+        isEmpty ||
+        (key === 'alike' && !value)
+        ? undefined
+        : value;
+    }),
+  ) as T;
+
 function kindOf(line: NewLine): string {
   if (line.type === 'result') return `=${line.name}`;
+  if (line.type === 'name') return `#${line.id}`;
   if (line.type === 'value') return `~${line.name}`;
   return line.type === 'note' ? `!${line.message}` : (line.type ?? 'sample');
 }

@@ -5,6 +5,7 @@ import { RunTracker, UNOBSERVED } from '../../core/run/tracker.ts';
 import type { Snapshot } from '../../core/snapshot/snapshot.ts';
 import { ownIdentity } from '../../system/writer-process.ts';
 import { LogWriter, type LogTarget } from './log-writer.ts';
+import { NameNumbers } from './name-numbers.ts';
 
 export type StartFields = Omit<Extract<NewLine, { type: 'start' }>, 'type' | 'format'>;
 
@@ -13,6 +14,7 @@ export class WrittenRun {
   readonly id: string;
   readonly log: LogWriter;
   readonly #tracker: RunTracker;
+  readonly #names = new NameNumbers();
 
   constructor(target: LogTarget, start: StartFields) {
     this.id = target.id;
@@ -25,7 +27,8 @@ export class WrittenRun {
     this.append([{ type: 'start', format: LOG_FORMAT, startedAt, ...writer, ...start }]);
   }
 
-  append(lines: NewLine[]): void {
+  append(whole: NewLine[]): void {
+    const lines = whole.flatMap((line) => this.#names.shorten(line));
     for (const line of lines) this.#tracker.take(lineOf(line));
     this.log.append(lines);
   }

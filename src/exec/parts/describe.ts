@@ -7,7 +7,6 @@ import { ignoresInterrupt } from '../../system/process-tree.ts';
 import type { Moment } from './clock.ts';
 import { Descriptors, type Target } from './descriptors.ts';
 import type { ThreadPlace } from './places-file.ts';
-import { ranksOf } from './ranks.ts';
 import type { SampledProcess, SampledThread, Wait } from './sampled-process.ts';
 import { awaitedBy, callOf, descriptorsOf, isTimed, sleepOf } from './sleeps.ts';
 
@@ -44,9 +43,7 @@ export async function describeAll(
   const all: ProcessFacts[] = [];
   for (const one of processes)
     all.push(await describe(one, { now, cudaCallOf, descriptors, children }));
-  const ranks = await ranksOf(areAlive ? processes : []);
   for (const one of all) {
-    one.ranks = ranks.get(one.pid) ?? null;
     one.pipes = descriptors?.pipesOf(one.pid) ?? [];
     one.listens = descriptors?.listens(one.pid) ?? false;
   }
@@ -91,6 +88,7 @@ async function describe(process: SampledProcess, context: Context): Promise<Proc
     transferredAt,
     childrenBusyAt,
     ranks: null,
+    isInNccl: false,
     listens: false,
     isStopped,
     catchesAlarm: stat.catchesAlarm,

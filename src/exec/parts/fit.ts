@@ -12,7 +12,7 @@ import type { NewLine } from '../../core/log/schema.ts';
 import { maskSecrets } from '../../core/log/secrets.ts';
 import { maskedText } from '../../core/log/text.ts';
 import { mayFeedKernel } from '../../core/waits/releasers.ts';
-import { bytesOf } from '../log/log-queue.ts';
+import { bytesOf, withoutDefaults } from '../log/log-queue.ts';
 import { latestOf } from './clock.ts';
 
 const LATELY_SECONDS = 5;
@@ -47,12 +47,12 @@ const lastWorkOf = (one: ProcessFacts): number | null =>
 const leads = ({ diedOf, threads }: ProcessFacts): boolean =>
   !!diedOf || threads.some(({ counts }) => counts);
 
-/** The fullest form of `line` that takes at most `bytes`, or else the leanest. */
-export function fitted(line: PartsLine, bytes: number): NewPartsLine {
-  const merged = withAlikeMerged(line.processes, line.t);
+/** The fullest form of `line` that takes at most `bytes`, or else the leanest. Ranks wait for the `awaited`. */
+export function fitted(line: PartsLine, bytes: number, awaited: number[] = []): NewPartsLine {
+  const merged = withAlikeMerged(line.processes, line.t, awaited);
   let fit: NewPartsLine | undefined;
   for (const size of SIZES) {
-    const processes = mostTelling(merged, line.t, size.processes).map((one) =>
+    const processes = mostTelling(merged, line.t, size.processes, awaited).map((one) =>
       cut(one, size, line.t),
     );
     fit = withoutDefaults({ type: 'parts', ...line, processes: withAwaitedPipes(processes) });
@@ -61,25 +61,12 @@ export function fitted(line: PartsLine, bytes: number): NewPartsLine {
   return fit as NewPartsLine;
 }
 
-/** A reader takes a missing field for null, false or empty. */
-const withoutDefaults = (line: NewPartsLine): NewPartsLine =>
-  JSON.parse(
-    JSON.stringify(line, (key, value: unknown) => {
-      const isEmpty = Array.isArray(value) && value.length === 0;
-      return value === null ||
-        (value === false && key !== 'isTimed') ||
-        isEmpty ||
-        (key === 'alike' && !value)
-        ? undefined
-        : value;
-    }),
-  ) as NewPartsLine;
-
 const awaitedIn = (all: ProcessFacts[]): Set<number | null> =>
   new Set(all.flatMap(({ threads }) => threads.map(({ waitsFor }) => waitsFor)));
 
-function withAlikeMerged(all: ProcessFacts[], t: number): ProcessFacts[] {
-  const named = new Set([all[0]?.pid, ...awaitedIn(all), ...all.map(({ parent }) => parent)]);
+function withAlikeMerged(all: ProcessFacts[], t: number, awaited: number[]): ProcessFacts[] {
+  const parents = all.map(({ parent }) => parent);
+  const named = new Set([all[0]?.pid, ...awaited, ...awaitedIn(all), ...parents]);
   const likenessOf = (one: ProcessFacts): string | number => {
     if (named.has(one.pid) || leads(one)) return one.pid;
     const threads = one.threads.map(({ sleepsIn, on, cudaCall, frames, busyAt }) => {
@@ -96,6 +83,7 @@ function withAlikeMerged(all: ProcessFacts[], t: number): ProcessFacts[] {
       isBackground,
       listens,
       one.ranks?.count,
+      one.isInNccl,
       !framesFrom,
       works,
       [...new Set(threads)].sort(),
@@ -119,7 +107,12 @@ function withAlikeMerged(all: ProcessFacts[], t: number): ProcessFacts[] {
 }
 
 /** Keeps each process with its ancestors, so that a reader can follow the waits down to it. */
-function mostTelling(all: ProcessFacts[], t: number, most: number): ProcessFacts[] {
+function mostTelling(
+  all: ProcessFacts[],
+  t: number,
+  most: number,
+  ofRanks: number[],
+): ProcessFacts[] {
   const byPid = new Map<number | null, ProcessFacts>(all.map((one) => [one.pid, one]));
   const ancestorsOf = (one: ProcessFacts): ProcessFacts[] => {
     const found = new Set([one]);
@@ -131,7 +124,7 @@ function mostTelling(all: ProcessFacts[], t: number, most: number): ProcessFacts
     [
       one === all[0],
       !!one.diedOf,
-      isLately(lastWorkOf(one), t),
+      isLately(lastWorkOf(one), t) && !one.isInNccl,
       leads(one),
       one.isStopped ||
         one.threads.some(({ cudaCall, sleepsIn }) => cudaCall ?? sleepsIn === 'disk'),
@@ -145,6 +138,7 @@ function mostTelling(all: ProcessFacts[], t: number, most: number): ProcessFacts
   // A crowd of one kind must not push out the only process of another.
   const essential = [
     all[0],
+    ...ofRanks.map((pid) => byPid.get(pid)),
     ranked.find(({ diedOf }) => diedOf),
     ranked.find(({ threads }) => threads.some(({ counts }) => counts)),
     ranked.find((one) => isLately(lastWorkOf(one), t)),

@@ -1,6 +1,6 @@
 /** Samples a command's processes and threads as often as is useful, and logs `parts` lines. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ProcessFacts } from '../../core/log/parts-schema.ts';
+import type { PartsLine, ProcessFacts } from '../../core/log/parts-schema.ts';
 import { MAX_TRACEBACK, PARTS_SAMPLE_SECONDS } from '../../core/log/protocol.ts';
 import { maskSecrets } from '../../core/log/secrets.ts';
 import { markOf, STOP_GRACE_MS } from '../../system/process-tree.ts';
@@ -13,7 +13,7 @@ import { fitted, type NewPartsLine } from './fit.ts';
 import { PartsSampler } from './parts-sampler.ts';
 import { PartsSchedule, type Signs } from './parts-schedule.ts';
 import type { Prints } from './prints.ts';
-import { LONGEST_FRESH_SECONDS } from './sampled-process.ts';
+import { LONGEST_FRESH_SECONDS, type SampledProcess } from './sampled-process.ts';
 
 /** The share of a core that sampling may take, while the job moves and while it stands still. */
 const [MOVING_CPU_SHARE, STILL_CPU_SHARE] = [0.001, 0.02];
@@ -27,9 +27,20 @@ const ASKED_BYTES = 32 << 10;
 /** What a job does this soon after it was told to stop is only its way out. */
 const LEAVING_SECONDS = (1.5 * STOP_GRACE_MS) / 1000;
 
+/** Follows the ranks among the job's processes. */
+export interface RankWatch {
+  identify(processes: SampledProcess[]): Promise<void>;
+  /** Returns whether it wants a fresh description. */
+  poll(processes: SampledProcess[]): boolean;
+  /** Returns the processes that ranks wait for. */
+  take(line: PartsLine, stillSince: number, isAsked: boolean): Promise<number[]>;
+  noteStop(isStopping: boolean): void;
+}
+
 /** What the rest of the wrapper knows of the job. */
 export interface JobSigns {
   prints: Prints;
+  ranks: RankWatch;
   /** The command's first process, and then those that use CUDA. */
   mainPids(): number[];
   /** Those that our debugger may have stopped or woken. */
@@ -80,6 +91,12 @@ export class PartsRecorder {
     );
   }
 
+  /** Of a process whose main thread has died, and that lives on. */
+  tracebackOf(pid: number): string | null {
+    const { places } = this.#sampler.processes.find(({ stat }) => stat.pid === pid) ?? {};
+    return places?.diedOf ? (places.traceback ?? null) : null;
+  }
+
   isOurThread(pid: number, id: number): boolean {
     return !!this.#sampler.processes.find(({ stat }) => stat.pid === pid)?.isOurThread(id);
   }
@@ -89,8 +106,11 @@ export class PartsRecorder {
     return this.#inTurn(async () => {
       if (this.#sampler.ageSeconds >= this.#sampleGap()) await this.#sample();
       this.#tellOfMove();
+      this.#job.ranks.noteStop(this.#isLeaving);
       if (this.#isLeaving || this.#job.disturbedPids().length > 0) return;
+      const ranksAreDue = this.#job.ranks.poll(this.#sampler.processes);
       if (this.#schedule.isDue(this.#now(), this.#signs())) await this.#logFresh(false);
+      else if (ranksAreDue) await this.#describeFresh(false);
     });
   }
 
@@ -104,10 +124,12 @@ export class PartsRecorder {
     if (this.#isLeaving || this.#isClosed) return;
     this.#leaving = { since: this.#now(), from: null };
     await this.logNow();
+    this.#job.ranks.noteStop(true);
   }
 
   /** The job has had SIGINT or SIGTERM. Its samplers' latest word is still from before that. */
   async noteInterruption(): Promise<void> {
+    this.#job.ranks.noteStop(true);
     if (!this.#isLeaving)
       this.#leaving = { since: this.#now(), from: await this.#sampler.describeLast() };
   }
@@ -118,7 +140,7 @@ export class PartsRecorder {
     this.#isClosed = true;
     if (!wasKilled) return;
     const last = this.#isLeaving ? this.#leaving.from : await this.#sampler.describeLast();
-    if (last?.length) this.#log(last, true);
+    if (last?.length) this.#log(this.#lineOf(last), true);
   }
 
   get #isLeaving(): boolean {
@@ -157,6 +179,7 @@ export class PartsRecorder {
     await this.#sampler.sample(this.#job.mainPids(), this.#job.disturbedPids());
     const { processes } = this.#sampler;
     this.#job.prints.take(processes, this.#now());
+    await this.#job.ranks.identify(processes);
     const { user, system } = process.cpuUsage(before);
     // One sample may meet a garbage collection, so the cost rises only by steps.
     this.#costSeconds = Math.min((user + system) / 1e6, 2 * this.#costSeconds + 0.001);
@@ -180,7 +203,7 @@ export class PartsRecorder {
   }
 
   /** A line's evidence is as old as the line, so it comes from a short interval that ends now. */
-  async #logFresh(isAsked: boolean): Promise<NewPartsLine | null> {
+  async #describeFresh(isAsked: boolean): Promise<{ line: PartsLine; awaited: number[] } | null> {
     const sampler = this.#sampler;
     if (sampler.ageSeconds >= QUICK_SAMPLE_SECONDS || sampler.wasDisturbed) await this.#sample();
     if (sampler.intervalSeconds > LONGEST_FRESH_SECONDS || sampler.wasDisturbed) {
@@ -188,19 +211,27 @@ export class PartsRecorder {
       await this.#sample();
     }
     const processes = await sampler.describe(this.#job.cudaCallOf);
-    return this.#isClosed
-      ? null
-      : this.#log(processes, isAsked, sampler.sampledAt + LONGEST_LAG_SECONDS);
+    if (this.#isClosed) return null;
+    const line = this.#lineOf(processes, sampler.sampledAt + LONGEST_LAG_SECONDS);
+    const { countedAt, movedAt } = this.#signs();
+    return { line, awaited: await this.#job.ranks.take(line, movedAt ?? countedAt, isAsked) };
   }
 
-  #log(processes: ProcessFacts[], isAsked: boolean, holdsUntil = Infinity): NewPartsLine {
+  async #logFresh(isAsked: boolean): Promise<NewPartsLine | null> {
+    const fresh = await this.#describeFresh(isAsked);
+    return fresh && this.#log(fresh.line, isAsked, fresh.awaited);
+  }
+
+  #lineOf(processes: ProcessFacts[], holdsUntil = Infinity): PartsLine {
+    const { movedAt, printedAt } = this.#signs();
+    const t = Math.min(this.#now(), Number(holdsUntil.toFixed(3)));
+    const inLine = (time: number | null): number | null => time && logTime(Math.min(time, t));
+    return { t, movedAt: inLine(movedAt), printedAt: inLine(printedAt), processes };
+  }
+
+  #log(whole: PartsLine, isAsked: boolean, awaited: number[] = []): NewPartsLine {
     const [t, signs] = [this.#now(), this.#signs()];
-    const lineTime = Math.min(t, Number(holdsUntil.toFixed(3)));
-    const inLine = (time: number | null): number | null =>
-      time && logTime(Math.min(time, lineTime));
-    const [movedAt, printedAt] = [inLine(signs.movedAt), inLine(signs.printedAt)];
-    const room = isAsked ? ASKED_BYTES : this.#schedule.room;
-    const line = fitted({ t: lineTime, movedAt, printedAt, processes }, room);
+    const line = fitted(whole, isAsked ? ASKED_BYTES : this.#schedule.room, awaited);
     this.#schedule.wrote(t, signs, isAsked ? 0 : bytesOf(line));
     this.#run.append([line]);
     this.loggedAt = t;

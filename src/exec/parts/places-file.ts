@@ -37,6 +37,8 @@ const places = z.object({
   printedAt: maybe(z.number()),
   diedOf: maybe(z.string()),
   traceback: maybe(z.string()),
+  /** Those that give its rank, as "RANK=1 WORLD_SIZE=4". */
+  variables: maybe(z.string()),
   ours: z.array(z.int()).catch([]),
   threads: z.array(thread).catch([]),
 });

@@ -5,6 +5,7 @@ import { maskSecrets } from '../../core/log/secrets.ts';
 import { MAX_TRACEBACK } from '../../core/log/protocol.ts';
 import type { NewLine, Outcome } from '../../core/log/schema.ts';
 import { failuresOf } from '../../core/run/failures.ts';
+import { exceptionIn } from '../../core/waits/libraries.ts';
 import type { StoppedBy } from '../control/stop-requests.ts';
 import { wholeAndPart } from '../log/whole-and-part.ts';
 import type { Exit } from '../process/program.ts';
@@ -22,6 +23,8 @@ export interface Ending {
   stallReason: string | null;
   /** Of the Python exception that ended the command, or empty. */
   traceback: string;
+  /** "Rank 1 failed: …", if that is why the command did. */
+  rankFailure: string | null;
 }
 
 /** A program may handle a Ctrl+C and go on, so a signal counts as a cancel only if it died of one. */
@@ -35,18 +38,18 @@ export function outcomeOf({ exit, stoppedBy }: Pick<Ending, 'exit' | 'stoppedBy'
 }
 
 export function endLines(ending: Ending): NewLine[] {
-  const { t, done, exit, failures, stallReason, traceback } = ending;
+  const { t, done, exit, failures, stallReason, traceback, rankFailure } = ending;
   const outcome = stallReason ? 'failed' : outcomeOf(ending);
   const fault = failuresOf(failures, outcome).find(({ status }) => status === 'fatal');
   const how = exit.signal ? `It was ended by ${exit.signal}.` : `It exited with code ${exit.code}.`;
-  const exception = [...traceback.matchAll(/^ .*\n(\S.*)/gm)].at(-1)?.[1] ?? '';
   const error = stallReason
     ? { name: 'Stalled', message: stallReason }
     : {
         code: fault?.code,
         name:
           fault?.name ?? exit.signal ?? (exit.problem ? 'NotStarted' : `Exit code ${exit.code}`),
-        message: exit.problem ?? (fault || exit.signal ? how : exception),
+        message:
+          exit.problem ?? rankFailure ?? (fault || exit.signal ? how : exceptionIn(traceback)),
       };
   return [
     ...(traceback && outcome === 'failed' && !stallReason

@@ -26,8 +26,8 @@ const inMilliseconds = (seconds: number): number => Math.round(seconds * 1000) /
 
 const nameOf = ({ pid, launch }: Running): string => `${pid} ${launch}`;
 
-/** The run that counts a launch's progress, or else the reason that none does. */
-export type BarOf = (launch: Running) => Pick<RunningLaunch, 'run' | 'why' | 'ticks'>;
+/** The run that counts a launch's progress, or else the reason that none does; and the launch's rank. */
+export type BarOf = (launch: Running) => Pick<RunningLaunch, 'run' | 'why' | 'ticks' | 'rank'>;
 
 /** What the verdict needs beside the reports. */
 export type JobFacts = Partial<
@@ -119,6 +119,7 @@ export class LogSchedule {
         holds,
         oneOf,
         isCopy,
+        isCollective: launch.isCollective,
         waitsForStream: launch.waitsForStream,
         since: inMilliseconds(launch.since),
         times: times && Math.min(times, 999),
@@ -145,7 +146,9 @@ export class LogSchedule {
       running.length > 0 && running.length === count,
     ]);
     const gapInDebt = GAPS_IN_DEBT[running.length > 0 ? 'naming' : 'plain'];
-    const period = isInDebt ? gapInDebt : clamp(t / 600, 0.5, LONGEST_GAP);
+    // While the same launches run on, a line says little that the last did not.
+    const sameFor = running.length > 0 ? t - Math.max(...running.map(({ since }) => since)) : 0;
+    const period = isInDebt ? gapInDebt : clamp(Math.max(t / 600, sameFor / 16), 0.5, LONGEST_GAP);
     if (!last && t - this.#activity.t < (key === this.#activity.key ? period : SHORTEST_GAP))
       return [];
     this.#activity = { t, key };

@@ -3,6 +3,7 @@ import { fstatSync, statSync } from 'node:fs';
 import { devNull } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { rankOf } from '../../core/jobs/job.ts';
 import { readStatSync } from '../../system/proc-stat.ts';
 import { GrowingFile } from '../output/growing-file.ts';
 import type { Exit } from '../process/program.ts';
@@ -27,6 +28,8 @@ const Line = z.union([
     parent: z.number(),
     traceback: z.string(),
     isRank: z.boolean(),
+    /** Those that give its rank. */
+    variables: z.record(z.string(), z.string()),
     testsAnImport: z.boolean(),
     isSilenced: z.boolean(),
     blamesChild: z.boolean(),
@@ -34,12 +37,21 @@ const Line = z.union([
 ]);
 
 type Failure = Extract<z.infer<typeof Line>, { pid: number }> & {
+  /** Those that come in one read keep their order. */
+  seenAt: number;
   /** When its process was first seen to have exited. */
   exitedAt?: number;
   parentExitedAt?: number;
   /** The command started another Python process after it. */
   wasOutlived?: boolean;
 };
+
+export interface Cause {
+  pid: number;
+  traceback: string;
+  rank: number | null;
+  outermost: string;
+}
 
 export class PythonFailures {
   readonly #file: GrowingFile;
@@ -55,8 +67,13 @@ export class PythonFailures {
     this.#file = new GrowingFile(join(temporaryDir, 'failures'), 0, (bytes) => this.#take(bytes));
   }
 
-  /** The traceback that explains the command's exit at `t`. When in doubt, it is empty. */
-  async causeOf(exit: Exit, programPid: number | undefined, t: number): Promise<string> {
+  raisedIn(pid: number): { traceback: string; t: number } | null {
+    const failure = this.#failures.findLast((one) => one.pid === pid);
+    return failure ? { traceback: failure.traceback, t: failure.seenAt } : null;
+  }
+
+  /** The exception that explains the command's exit at `t`, and its launcher's. Null when in doubt. */
+  async causeOf(exit: Exit, programPid: number | undefined, t: number): Promise<Cause | null> {
     clearInterval(this.#polling);
     await this.#file.read();
     const script = this.#failures.length > 0 ? await scriptOf(this.#command).catch(() => '') : '';
@@ -74,12 +91,14 @@ export class PythonFailures {
     const last =
       this.#failures.findLast(({ pid }) => pid === programPid) ??
       (exit.code === UNCAUGHT_CODE ? passedOn() : undefined);
-    if (!last) return '';
+    if (!last) return null;
     // A launcher's own exception only says that its child has failed.
     const isChild = ({ parent }: Failure): boolean => parent === last.pid;
     const child = last.blamesChild ? suspects.findLast(isChild) : undefined;
     const isChildsDoing = child && endedBefore(last.exitedAt, child.exitedAt, SHUTDOWN_SECONDS);
-    return (ranks.find(isChild) ?? (isChildsDoing ? child : last)).traceback;
+    const { pid, traceback, variables } = ranks.find(isChild) ?? (isChildsDoing ? child : last);
+    const rank = pid === programPid ? null : (rankOf(variables, null)?.index ?? null);
+    return { pid, traceback, rank, outermost: last.traceback };
   }
 
   async #poll(): Promise<void> {
@@ -97,7 +116,9 @@ export class PythonFailures {
     const texts = (this.#partialLine + bytes.toString('latin1')).split('\n');
     this.#partialLine = texts.pop() ?? '';
     for (const line of texts.flatMap(parseLine)) {
-      if ('pid' in line) this.#failures = [...this.#failures.slice(1 - MOST_KEPT), line];
+      const seenAt = Math.max(this.#now(), (this.#failures.at(-1)?.seenAt ?? 0) + 0.001);
+      if ('pid' in line)
+        this.#failures = [...this.#failures.slice(1 - MOST_KEPT), { ...line, seenAt }];
       else
         // Other ranks start workers until they are stopped. Only a restart leaves a rank behind.
         for (const one of this.#failures)

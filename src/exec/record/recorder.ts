@@ -5,6 +5,7 @@ import type { ProgramProgress } from '../count/program-progress.ts';
 import type { CudaProcesses } from '../gpu/cuda-processes.ts';
 import type { WrittenRun } from '../log/written-run.ts';
 import { latestOf } from '../parts/clock.ts';
+import type { RanksRecorder } from '../ranks/ranks-recorder.ts';
 import { endLines, outcomeOf, type Ending } from './end-lines.ts';
 import type { JobSampler } from './job-sampler.ts';
 import { LastChange } from './last-change.ts';
@@ -18,6 +19,7 @@ interface Sources {
   sampler: JobSampler;
   progress: ProgramProgress;
   parts: PartsRecorder;
+  ranks: RanksRecorder;
   why: WhyResponder;
 }
 
@@ -51,11 +53,12 @@ export class Recorder {
 
   /** Appends the lines that are due. Returns the kernels' runs that are live or have just ended. */
   record(t: number, ending?: HowItEnded): Snapshot[] {
-    const { cuda, sampler, progress, parts, why } = this.#sources;
+    const { cuda, sampler, progress, parts, ranks, why } = this.#sources;
     const last = ending ? this.#end(t, ending) : [];
     const live = cuda.kernels.runs().map((run) => run.snapshot());
     const barOf: BarOf = (launch) => ({
       ...cuda.kernels.barOf(launch),
+      rank: ranks.indexOf(launch.pid),
       ticks: sampler.sdkRuns.hasCountedSince(launch.since),
     });
     const blocks = live.reduce((sum, { done }) => sum + Number(done), 0);

@@ -16,6 +16,8 @@ const POLL_MS = 20;
 const [PROMPT_MS, PATIENT_MS] = [1200, 10_000];
 const ANSWER_MS = 120_000;
 const MAX_ASKED = 256;
+/** Once the logs name the rank that holds a job up, few others need be asked. */
+const MAX_ASKED_BESIDE_A_CULPRIT = 16;
 /** Enough of an answer for its time, and that of its parts line. */
 const HEAD_BYTES = 256;
 
@@ -26,26 +28,28 @@ export interface WhyOptions {
   kept?: boolean;
 }
 
-/** Null if there is no answer, and none was asked for. `whole` is the run itself, or the ranks' job. */
+/** Null if there is no answer, and none was asked for. `wholeNow` gives the run itself, or the ranks' job. */
 export async function askWhy(
   all: FollowedRun[],
-  whole: Snapshot,
+  wholeNow: () => Snapshot,
   { force = false, kept = false }: WhyOptions,
 ): Promise<Why | null> {
-  const runs = sampleOf(all, whole);
+  const runs = sampleOf(all, wholeNow());
   const live = kept ? [] : runs.filter((run) => isLive(run.snapshot().state));
   const gaps: string[] = [];
   const found = await Promise.all(
     live.length > 0 ? live.map((run) => lookAt(run, force, gaps)) : runs.map(storedLook),
   );
   const looks = found.filter((look) => look !== null);
-  if (looks.length === 0 && live.length > 0) throw new UserError(gaps[0] ?? NO_ANSWER);
+  const whole = wholeNow();
+  const isTold = !!whole.ranks?.holdup && live.length > 0;
+  if (looks.length === 0 && live.length > 0 && !isTold) throw new UserError(gaps[0] ?? NO_ANSWER);
   if (runs.length < all.length)
     gaps.push(`Only ${runs.length} of its ${all.length} ranks were asked.`);
   for (const { rank, state } of live.length > 0 ? runs.map((run) => run.snapshot()) : []) {
     if (rank && !isLive(state)) gaps.push(`Rank ${rank.index} is not running any more (${state}).`);
   }
-  const why = looks.length > 0 ? whyOf(looks, gaps, whole.traceback) : null;
+  const why = looks.length > 0 || isTold ? whyOf(looks, gaps, whole) : null;
   // The job that a copy was taken from may well have gone on.
   const hasEnded = live.length === 0 && !(whole.isCopy && whole.state === 'lost');
   return !hasEnded || (kept && !why) ? why : withLastSeen(why, whole);
@@ -71,7 +75,7 @@ function lookAt(run: FollowedRun, force: boolean, gaps: string[]): Promise<Look 
 }
 
 function sampleOf(runs: FollowedRun[], { ranks }: Snapshot): FollowedRun[] {
-  const step = Math.ceil(runs.length / MAX_ASKED);
+  const step = Math.ceil(runs.length / (ranks?.holdup ? MAX_ASKED_BESIDE_A_CULPRIT : MAX_ASKED));
   return runs.filter(({ id }, i) => i % step === 0 || id === ranks?.straggler?.id);
 }
 

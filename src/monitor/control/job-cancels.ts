@@ -1,4 +1,4 @@
-import type { FoldedJob } from '../../core/snapshot/folding.ts';
+import type { FoldedJob } from '../../core/folding/folding.ts';
 import { isLive } from '../../core/verdict/state.ts';
 import type { FollowedRun } from '../../follow/followed-run.ts';
 import { cancelRuns } from './stopping.ts';
@@ -48,5 +48,5 @@ export class JobCancels {
   }
 }
 
-const lacksRanks = ({ row, members }: FoldedJob): boolean =>
-  members.length < (row.ranks?.count ?? 0);
+const lacksRanks = ({ members }: FoldedJob): boolean =>
+  members.length < (members[0].run.rank?.count ?? 0);

@@ -14,6 +14,7 @@ from .._protocol import (
     LONGEST_LIMIT_SECONDS,
     SHORTEST_LIMIT_SECONDS,
 )
+from .._why.places.rank import torch_rank
 from .duration import seconds_in
 from .guard import warn_once
 
@@ -47,7 +48,11 @@ def stall_limit(given: float | str | timedelta | None) -> float | None:
 
 
 def job_variables() -> dict[str, str]:
-    return {name: value for name in JOB_VARIABLES if (value := variable(name))}
+    given = {name: value for name in JOB_VARIABLES if (value := variable(name))}
+    # Lightning's own launcher and multiprocessing.spawn set no RANK. An outer launcher's is as good.
+    of_torch = torch_rank() if "MASTER_PORT" in given and "RANK" not in given else {}
+    outer_sizes = [given.get(name) for name in JOB_SIZE_VARIABLES if name != "WORLD_SIZE"]
+    return given if of_torch.get("WORLD_SIZE", "") in outer_sizes else given | of_torch
 
 
 def job_gap_seconds() -> float:

@@ -532,7 +532,7 @@ function put_process(   out, file, line, status, count, words, i, command, is_fr
   # Each launcher's rank and size. src/core/jobs/job.ts decides which launcher counts.
   count = split(environment, words, "\001")
   for (i = 1; i <= count; i++)
-    if (words[i] ~ /^(RANK|WORLD_SIZE|(OMPI_COMM_WORLD|PMI)_(RANK|SIZE)|SLURM_(PROCID|STEP_NUM_TASKS))=[0-9]+$/) print words[i] >out
+    if (words[i] ~ /^((LOCAL_|NODE_)?RANK|(LOCAL_)?WORLD_SIZE|(OMPI_COMM_WORLD|PMI)_(RANK|SIZE)|SLURM_(PROCID|STEP_NUM_TASKS))=[0-9]+$/) print words[i] >out
   # A word with a space is quoted, so that a secret's end is known.
   count = split(substr(arguments, 1, 20000), words, "\001")
   for (i = 1; i <= count; i++) command = command " " quoted(words[i])
@@ -572,6 +572,8 @@ attached=0 expected=0
 command -v cuda-gdb >/dev/null || missing=no-debugger
 while read -r pid needs_spy cuda; do
   [ "$cuda" = none ] && continue
+  # NCCL's kernels have no line of the user's.
+  grep -qx "@@ collective $pid" "$work/known" && continue
   [ "$cuda" = ready ] && cuda=${missing:-ready}
   seen=$work/$pid.seen
   echo "@@ cuda $cuda" >>"$seen"

@@ -1,7 +1,7 @@
 <script lang="ts">
   import ArrowLeft from '@lucide/svelte/icons/arrow-left';
   import type { Detail, Span } from '../../../core/snapshot/detail.ts';
-  import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
+  import { isJobRow, type Snapshot } from '../../../core/snapshot/snapshot.ts';
   import { hasEnded } from '../../../core/verdict/state.ts';
   import { formatCompact, formatRate } from '../../../core/words/format.ts';
   import { formatValue, valuesInOrder } from '../../../core/words/values.ts';
@@ -21,7 +21,7 @@
   const compared = $derived(view.comparedIds.flatMap((id) => runs.byId.get(id) ?? []));
   // A job of ranks has no log of its own, so its first rank's curves stand for it.
   const drawnOf = (run: Snapshot): Snapshot =>
-    (run.ranks &&
+    (isJobRow(run) &&
       runs.inside(run.id).sort((a, b) => (a.rank?.index ?? 0) - (b.rank?.index ?? 0))[0]) ||
     run;
   const drawn = $derived(compared.map(drawnOf));
@@ -104,7 +104,7 @@
         />
       {/each}
     </div>
-    {#if compared.some(({ ranks }) => ranks)}
+    {#if compared.some(isJobRow)}
       <p class="soft">The curves of a job of ranks are those of its first rank.</p>
     {/if}
   </Panel>

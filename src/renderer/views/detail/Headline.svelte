@@ -46,7 +46,12 @@
       {[
         formatProgress(run),
         isLive(run.state) && (run.phase ?? run.progress?.name),
-        run.ranks && formatRanks(run.ranks),
+        run.ranks &&
+          formatRanks({
+            ...run.ranks,
+            late: null,
+            straggler: run.ranks.late ? null : run.ranks.straggler,
+          }),
       ]
         .filter(Boolean)
         .join(' · ')}

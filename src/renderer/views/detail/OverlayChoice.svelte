@@ -1,6 +1,6 @@
 <script lang="ts">
   import { untrack } from 'svelte';
-  import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
+  import { isJobRow, type Snapshot } from '../../../core/snapshot/snapshot.ts';
   import { formatDevice, formatMoment } from '../../../core/words/format.ts';
   import { tell } from '../../lib/alert.svelte.ts';
   import { runs } from '../../lib/runs.svelte.ts';
@@ -23,7 +23,7 @@
       return [true, false]
         .flatMap((same) =>
           others
-            .filter(({ name, ranks }) => !ranks && (name === run.name) === same)
+            .filter((one) => !isJobRow(one) && (one.name === run.name) === same)
             .slice(0, MOST_OF_EACH),
         )
         .map((other) => ({ id: other.id, label: describe(other) }));

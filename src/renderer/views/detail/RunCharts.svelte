@@ -1,7 +1,7 @@
 <script lang="ts">
   import { sensorsOf } from '../../../core/gpu/sensors.ts';
   import type { Curve, Detail, Span } from '../../../core/snapshot/detail.ts';
-  import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
+  import { isJobRow, type Snapshot } from '../../../core/snapshot/snapshot.ts';
   import { isLive } from '../../../core/verdict/state.ts';
   import { formatComparison } from '../../../core/words/comparison.ts';
   import { formatCompact, formatMoment, formatRate } from '../../../core/words/format.ts';
@@ -52,7 +52,9 @@
     {:else}
       <span class="caption">Drag to zoom</span>
     {/if}
-    {#if !detail.timeline || detail.values.length > 0}<OverlayChoice {run} bind:otherId />{/if}
+    {#if !isJobRow(run) && (!detail.timeline || detail.values.length > 0)}
+      <OverlayChoice {run} bind:otherId />
+    {/if}
   {/snippet}
   {#if detail.values.length > 0}
     <div class="charts"><ValueCharts {run} {detail} onzoom={zoomTo} /></div>
@@ -85,6 +87,9 @@
     <div class="charts">
       <SensorCharts {detail} sensors={detail.sensors} startedAt={run.startedAt} onzoom={zoomTo} />
     </div>
+  {/if}
+  {#if detail.chartedRanks && detail.chartedRanks < runs.inside(run.id).length}
+    <p class="soft">Progress and rate are scaled up from {detail.chartedRanks} of its ranks.</p>
   {/if}
   {#if other || card}
     <div class="foot">

@@ -1,6 +1,6 @@
 <script lang="ts">
   import type { Span } from '../../../core/snapshot/detail.ts';
-  import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
+  import { isJobRow, type Snapshot } from '../../../core/snapshot/snapshot.ts';
   import { hasEnded } from '../../../core/verdict/state.ts';
   import { attempt } from '../../lib/alert.svelte.ts';
   import { request } from '../../lib/backend.ts';
@@ -13,7 +13,8 @@
   import ProgramOutput from './command/ProgramOutput.svelte';
   import { followedDetails } from './followed-detail.svelte.ts';
   import Headline from './Headline.svelte';
-  import RankList from './RankList.svelte';
+  import RankList from './ranks/RankList.svelte';
+  import RankMap from './ranks/RankMap.svelte';
   import RunCharts from './RunCharts.svelte';
   import RunFacts from './RunFacts.svelte';
   import RunMessages from './RunMessages.svelte';
@@ -21,6 +22,7 @@
   import RunResult from './RunResult.svelte';
   import RunsInside from './RunsInside.svelte';
   import RunTitle from './RunTitle.svelte';
+  import WhereStuck from './why/WhereStuck.svelte';
 
   const { run }: { run: Snapshot } = $props();
   let zoom = $state.raw<Span | null>(null);
@@ -32,7 +34,7 @@
   );
   const followed = followedDetails(
     () => [{ id, zoom, otherId }],
-    () => mayChange && !run.ranks,
+    () => mayChange,
   );
   const detail = $derived(followed.current[0] ?? null);
 
@@ -54,6 +56,8 @@
 
 <RunTitle {run} />
 <RunMessages {run} mapped={!!detail?.blocks} />
+{#if run.ranks}<RankMap {run} ranks={run.ranks} />{/if}
+<WhereStuck {run} />
 <div class="detail">
   <div class="wide">
     {#if run.activity}
@@ -61,10 +65,10 @@
     {:else}
       <div class="first"><Headline {run} /></div>
       <div class="later">
-        {#if run.ranks}
+        {@render charts()}
+        {#if isJobRow(run)}
           <RankList {id} />
         {:else}
-          {@render charts()}
           <RunsInside {id} title="Nested runs" />
         {/if}
       </div>

@@ -1,6 +1,7 @@
 <script lang="ts">
   import { explanationOf } from '../../../core/gpu/cuda-errors.ts';
   import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
+  import { isLive } from '../../../core/verdict/state.ts';
   import { explanationFacts } from '../../../core/words/cuda-errors.ts';
   import { formatError } from '../../../core/words/format.ts';
   import { formatOverrun } from '../../../core/words/jobs.ts';
@@ -8,10 +9,12 @@
   import { formatTrend, formatValue } from '../../../core/words/values.ts';
   import Banner from '../../components/Banner.svelte';
   import FactList from '../../components/FactList.svelte';
-  import WhereStuck from './why/WhereStuck.svelte';
 
   const { run, mapped }: { run: Snapshot; mapped: boolean } = $props();
   const advice = $derived(adviceOnStall(run));
+  const rankFailure = $derived(
+    run.ranks?.holdup?.cause === 'died' ? run.ranks.holdup.summary : null,
+  );
   const mayMapBlocks = $derived(
     !mapped &&
       run.backend === 'cuda' &&
@@ -27,7 +30,7 @@
 {/if}
 {#if run.error}
   <Banner tone="failed">
-    <p><strong>{formatError(run.error)}</strong></p>
+    <p><strong>{rankFailure ?? formatError(run.error)}</strong></p>
     {const known = $derived(explanationOf(run.error.code))}
     {#if known}<FactList facts={explanationFacts(known)} />{/if}
     {#if run.traceback}<pre>{run.traceback}</pre>{/if}
@@ -58,10 +61,14 @@
     the disk. The run comes back if its log grows again.
   </Banner>
 {/if}
+{#if isLive(run.state) && !run.stall && !run.quiet && !run.error && run.ranks?.holdup}
+  <Banner><p>{run.ranks.holdup.summary}.</p></Banner>
+{:else if run.ranks?.late}
+  <Banner tone="stalled"><p><strong>{run.ranks.late.summary}.</strong></p></Banner>
+{/if}
 {#if run.lastSeen}
   <Banner><p class="sentence">{formatLastSeen(run)}.</p></Banner>
 {/if}
-<WhereStuck {run} />
 {#if run.brokenValues.length > 0}
   <Banner tone="failed">
     {#each run.brokenValues as words (words)}<p>{words}</p>{/each}

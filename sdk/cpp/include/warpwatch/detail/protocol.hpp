@@ -130,6 +130,9 @@ inline constexpr const char* kJobVariables[] = {
     "PMI_SIZE",
     "RANK",
     "WORLD_SIZE",
+    "LOCAL_RANK",
+    "LOCAL_WORLD_SIZE",
+    "NODE_RANK",
     "MASTER_ADDR",
     "MASTER_PORT",
     "TORCHELASTIC_RESTART_COUNT",
@@ -369,6 +372,6 @@ inline constexpr double kTellOfFlightSeconds = 2;
 inline constexpr double kBarStillSeconds = 3;
 
 // Raise it whenever a message on the socket changes.
-inline constexpr unsigned kExecProtocol = 3;
+inline constexpr unsigned kExecProtocol = 4;
 
 WARPWATCH_DETAIL_END

@@ -11,6 +11,7 @@ from .death import fatal_exception, is_kept_alive
 from .frames import linux_ids, read_stacks
 from .line import FrameTexts, flag, number, text
 from .prints import BufferedPrints
+from .rank import RankVariables
 from .steady import TOLD_LATE_SECONDS, SteadySamples
 from .usual import UsualPaths
 from .waits import awaited_thread, cuda_wait
@@ -74,6 +75,7 @@ class Facts:
         self._young_samples = 0
         self._prints = BufferedPrints()
         self._frame_texts = FrameTexts(sources)
+        self._rank = RankVariables()
         self._death = ""
 
     def has_threads(self) -> bool:
@@ -136,6 +138,7 @@ class Facts:
         return (
             f'{{"pid":{self._pid},"at":{now:.3f},"movedAt":{number(self._moved_at)},'
             f'"printedAt":{number(self._prints.printed_at)},{self._death or _ALIVE},'
+            f'"variables":{text(self._rank.text())},'
             f'"ours":{list(self._notes.ours.values())},'
             f'"threads":[{",".join(self._describe_threads())}]}}\n'
         ).encode()

@@ -7,7 +7,6 @@
     type Thread,
   } from '../../../../core/why/model.ts';
   import {
-    capital,
     formatFrame,
     formatKernel,
     formatLibrary,
@@ -19,6 +18,7 @@
     framesToShow,
     threadsToShow,
   } from '../../../../core/why/words.ts';
+  import { capital } from '../../../../core/words/format.ts';
 
   const { place, chain, open }: { place: Place; chain: Link[]; open: boolean } = $props();
   const call = $derived(place.cudaCall ?? place.sleepsIn);

@@ -1,7 +1,8 @@
 /** Sorts the runs of one name and one launcher's address into launches, and those into epochs. */
 import { groupBy, groupsByKey, type Some } from '../group-by.ts';
 import { isLive } from '../verdict/state.ts';
-import type { Snapshot } from './snapshot.ts';
+import type { RanksOfRun } from '../run/as-ranks.ts';
+import type { Snapshot } from '../snapshot/snapshot.ts';
 
 /** What folding needs to know of a rank's run beyond its snapshot. */
 export interface RankFacts {
@@ -11,6 +12,7 @@ export interface RankFacts {
   launchIsUnique: boolean;
   /** When its log last grew, in milliseconds by our own clock. */
   heardAt: number;
+  seen: RanksOfRun;
 }
 
 export interface Member extends RankFacts {

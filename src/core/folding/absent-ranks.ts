@@ -4,7 +4,7 @@
  */
 import { isLive } from '../verdict/state.ts';
 import { LATEST_JOIN_MS, type Member } from './launches.ts';
-import type { Snapshot } from './snapshot.ts';
+import type { Snapshot } from '../snapshot/snapshot.ts';
 
 export const LAST_CALL_MS = 30_000;
 

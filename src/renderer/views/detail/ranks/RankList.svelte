@@ -1,9 +1,9 @@
 <script lang="ts">
-  import { slowestFirst } from '../../../core/snapshot/job-row.ts';
-  import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
-  import { nameInside } from '../../../core/words/remarks.ts';
-  import { runs } from '../../lib/runs.svelte.ts';
-  import RunList from './RunList.svelte';
+  import { slowestFirst } from '../../../../core/folding/job-row.ts';
+  import type { Snapshot } from '../../../../core/snapshot/snapshot.ts';
+  import { nameInside } from '../../../../core/words/remarks.ts';
+  import { runs } from '../../../lib/runs.svelte.ts';
+  import RunList from '../RunList.svelte';
 
   const { id }: { id: string } = $props();
   const MAX_LISTED = 256;
@@ -20,7 +20,7 @@
 </script>
 
 <RunList
-  title={ranks.length > MAX_LISTED ? `The ${MAX_LISTED} slowest ranks` : 'Ranks'}
+  title={ranks.length > MAX_LISTED ? `The ${MAX_LISTED} slowest ranks` : 'Each rank’s progress'}
   members={listed}
   nameOf={nameInside}
 />

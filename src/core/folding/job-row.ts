@@ -3,8 +3,11 @@ import { NO_ESTIMATE } from '../estimate/eta.ts';
 import type { Some } from '../group-by.ts';
 import { percentOf, toJsonCount, type JsonCount } from '../log/count.ts';
 import { hasEnded, isLive, type RunState } from '../verdict/state.ts';
+import { asClause } from '../words/format.ts';
 import type { Absence } from './absent-ranks.ts';
-import type { Ranks, Snapshot } from './snapshot.ts';
+import type { JobVerdict } from './job-verdict.ts';
+import type { Ranks } from '../snapshot/ranks.ts';
+import type { Snapshot, Stillness } from '../snapshot/snapshot.ts';
 
 const MAX_WARNINGS = 4;
 const WORST_FIRST: RunState[] = [
@@ -49,7 +52,19 @@ function percentOfJob(
   return byCounts === null ? null : Math.max(byCounts, byRanks);
 }
 
-export function rowOf(id: string, group: Some<Snapshot>, { awaited, behind }: Absence): Snapshot {
+/** Where no wait leads to a rank: the one that is in trouble or due last, if it differs from the rest. */
+function slowestOf(ordered: Snapshot[]): Ranks['straggler'] {
+  const [slowest] = ordered;
+  if (!slowest || slowest.state === 'done' || slowest.state === 'cancelled') return null;
+  const { id, host, state, rank, ranks } = slowest;
+  const isAsAllAre = state !== 'running' && ordered.every((run) => run.state === state);
+  // A log with several ranks in it has the number of its machine.
+  if ((isAsAllAre && ordered.length > 1) || ranks) return null;
+  return { rank: rank?.index ?? 0, id, host, state };
+}
+
+export function rowOf(id: string, verdict: JobVerdict, { awaited, behind }: Absence): Snapshot {
+  const group = verdict.runs as Some<Snapshot>;
   const [first] = group;
   const ordered = [...group, ...behind].sort(slowestFirst);
   const [slowest = first] = ordered;
@@ -62,19 +77,27 @@ export function rowOf(id: string, group: Some<Snapshot>, { awaited, behind }: Ab
   const rates = (isLive(state) ? group.filter((run) => isLive(run.state)) : group).map(
     ({ rate }) => rate,
   );
-  const count = first.rank?.count ?? group.length;
-  const holdsUp = slowest.state !== 'done' && slowest.state !== 'cancelled';
-  const ranks: Ranks = {
-    count,
-    reporting: group.length,
-    awaited,
-    straggler: holdsUp
-      ? { rank: slowest.rank?.index ?? 0, id: slowest.id, host: slowest.host, state: slowest.state }
-      : null,
+  const { count, reporting, holdup, straggler } = verdict.ranks;
+  const isExplained = !!holdup || (!!straggler && slowest.state === 'running');
+  const ranks = {
+    ...verdict.ranks,
+    ...{ awaited, straggler: isExplained ? straggler : slowestOf(ordered) },
   };
+  const telling = verdict.culprit ?? slowest;
+  const withHoldup = (still: Stillness | null | undefined): Stillness | null =>
+    still && holdup
+      ? {
+          ...still,
+          ...{ cause: 'peers', summary: asClause(holdup.summary), place: holdup.place },
+          doing: (telling.stall ?? telling.quiet)?.doing ?? still.doing,
+        }
+      : (still ?? null);
+  // The slowest rank may be one that has failed.
+  const stall = withHoldup(telling.stall ?? ordered.find((run) => run.stall)?.stall);
+  const quiet = holdup ? (telling.quiet ?? ordered.find((run) => run.quiet)?.quiet) : slowest.quiet;
   const elapsed = group.flatMap(({ elapsedSeconds }) => elapsedSeconds ?? []);
   return {
-    ...slowest,
+    ...telling,
     ...(slowest.state === 'running' && behind.length === 0 ? {} : NO_ESTIMATE),
     id,
     state,
@@ -108,17 +131,17 @@ export function rowOf(id: string, group: Some<Snapshot>, { awaited, behind }: Ab
       MAX_WARNINGS,
     ),
     notes:
-      group.length < count
-        ? [`Only ${group.length} of its ${count} ranks report, and the figures are theirs.`]
+      reporting < count
+        ? [`Only ${reporting} of its ${count} ranks report, and the figures are theirs.`]
         : [],
-    // The slowest rank may be one that has failed.
-    stall: ordered.find(({ stall }) => stall)?.stall ?? null,
+    stall,
+    quiet: stall ? null : withHoldup(quiet),
     skippedLines: 0,
     warnings: group
       .flatMap(({ rank, warnings }) => warnings.map((warning) => `Rank ${rank?.index}: ${warning}`))
       .slice(0, MAX_WARNINGS),
-    canForceStop: false,
-    parent: null,
+    canForceStop: group.some(({ canForceStop }) => canForceStop),
+    parent: shared('parent'),
     command: null,
     activity: null,
     rank: null,

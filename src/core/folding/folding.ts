@@ -1,10 +1,13 @@
 /** Folds the ranks of one job into one row. */
 import type { Some } from '../group-by.ts';
+import { isStartedByHand } from '../jobs/job.ts';
+import { withAllLost } from '../run/as-ranks.ts';
 import { hasEnded, isLive } from '../verdict/state.ts';
 import { absenceOf, NONE_ABSENT, type Absence } from './absent-ranks.ts';
 import { rowOf } from './job-row.ts';
+import { judgeJob } from './job-verdict.ts';
 import { epochsOf, launchesOf, oldestFirst, type Member, type RankFacts } from './launches.ts';
-import type { Snapshot } from './snapshot.ts';
+import { FOLDED_PREFIX, type Snapshot } from '../snapshot/snapshot.ts';
 
 export interface Change {
   runs: Snapshot[];
@@ -20,6 +23,8 @@ export interface RowIds {
 export interface FoldedJob {
   row: Snapshot;
   members: Some<Member>;
+  /** Their runs, with what the job's verdict makes of each. */
+  ranks: Snapshot[];
   /** The runs of all its epochs. */
   launch: Member[];
 }
@@ -32,10 +37,8 @@ interface Cohort {
   outlooks: Map<string, string>;
 }
 
-export const FOLDED_PREFIX = 'job-';
-
 const keyOf = ({ rank, name, place }: Snapshot): string | null =>
-  rank && JSON.stringify([rank.launch, rank.count, name, place]);
+  rank && JSON.stringify([rank.launch, rank.count, isStartedByHand(rank) || name, place]);
 
 /**
  * Follows changes to runs, and adds those to their jobs' rows. A rank comes back marked with its row.
@@ -90,7 +93,9 @@ export class Folding {
     const row = this.#jobs.get(member.rowId ?? '')?.row;
     if (!row || !isLive(row.state)) return this.#forget(cohort, id);
     member.isRemoved = true;
-    if (!hasEnded(member.run.state)) member.run = { ...member.run, state: 'lost', rate: null };
+    if (hasEnded(member.run.state)) return;
+    member.run = { ...member.run, state: 'lost', rate: null };
+    member.seen = withAllLost(member.seen);
   }
 
   #forget(cohort: Cohort, id: string): void {
@@ -141,18 +146,25 @@ export class Folding {
         if (member.rowId !== id) this.#rowIds.set(member.run, id);
         member.rowId = id;
         member.run = { ...member.run, foldedInto: id ?? null };
-        if (!member.isRemoved) result.runs.push(member.run);
+        if (!id && !member.isRemoved) result.runs.push(member.run);
       }
       if (!id) continue;
       const outlook = `${members.length} ${absence.awaited} ${absence.behind.map(({ state }) => state)}`;
       cohort.outlooks.set(id, outlook);
-      let row = this.#jobs.get(id)?.row;
-      if (!row || news.length > 0 || outlook !== former.get(id)) {
-        result.runs.push(
-          (row = rowOf(id, members.map(({ run }) => run) as Some<Snapshot>, absence)),
-        );
+      let job = this.#jobs.get(id);
+      if (!job || news.length > 0 || outlook !== former.get(id)) {
+        const verdict = judgeJob(members);
+        const before = new Map(job?.ranks.map((run) => [run.id, run.state]));
+        const fresh = new Set(news);
+        for (const [at, run] of verdict.runs.entries()) {
+          const member = members[at] as Member;
+          if (!member.isRemoved && (fresh.has(member) || run.state !== before.get(run.id)))
+            result.runs.push(run);
+        }
+        job = { row: rowOf(id, verdict, absence), ranks: verdict.runs, members, launch };
+        result.runs.push(job.row);
       }
-      this.#jobs.set(id, { row, members, launch });
+      this.#jobs.set(id, { ...job, members, launch });
       if (absence.until < (this.#dueAt.get(cohort) ?? Infinity))
         this.#dueAt.set(cohort, absence.until);
     }

@@ -1,0 +1,82 @@
+/** A job's ranks in a few groups: who holds the others up, who waits and for whom, and who works. */
+import { groupBy } from '../group-by.ts';
+import { hasFailed } from '../ranks/first-failure.ts';
+import type { Absence, Holdup, SeenRank, Side } from '../ranks/model.ts';
+import type { RankGroup } from '../snapshot/ranks.ts';
+import {
+  formatCall,
+  formatRankEnd,
+  formatSideCall,
+  formatSpans,
+  formatStanding,
+  spansOfRanks,
+  type Span,
+} from './ranks.ts';
+import { formatPlace } from './waits.ts';
+
+const MOST_GROUPS_A_ROLE = 6;
+const ROLES: RankGroup['role'][] = ['holds', 'failed', 'waits', 'works', 'ended'];
+
+function textOf(rank: SeenRank, holdup: Holdup | null, sides: Map<SeenRank, Side>): string {
+  if (rank.end) return formatRankEnd(rank).replace(/^has /, '');
+  const meeting = holdup?.waiters.get(rank);
+  const side = sides.get(rank);
+  if (side) return formatSideCall(side);
+  if (!meeting) return formatStanding(rank) || (rank.stillSince === null ? 'running' : 'still');
+  const place = meeting.call?.place ?? rank.standing?.place;
+  return `in ${formatCall(meeting.call)}${place ? ` at ${formatPlace(place)}` : ''}`;
+}
+
+export function groupsOf(ranks: SeenRank[], holdup: Holdup | null): RankGroup[] {
+  // After a time-out, the holdup has copies of the ranks as they were.
+  const culprits = new Set(holdup?.culprits.map(({ index }) => index));
+  const culpritSpans = spansOfRanks(holdup?.culprits ?? []);
+  const roleOf = (rank: SeenRank): RankGroup['role'] => {
+    if (culprits.has(rank.index) && holdup?.cause !== 'died') return 'holds';
+    if (rank.end) return hasFailed(rank) ? 'failed' : 'ended';
+    return holdup?.waiters.has(rank) ? 'waits' : 'works';
+  };
+  const spans = new Map<Absence, Span[]>();
+  const awaitedBy = (rank: SeenRank): Span[] => {
+    if (!holdup?.waiters.has(rank)) return [];
+    const absence = holdup.waiters.get(rank)?.absence;
+    if (!absence?.absent.length) return culprits.has(rank.index) ? [] : culpritSpans;
+    const found = spans.get(absence) ?? spansOfRanks(absence.absent.map((one) => one.rank));
+    spans.set(absence, found);
+    return found;
+  };
+  const keys = new Map<Span[], string>();
+  const keyOf = (waitsFor: Span[]): string =>
+    waitsFor.length === 0
+      ? ''
+      : (keys.get(waitsFor) ?? keys.set(waitsFor, waitsFor.join(' ')).get(waitsFor) ?? '');
+  const sides = new Map(
+    (holdup?.cause === 'mismatch' ? holdup.sides : []).flatMap((side) =>
+      side.ranks.map((rank) => [rank, side] as const),
+    ),
+  );
+  const described = ranks.map((rank) => ({
+    ...{ rank, role: roleOf(rank) },
+    ...{ text: textOf(rank, holdup, sides), waitsFor: awaitedBy(rank) },
+  }));
+  return ROLES.flatMap((role) => {
+    const alike = groupBy(
+      described.filter((one) => one.role === role),
+      ({ text, waitsFor }) => `${text} ${keyOf(waitsFor)}`,
+    );
+    const rest =
+      alike.length > MOST_GROUPS_A_ROLE ? alike.splice(MOST_GROUPS_A_ROLE - 1).flat() : [];
+    const group = (same: typeof described, text: string, waitsFor: Span[]): RankGroup => ({
+      ...{ role, text, waitsFor },
+      ranks: spansOfRanks(same.map(({ rank }) => rank)),
+    });
+    return [
+      ...alike.map((same) => group(same, same[0].text, same[0].waitsFor)),
+      ...(rest.length > 0 ? [group(rest, 'at other places', [])] : []),
+    ];
+  });
+}
+
+/** "in all-reduce 35 at train.py:40; needs rank 1". */
+export const formatGroup = ({ text, waitsFor }: RankGroup): string =>
+  waitsFor.length > 0 ? `${text}; needs ${formatSpans(waitsFor)}` : text;

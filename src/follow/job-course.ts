@@ -1,0 +1,57 @@
+/** The charts of a job whose ranks have a log each. */
+import type { Curve, Detail, Span } from '../core/snapshot/detail.ts';
+import type { FollowedRun } from './followed-run.ts';
+import type { Histories } from './histories.ts';
+
+/** Of more ranks, this many are read, evenly spread, and stand for all. */
+export const MOST_CHARTED_RANKS = 16;
+
+/** A rank that has ended keeps its count. A rate is known only where some rank's is. */
+function sumOf(curves: Curve[], scale: number): Curve {
+  const counts = curves.map(() => 0);
+  const rate = (curves[0]?.rate ?? []).map((_, at) => {
+    const rates = curves.flatMap((curve) => curve.rate[at] ?? []);
+    return rates.length > 0 ? scale * rates.reduce((sum, one) => sum + one) : null;
+  });
+  const done = rate.map((_, at) => {
+    curves.forEach((curve, rank) => (counts[rank] = curve.done[at] ?? counts[rank] ?? 0));
+    const isKnown = curves.some((curve) => curve.done[at] !== null);
+    return isKnown ? scale * counts.reduce((sum, one) => sum + one) : null;
+  });
+  return { done, rate };
+}
+
+/** `runs` are in the order of their ranks. All but the count and the rate is the first one's. */
+export async function jobDetail(
+  runs: FollowedRun[],
+  histories: Histories,
+  zoom: Span | null,
+): Promise<Detail> {
+  const step = Math.ceil(runs.length / MOST_CHARTED_RANKS);
+  const read = await Promise.all(
+    runs.filter((_, at) => at % step === 0).map((run) => histories.of(run)),
+  );
+  const starts = read.map(
+    ({ tracker }) => (Date.parse(tracker.start?.startedAt ?? '') || 0) / 1000,
+  );
+  const delays = starts.map((start) => start - Math.min(...starts));
+  const ends = read.map(({ tracker }, at) => tracker.t + (delays[at] ?? 0));
+  const [from, to] = zoom ?? [0, Math.max(...ends)];
+  const details = read.map((history, at) => {
+    const delay = delays[at] ?? 0;
+    return history.detail([from - delay, to - delay], null);
+  });
+  const [first] = details as [Detail];
+  const delay = delays[0] ?? 0;
+  const later = ([start, end]: Span): Span => [start + delay, end + delay];
+  const curves = details.map(({ curve }) => curve);
+  return {
+    ...first,
+    times: first.times.map((t) => t + delay),
+    curve: sumOf(curves, runs.length / read.length),
+    stalls: first.stalls.map(later),
+    phases: first.phases.map((phase) => ({ ...phase, span: later(phase.span) })),
+    blocks: null,
+    chartedRanks: read.length,
+  };
+}
