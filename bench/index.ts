@@ -8,6 +8,7 @@ import { execCost } from './exec-cost.ts';
 import { cliJson } from './harness.ts';
 import { paintLatency } from './paint-latency.ts';
 import { placesCost } from './places.ts';
+import { ncclCost } from './ranks/cost.ts';
 import { ranks } from './ranks/index.ts';
 import { remote } from './remote.ts';
 import { formatRow, missesTarget, type Benchmark } from './report.ts';
@@ -34,6 +35,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   why,
   looks,
   ranks,
+  nccl: ncclCost,
   live: manyLive,
   ended: manyEnded,
   old: oldLogs,

@@ -108,8 +108,8 @@ def rank0_only() -> None:
 
 def skips_a_step() -> None:
     """As after a loss that is NaN on one rank."""
-    rank = join()
-    result = train(DistributedDataParallel(network()), lambda step: (rank, step) != (2, FAULTY_STEP))
+    rank, model = join(), DistributedDataParallel(network())
+    result = train(model, lambda step: (rank, step) != (2, FAULTY_STEP))
     hang_begins()
     finish(result)
 
@@ -123,7 +123,8 @@ def validation_batches() -> None:
         for number in range(8 if rank == 2 else 7):
             if number == 7:
                 hang_begins()
-            dist.all_gather_into_tensor(gathered, model.module(batch()))  # stuck: validation_batches
+            scores = model.module(batch())
+            dist.all_gather_into_tensor(gathered, scores)  # stuck: validation_batches
     finish(train(model))
 
 

@@ -62,6 +62,8 @@ export class ExecView implements CommandListener {
       for (const line of activityLines(activity, widthOf(this.#terminal) - 11)) {
         if (!this.#printedTopics.has(line)) this.#print(line);
       }
+      // It comes last, since a launcher's own report of a failure fills the screen.
+      if (command.ranks?.holdup) this.warn(command.ranks.holdup.summary);
       return;
     }
     // Until it uses CUDA it may be any program, such as a pager that is about to start.

@@ -70,12 +70,16 @@ export class Supervisor {
     await Promise.all([this.#webhook?.close(), onEnd, ...onStalls]);
   }
 
+  #speaksFor(run: Snapshot): boolean {
+    return this.#run.speaksFor?.(run) ?? true;
+  }
+
   #take(run: Snapshot): Alert | null {
     return this.#alerts.take(run, performance.now() / 1000);
   }
 
   #tell(run: Snapshot, ranks: Snapshot[]): void {
-    if (run.state === 'stalled' && this.#run.speaksFor?.(run) === false) return;
+    if (run.state === 'stalled' && !this.#speaksFor(run)) return;
     let alert = this.#take(run);
     if (alert?.event === 'stall' && this.#kill) {
       const stop = stopOf(ranks);
@@ -88,8 +92,10 @@ export class Supervisor {
   }
 
   async #examine(kill: KillOnStall): Promise<void> {
+    // Asked now, since the rank that speaks may have been stopped by the time of this one's stop.
+    const speaks = this.#speaksFor(this.#run.snapshot());
     let stop = await kill.examine();
-    if (stop && this.#options.onStall) {
+    if (stop && speaks && this.#options.onStall) {
       const stalled = this.#run.snapshot();
       const outlook = `${formatGround(stop, this.#run.ranks())} It will be stopped once --on-stall has run, unless it goes on.`;
       this.#startOnStall(this.#stallAlert(stalled, stop, outlook));
@@ -97,7 +103,7 @@ export class Supervisor {
       stop = await kill.judgeAfresh();
       if (this.#run.snapshot().state !== 'stalled') this.#tellSpared(stalled);
     }
-    if (stop) await this.#stop(stop);
+    if (stop) await this.#stop(stop, speaks);
   }
 
   #tellSpared(stalled: Snapshot): void {
@@ -109,13 +115,13 @@ export class Supervisor {
       );
   }
 
-  async #stop(stop: Stop): Promise<void> {
+  async #stop(stop: Stop, speaks: boolean): Promise<void> {
     const run = this.#run.snapshot();
     const ground = formatGround(stop, this.#run.ranks());
     const reason = `${this.#evidenceOf(run)} ${ground}`;
     this.stoppedTheRun = true;
     this.#warn(`${reason} It is being stopped. "warpwatch why ${run.id}" shows more.`);
-    this.#webhook?.send(this.#stallAlert(run, stop, `${ground} It is being stopped.`));
+    if (speaks) this.#webhook?.send(this.#stallAlert(run, stop, `${ground} It is being stopped.`));
     await this.#run.stop(reason);
   }
 

@@ -1,6 +1,7 @@
 // Holds what we declare by hand against NVIDIA's own headers. It is only compiled, by
 // tests/protocol/nvidia-headers.test.ts, which defines the part to check and appends the functions.
 #include <cstddef>
+#include <iterator>
 #include <tuple>
 #include <type_traits>
 
@@ -15,9 +16,6 @@
 
 using namespace inject;
 
-#ifdef CHECK_DRIVER
-#include <cuda.h>
-
 template <class Type>
 constexpr std::size_t width() {
   if constexpr (std::is_pointer_v<Type>) {
@@ -27,14 +25,14 @@ constexpr std::size_t width() {
   }
 }
 
-template <class... Ours, class... Theirs>
-constexpr bool takes_the_same(int (*)(Ours...), CUresult (*)(Theirs...)) {
+template <class Status, class... Ours, class... Theirs>
+constexpr bool takes_the_same(int (*)(Ours...), Status (*)(Theirs...)) {
   return ((width<Ours>() == width<Theirs>()) && ...);
 }
 
 /// Whether a stand-in can pass its arguments on, and finds a `Type` at `kIndex`.
-template <class Type, int kIndex, class... Theirs>
-constexpr bool has_at(CUresult (*)(Theirs...)) {
+template <class Type, int kIndex, class Status, class... Theirs>
+constexpr bool has_at(Status (*)(Theirs...)) {
   constexpr bool fits =
       sizeof...(Theirs) <= 11 && ((sizeof(Theirs) <= 8 && !std::is_floating_point_v<Theirs>)&&...);
   if constexpr (kIndex < 0) {
@@ -43,6 +41,13 @@ constexpr bool has_at(CUresult (*)(Theirs...)) {
     return fits && std::is_same_v<std::tuple_element_t<kIndex, std::tuple<Theirs...>>, Type>;
   }
 }
+
+#ifdef CHECK_DRIVER
+#include <cuda.h>
+#include <cudaTypedefs.h>
+
+// cuda.h of CUDA 13 declares only a later version, which older drivers lack.
+extern "C" std::remove_pointer_t<PFN_cuStreamGetCaptureInfo_v11030> cuStreamGetCaptureInfo_v2;
 
 SAME_VALUE(kDeinitialized, CUDA_ERROR_DEINITIALIZED);
 SAME_VALUE(kInvalidHandle, CUDA_ERROR_INVALID_HANDLE);
@@ -64,6 +69,31 @@ static_assert(offsetof(LaunchShape, grid) == offsetof(CUlaunchConfig, gridDimX))
 static_assert(offsetof(LaunchShape, block) == offsetof(CUlaunchConfig, blockDimX));
 SAME_FIELD(LaunchShape, shared_bytes, CUlaunchConfig, sharedMemBytes);
 SAME_FIELD(LaunchShape, stream, CUlaunchConfig, hStream);
+#endif
+
+#ifdef CHECK_NCCL
+#include <nccl.h>
+
+#include "../../native/inject/nccl/nccl_layouts.hpp"
+#include "scripted_nccl.hpp"
+
+static_assert(sizeof(nccl::UniqueId) == sizeof(ncclUniqueId));
+static_assert(takes_the_same(static_cast<nccl::JoinCall*>(nullptr), &ncclCommInitRankConfig));
+static_assert(takes_the_same(static_cast<nccl::Query*>(nullptr), &ncclCommUserRank));
+static_assert(takes_the_same(static_cast<nccl::Query*>(nullptr), &ncclCommCount));
+SAME_VALUE(nccl::kInProgress, ncclInProgress);
+SAME_VALUE(nccl::kNoColor, NCCL_SPLIT_NOCOLOR);
+SAME_VALUE(std::size(nccl::kTypes), ncclNumTypes);
+SAME_VALUE(std::size(nccl::kReductions), ncclNumOps);
+static_assert(has_at<int, 1>(&ncclCommInitRankScalable) &&
+              has_at<int, 2>(&ncclCommInitRankScalable) &&
+              has_at<ncclUniqueId*, 4>(&ncclCommInitRankScalable));
+static_assert(has_at<int, 1>(&ncclCommSplit) && has_at<ncclComm_t*, 3>(&ncclCommSplit));
+static_assert(has_at<int*, 1>(&ncclCommShrink) && has_at<ncclComm_t*, 3>(&ncclCommShrink));
+static_assert(has_at<ncclResult_t*, 1>(&ncclCommGetAsyncError));
+SAME_VALUE(scripted_nccl::kFloat32, ncclFloat32);
+SAME_VALUE(scripted_nccl::kSum, ncclSum);
+SAME_FIELD(scripted_nccl::Config, blocking, ncclConfig_t, blocking);
 #endif
 
 #ifdef CHECK_SANITIZER

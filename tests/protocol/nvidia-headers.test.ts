@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { nvidiaIncludeDirs } from '../../scripts/lib/nvidia-headers.js';
 import { findCudaError } from '../../src/core/gpu/cuda-errors.ts';
 import { ROOT } from '../support/scratch.ts';
@@ -82,6 +82,50 @@ test.skipIf(lacks('cuda.h'))('the Python SDK’s functions and constants are in 
 
 test.skipIf(lacks('cuda.h', 'sanitizer.h'))('our Sanitizer API is that of sanitizer.h', () => {
   expect(check('SANITIZER')).toBe('');
+});
+
+describe.skipIf(lacks('cuda.h', 'nccl.h'))('nccl.h', () => {
+  test('has the arguments of each hooked call where we look', () => {
+    const calls = matchesIn(
+      'native/inject/nccl/hooked_calls.def',
+      /^(COLLECTIVE|TRANSFER|CONTROL)\((nccl\w+), \w+(?:, (\d), (\w+), (\w+), (\d))?\)/gm,
+    );
+    const claims = calls.flatMap(([, macro, base, count, reduction, rank, communicator]) =>
+      [base, ...(macro === 'COLLECTIVE' ? [`${base}Config`] : [])].flatMap((name) => {
+        const places = {
+          ...{ void: -1, size_t: count, ncclDataType_t: count && `${count} + 1` },
+          ...{ ncclRedOp_t: reduction, int: rank, ncclComm_t: communicator },
+          cudaStream_t: communicator && `${communicator} + 1`,
+        };
+        return Object.entries(places)
+          .filter(([, index]) => index && index !== 'kNone')
+          .map(([type, index]) => `static_assert(has_at<${type}, ${index}>(&${name}));`);
+      }),
+    );
+    expect(calls.length).toBeGreaterThan(18);
+    expect(check('NCCL', claims)).toBe('');
+  });
+
+  test('numbers its types and reductions as we name them', () => {
+    const theirs = { product: 'Prod', average: 'Avg' };
+    const lists = matchesIn('native/inject/nccl/nccl_layouts.hpp', /\[\] = \{([^}]*)\}/g);
+    const claims = lists.flatMap(([, list]) =>
+      JSON.parse(`[${list}]`).map((name, number) => {
+        const constant = theirs[name] ?? name[0].toUpperCase() + name.slice(1).replace('_', '');
+        return `SAME_VALUE(${number}, nccl${constant});`;
+      }),
+    );
+    expect(claims.length).toBeGreaterThan(15);
+    expect(check('NCCL', claims)).toBe('');
+  });
+
+  test('declares what the scripted NCCL does', () => {
+    const claims = matchesIn('tests/native/scripted_nccl.hpp', /^SCRIPTED_API int (\w+)/gm).map(
+      ([, name]) => `static_assert(takes_the_same(&scripted_nccl::${name}, &::${name}));`,
+    );
+    expect(claims.length).toBeGreaterThan(15);
+    expect(check('NCCL', claims)).toBe('');
+  });
 });
 
 test.skipIf(lacks('nvml.h'))('our NVML is that of nvml.h', () => {

@@ -20,12 +20,13 @@ def launch(count):
     ]
     while any(rank.poll() is None for rank in ranks) and not any(rank.poll() for rank in ranks):
         time.sleep(0.1)
-    failed = any(rank.poll() for rank in ranks)
+    failed = next((rank for rank in ranks if rank.poll()), None)
     for rank in ranks:
         rank.terminate()
         rank.wait()
     if failed:
-        raise ChildFailedError("\n====================\n  a rank failed\n====================")
+        cause = f"Root Cause:\n  exitcode  : {failed.returncode} (pid: {failed.pid})"
+        raise ChildFailedError(f"\n{'=' * 20}\n{cause}\n{'=' * 20}")
 
 
 class ChildFailedError(Exception):

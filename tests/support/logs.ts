@@ -1,6 +1,7 @@
 import { appendFileSync, existsSync, mkdtempSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { LogReader } from '../../src/core/log/reader.ts';
+import { asRanks } from '../../src/core/run/as-ranks.ts';
 import { RunTracker, UNOBSERVED } from '../../src/core/run/tracker.ts';
 import { Folding } from '../../src/core/folding/folding.ts';
 import { scratchRoot } from './scratch.ts';
@@ -71,7 +72,10 @@ export const snapshotOf = (log, seen = {}) => track(log).snapshot({ ...UNOBSERVE
 
 /** Takes changes to runs. Its clock stands at 0 unless it is given a time. */
 export function newFolding() {
-  const factsOf = ({ pid, job }) => ({ process: pid, launchIsUnique: !!job, heardAt: 0 });
+  const factsOf = (run) => ({
+    ...{ process: run.pid, launchIsUnique: !!run.job, heardAt: 0 },
+    seen: asRanks(run, null, null),
+  });
   const folding = new Folding(factsOf, { get: () => undefined, set: () => undefined });
   return (runs, removed = [], now = 0) => folding.apply({ runs, removed }, now);
 }

@@ -6,6 +6,8 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { pythonTool } from '../../scripts/lib/python.js';
+import { ReportTotals } from '../../src/exec/gpu/report-totals.ts';
+import { RankFinder } from '../../src/exec/ranks/rank-finder.ts';
 import { PartsSampler } from '../../src/exec/parts/parts-sampler.ts';
 import { readWithoutHanging } from '../../src/exec/parts/proc-files.ts';
 import { freshDir } from '../support/logs.ts';
@@ -55,7 +57,7 @@ function startJob(command, ...args) {
       const processes = await sampler.describe(() => null);
       return holds(processes) && processes;
     });
-  return { job, seen };
+  return { job, seen, sampler };
 }
 
 const namesOf = (processes) => processes.map(({ name }) => name).join(' ');
@@ -94,20 +96,12 @@ describe.runIf(process.platform === 'linux')('from /proc', () => {
     // A program's name is also its main thread's.
     const rank = (index, port) =>
       `RANK=${index} WORLD_SIZE=2 MASTER_PORT=${port} ./gloo -c 'sleep 600; :' &`;
-    const { seen } = startJob(
-      'sh',
-      '-c',
-      `ln -s /bin/sh gloo; ${rank(0, 1)} ${rank(1, port)} wait`,
-    );
-    const all = await seen(
-      (all) =>
-        namesOf(all)
-          .match(/gloo|sleep/g)
-          ?.sort()
-          .join() === 'gloo,gloo,sleep,sleep',
-    );
-    const found = all.flatMap(({ ranks }) => ranks?.indexes ?? []);
-    expect(found.sort()).toEqual(indexes);
+    const script = `ln -s /bin/sh gloo; ${rank(0, 1)} ${rank(1, port)} wait`;
+    const { seen, sampler } = startJob('sh', '-c', script);
+    const hasAll = (all) => namesOf(all).match(/gloo|sleep/g)?.sort().join() === 'gloo,gloo,sleep,sleep';
+    await seen(hasAll);
+    const found = await new RankFinder(new ReportTotals()).find(sampler.processes, new Set());
+    expect((found ?? []).map(({ index }) => index).sort()).toEqual(indexes);
   });
 
   test('late children and orphans are the job’s, but no bystander is, nor our own script', async () => {

@@ -23,7 +23,8 @@ async function look({ isThorough = false, finding = 'none', ...reported }) {
     isOurThread: (_, thread) => thread === OUR_THREAD,
   };
   const run = { append: (lines) => logged.push(...lines) };
-  const responder = new WhyResponder({ run, reports, parts, mainPids: () => [1], now: () => 10 });
+  const job = { run, reports, parts, ranks: { pids: [] }, mainPids: () => [1], now: () => 10 };
+  const responder = new WhyResponder(job);
   collectStacks.mockImplementation(async (stem, _, known) => {
     Object.assign(seen, { known, wasDisturbing: responder.isDisturbing });
     writeFileSync(`${stem}.why`, `@@ look\n@@ finding ${finding}\n`);

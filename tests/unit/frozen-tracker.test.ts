@@ -25,6 +25,12 @@ const withEveryPart = jsonLines([
 const LOGS = {
   'values and a bar of its own': withEveryPart,
   'a command': stored('tests/fixtures/command-format-1.jsonl'),
+  'a command with ranks': jsonLines([
+    start({ unit: 'launches' }),
+    { type: 'name', id: 1, name: 'a_kernel_with_a_long_name' },
+    { type: 'ranks', t: 1, count: 2, ranks: [{ index: 0 }, { index: 1 }] },
+    ...still(1, 20, 400),
+  ]),
   'huge counts and a block map': stored('tests/fixtures/log-format-1.jsonl'),
   'training with pauses': stored('bench/eta/traces/tuning/training-with-pauses.jsonl'),
   waves: stored('bench/eta/traces/tuning/matmul.jsonl'),

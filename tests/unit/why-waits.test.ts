@@ -214,7 +214,7 @@ describe('the first sentence', () => {
     const threads = [{ id: 10 }, { id: 11, name: 'writer', sleepsIn: 'lock', frames: own(5) }];
     const transcript = transcriptOf(threads, [], '').replace('"name":"job"', '"diedOf":"Oops",$&');
     const traceback = 'Traceback:\n  File "/me/train.py", line 10, in fit\nOops';
-    expect(whyOf([{ transcript }], [], traceback).summary).toContain(
+    expect(whyOf([{ transcript }], [], { traceback }).summary).toContain(
       'died of Oops (train.py:10 in fit), and thread “writer”',
     );
   });

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { allProblems } from '../../core/contracts/runs-update.ts';
 import { matches } from '../../core/listing/filter.ts';
-import type { Snapshot } from '../../core/snapshot/snapshot.ts';
+import { isJobRow, type Snapshot } from '../../core/snapshot/snapshot.ts';
 import { formatError } from '../../core/words/format.ts';
 import { formatLastSeen } from '../../core/words/stillness.ts';
 import { Monitor } from '../../monitor/monitor.ts';
@@ -27,21 +27,26 @@ async function list(options: PlacesOptions & FilterOptions, command: Command): P
   const { json, ranks } = options;
   const where = placesOf(options, command);
   const filter = filterOf(options, where, command);
-  const monitor = new Monitor({ ...where, fold: !ranks, blocking: true });
+  const monitor = new Monitor({ ...where, fold: true, blocking: true });
   await monitor.read();
   const present = monitor.present();
-  const rows = ranks ? present.runs : topLevelRows(present.runs);
+  const rows = ranks ? present.runs.filter((run) => !isJobRow(run)) : topLevelRows(present.runs);
   const [runs, problems] = [rows.filter((run) => matches(run, filter)), allProblems(present)];
   await monitor.close();
 
   if (runs.length > 0) {
+    // A job says once what all its ranks would say.
+    const byId = new Map(present.runs.map((run) => [run.id, run]));
+    const told = [
+      ...new Set(runs.map((run) => (run.rank && byId.get(run.foldedInto ?? '')) || run)),
+    ];
     const lines = json
       ? runs.map((run) => JSON.stringify(run))
       : [
           ...runTable(process.stdout, runs, { showStart: true }),
-          ...remarkLines(runs),
+          ...remarkLines(told),
           ...failureLines(runs),
-          ...(ranks ? innerRankLines(runs) : []),
+          ...(ranks ? groupLines(told) : []),
         ];
     process.stdout.write(`${lines.join('\n')}\n`);
   } else if (rows.length > 0) {
@@ -62,8 +67,7 @@ function topLevelRows(runs: Snapshot[]): Snapshot[] {
   return runs.filter(({ foldedInto }) => !ids.has(foldedInto ?? ''));
 }
 
-/** The ranks inside a command have no rows of their own. */
-function innerRankLines(runs: Snapshot[]): string[] {
+function groupLines(runs: Snapshot[]): string[] {
   return runs
     .slice(0, EXPLAINED_RUNS)
     .flatMap(({ name, ranks }) => (ranks ? [`The ranks of ${name}:`, ...rankLines(ranks)] : []));

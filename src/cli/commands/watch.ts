@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import type { RunsUpdate } from '../../core/contracts/runs-update.ts';
+import { isJobRow } from '../../core/snapshot/snapshot.ts';
 import { Monitor } from '../../monitor/monitor.ts';
 import { relayTo } from '../../outputs/relay.ts';
 import { EXIT } from '../exit-codes.ts';
@@ -26,8 +27,8 @@ async function watch(options: PlacesOptions & UnattendedOptions, command: Comman
   const { json = false, ranks } = options;
   const { stdout, stderr } = process;
   const webhook = webhookOf(options, command, (message) => console.error(`warpwatch: ${message}`));
-  const monitor = new Monitor({ ...placesOf(options, command), fold: !ranks });
-  const rowsOf = (update: RunsUpdate): RunsUpdate => (ranks ? update : topLevelOnly(update));
+  const monitor = new Monitor({ ...placesOf(options, command), fold: true });
+  const rowsOf = ranks ? withoutJobRows : topLevelOnly;
   const interrupted = new Promise((resolve) =>
     process.on('SIGINT', resolve).on('SIGTERM', resolve),
   );
@@ -52,6 +53,10 @@ async function watch(options: PlacesOptions & UnattendedOptions, command: Comman
   await monitor.close();
   await webhook?.close();
   process.exitCode = EXIT.done;
+}
+
+function withoutJobRows(update: RunsUpdate): RunsUpdate {
+  return { ...update, runs: update.runs.filter((run) => !isJobRow(run)) };
 }
 
 /** Takes ranks and nested loops out of the view. A rank may have had a row before its job did. */

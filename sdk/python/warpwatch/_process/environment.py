@@ -49,7 +49,7 @@ def stall_limit(given: float | str | timedelta | None) -> float | None:
 
 def job_variables() -> dict[str, str]:
     given = {name: value for name in JOB_VARIABLES if (value := variable(name))}
-    # Lightning's own launcher and multiprocessing.spawn set no RANK. An outer launcher's is as good.
+    # Lightning's own launcher and multiprocessing.spawn set no RANK. An outer launcher's will do.
     of_torch = torch_rank() if "MASTER_PORT" in given and "RANK" not in given else {}
     outer_sizes = [given.get(name) for name in JOB_SIZE_VARIABLES if name != "WORLD_SIZE"]
     return given if of_torch.get("WORLD_SIZE", "") in outer_sizes else given | of_torch
