@@ -3,8 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <vector>
+#include <chrono>
 
 #include "announce_hang.hpp"
 #include "scenario.hpp"
@@ -66,23 +65,27 @@ SCENARIO(broadcasts_alone) {
   rank.all_reduce(100'000);
 }
 
-/// Prints each round's time for a call, in nanoseconds: past our hook, and through it. NCCL has
-/// each function under a second name, for profilers.
+/// For each line on stdin, prints the seconds that a call takes the host. See bench/turns.ts.
 SCENARIO(call_cost) {
-  constexpr int kRounds = 101, kCalls = 32;
+  constexpr int kBursts = 2, kCalls = 32;
+  int turns[2];
+  EXPECT(pipe(turns) == 0);
   const Rank rank = fork_ranks(2);
-  std::vector<double> times[2];
-  for (int turn = 0; turn < 2 * kRounds; ++turn) {
-    const auto call = turn % 2 ? ncclAllReduce : pncclAllReduce;
-    const auto began = std::chrono::steady_clock::now();
-    for (int made = 0; made < kCalls; ++made)
-      call(rank.buffer, rank.buffer, 16, kFloat32, kSum, rank.world, nullptr);
-    const std::chrono::duration<double, std::nano> took = std::chrono::steady_clock::now() - began;
-    times[turn % 2].push_back(took.count() / kCalls);
-    EXPECT(cuCtxSynchronize() == 0);
+  for (char line = '\n';;) {
+    if (read(rank.index == 0 ? STDIN_FILENO : turns[0], &line, 1) != 1) line = 0;
+    if (rank.index == 0) EXPECT(write(turns[1], &line, 1) == 1);
+    if (!line) return;
+    std::chrono::duration<double> took{0};
+    for (int burst = 0; burst < kBursts; ++burst) {
+      const auto began = std::chrono::steady_clock::now();
+      for (int made = 0; made < kCalls; ++made)
+        ncclAllReduce(rank.buffer, rank.buffer, 16, kFloat32, kSum, rank.world, nullptr);
+      took += std::chrono::steady_clock::now() - began;
+      EXPECT(cuCtxSynchronize() == 0);
+    }
+    if (rank.index == 0) std::printf("%.12f\n", took.count() / (kBursts * kCalls));
+    std::fflush(stdout);
   }
-  for (int round = 0; rank.index == 0 && round < kRounds; ++round)
-    std::printf("%.0f %.0f\n", times[0][round], times[1][round]);
 }
 
 /// For a caller that loads this file as a library, with RTLD_LOCAL.

@@ -201,13 +201,9 @@ int ncclGroupEnd() {
       [calls = std::exchange(group, {}), stream = group_target.second] { launch(calls, stream); });
 }
 
-int pncclAllReduce(const void*, void*, std::size_t count, int type, int, Communicator* of,
-                   void* stream) {
+int ncclAllReduce(const void*, void*, std::size_t count, int type, int, Communicator* of,
+                  void* stream) {
   return collective(of, stream, count * kTypeBytes[type] << 8);
-}
-int ncclAllReduce(const void* from, void* to, std::size_t count, int type, int reduction,
-                  Communicator* of, void* stream) {
-  return pncclAllReduce(from, to, count, type, reduction, of, stream);
 }
 int ncclAllGather(const void*, void*, std::size_t count, int type, Communicator* of, void* stream) {
   return collective(of, stream, count * kTypeBytes[type] << 8 | 1);

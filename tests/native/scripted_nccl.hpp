@@ -41,7 +41,6 @@ SCRIPTED_API int ncclCommGetAsyncError(Communicator* communicator, int* status);
 SCRIPTED_API int ncclGroupStart();
 SCRIPTED_API int ncclGroupEnd();
 SCRIPTED_API int ncclAllReduce(const void*, void*, std::size_t count, int type, int reduction, Communicator*, void* stream);
-SCRIPTED_API int pncclAllReduce(const void*, void*, std::size_t count, int type, int reduction, Communicator*, void* stream);
 SCRIPTED_API int ncclAllGather(const void*, void*, std::size_t count, int type, Communicator*, void* stream);
 SCRIPTED_API int ncclBroadcast(const void*, void*, std::size_t count, int type, int root, Communicator*, void* stream);
 SCRIPTED_API int ncclBcast(void*, std::size_t count, int type, int root, Communicator*, void* stream);

@@ -123,7 +123,7 @@ describe.skipIf(lacks('cuda.h', 'nccl.h'))('nccl.h', () => {
     const claims = matchesIn('tests/native/scripted_nccl.hpp', /^SCRIPTED_API int (\w+)/gm).map(
       ([, name]) => `static_assert(takes_the_same(&scripted_nccl::${name}, &::${name}));`,
     );
-    expect(claims.length).toBeGreaterThan(15);
+    expect(claims.length).toBeGreaterThan(12);
     expect(check('NCCL', claims)).toBe('');
   });
 });
