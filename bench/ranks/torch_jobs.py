@@ -179,7 +179,9 @@ def worker_blocks() -> None:
 def sends_first() -> None:
     peer = 1 - join()
     values = torch.ones(1 << 24, device=GPU)
-    dist.all_reduce(values[:1])
+    for exchange in [dist.send, dist.recv] if peer else [dist.recv, dist.send]:
+        exchange(values, peer)
+    torch.cuda.synchronize()
     hang_begins()
     dist.send(values, peer)  # stuck: sends_first
     dist.recv(values, peer)

@@ -42,12 +42,11 @@ test('two ranks that both send first are a circle', async () => {
   expect(summaryOf(row)).toContain('rank 0 for rank 1 in a send');
 });
 
-test('a transfer that hangs blames no rank, and says what to check', async () => {
+test('a transfer that hangs blames no rank', async () => {
   const { dir } = start(rankScenario('trains'), 3, { SCRIPTED_NCCL: 'broken' });
   const { ranks } = await rowWhen(dir, (row) => row.ranks?.holdup?.cause === 'transfer');
   expect(ranks.straggler).toBeNull();
   expect(ranks.holdup.summary).toMatch(/^Every rank has arrived at all-reduce 1/);
-  expect(ranks.holdup.advice).toContain('NCCL_SOCKET_IFNAME');
 });
 
 test('a rank whose own kernel hangs is not waiting for the others', async () => {
@@ -78,6 +77,16 @@ test.each([
   const row = await rowWhen(start(command(), 3).dir, (row) => row.ranks?.holdup);
   expect(row.ranks).toMatchObject({ straggler: { rank: 2 }, holdup: { cause: 'mismatch' } });
   expect(summaryOf(row)).toMatch(/^Rank 2 called broadcast of 500 float32.*all-reduce of 100,000/);
+});
+
+test('a linked program that splits its communicator ends as it would alone', async () => {
+  expect(await start([checkProgram('nccl_scenarios'), 'healthy'], 3).ended).toMatchObject({ code: 0 });
+});
+
+test('a suspended rank is named as that', async () => {
+  const { dir } = start(rankScenario('suspended'), 3);
+  const row = await rowWhen(dir, (row) => summaryOf(row) && row.quiet?.cause === 'peers');
+  expect(row.quiet.summary).toMatch(/for rank 2, which is suspended/);
 });
 
 test('a rank that is late at each step is named, with its cost and its line', async () => {

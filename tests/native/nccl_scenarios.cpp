@@ -53,7 +53,9 @@ Rank fork_ranks(int count) {
 
 SCENARIO(healthy) {
   const Rank rank = fork_ranks(3);
-  for (int step = 0; step < 20; ++step) rank.all_reduce();
+  Rank in_pair = rank;
+  EXPECT(ncclCommSplit(rank.world, rank.index / 2, 0, &in_pair.world, nullptr) == 0);
+  for (int step = 0; step < 20; ++step) rank.all_reduce(), in_pair.all_reduce();
   EXPECT(ncclCommDestroy(rank.world) == 0);
 }
 

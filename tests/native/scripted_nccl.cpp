@@ -188,7 +188,12 @@ int ncclCommSplit(Communicator* parent, int color, int, Communicator** made, Con
 }
 
 int ncclCommDestroy(Communicator* communicator) { return delete communicator, 0; }
-int ncclCommCount(Communicator* communicator, int* size) { return *size = communicator->size, 0; }
+// As in NCCL, this calls another exported function, and so comes back through the hooks.
+int ncclCommCount(Communicator* communicator, int* size) {
+  int status = 0;
+  ncclCommGetAsyncError(communicator, &status);
+  return *size = communicator->size, status;
+}
 int ncclCommUserRank(Communicator* of, int* rank) { return *rank = of->rank, 0; }
 int ncclCommGetAsyncError(Communicator* communicator, int* status) {
   return *status = communicator->is_in_progress ? kInProgress : 0, 0;

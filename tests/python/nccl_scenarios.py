@@ -88,6 +88,12 @@ def killed():
     train(rank, 60, load)
 
 
+def suspended():
+    rank = Rank().join()
+    stops = (2, 5)
+    train(rank, 10, lambda step: (rank.index, step) == stops and os.kill(os.getpid(), signal.SIGSTOP))
+
+
 def leaves_early():
     rank = Rank().join()
     train(rank, 20 if rank.index == 2 else 30, lambda step: time.sleep(0.1))

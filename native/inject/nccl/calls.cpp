@@ -47,15 +47,6 @@ int int_at(const Arguments& arguments, int index) {
   return index == kNone ? kNone : static_cast<int>(arguments[static_cast<std::size_t>(index)]);
 }
 
-/// NCCL calls some of its own functions through ours, and those calls are not the program's.
-template <class Make>
-int inside_nccl(Make make) {
-  collective_hint.is_in_call = true;
-  const int status = make();
-  collective_hint.is_in_call = false;
-  return status;
-}
-
 bool is_accepted(int status) { return status == 0 || status == kInProgress; }
 
 std::shared_ptr<Communicator> communicator_of(const Hook& hook, Word handle) {

@@ -79,7 +79,10 @@ std::shared_ptr<Communicator> Record::find(Handle handle, const Queries& queries
     return communicator;
   lock.unlock();
   int rank = kNone, size = kNone;
-  const bool is_known = queries.size_of(handle, &size) == 0 && queries.rank_of(handle, &rank) == 0;
+  // These ask for the communicator's errors, and that hook would ask them again, without end.
+  const bool is_known = inside_nccl([&] {
+                          return queries.size_of(handle, &size) || queries.rank_of(handle, &rank);
+                        }) == 0;
   lock.lock();
   if (is_known) communicator->rank = rank, communicator->size = size;
   return communicator;

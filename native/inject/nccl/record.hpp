@@ -9,6 +9,15 @@
 
 namespace inject::nccl {
 
+/// NCCL calls some of its own functions through ours, and those calls are not the program's.
+template <class Make>
+int inside_nccl(Make make) {
+  collective_hint.is_in_call = true;
+  const int status = make();
+  collective_hint.is_in_call = false;
+  return status;
+}
+
 class Record {
  public:
   /// A signal handler may call exit() on a thread that holds it, and the last report must not wait.

@@ -1,6 +1,7 @@
 import type { ArrivalsLine, RanksLine } from '../log/ranks-schema.ts';
 import { holdupOf } from '../ranks/holdup.ts';
 import { latenessOf, type Lateness } from '../ranks/lateness.ts';
+import { isOpen } from '../ranks/meetings.ts';
 import type { RanksNow } from '../ranks/model.ts';
 
 /** A history asks at every line, and most lines change nothing here. */
@@ -23,11 +24,12 @@ export class RankHistory {
     if (!line?.ranks.length) return null;
     const before = known.get(line);
     if (before?.stillSince === stillSince) return before.now;
-    // The writer follows a rank whose calls stand still, whatever else moves.
+    // The writer follows all ranks while one waits in a call, whatever else moves.
+    const isFollowed = stillSince !== null || line.ranks.some(({ communicators }) => communicators.some(isOpen));
     const ranks = line.ranks.map((rank) => ({
       ...rank,
       stillSince,
-      standing: stillSince !== null || rank.callsSince !== null || rank.end ? rank.standing : null,
+      standing: isFollowed || rank.callsSince !== null || rank.end ? rank.standing : null,
     }));
     const now = { ranks, count: line.count, holdup: holdupOf(ranks, line.count) };
     known.set(line, { stillSince, now });

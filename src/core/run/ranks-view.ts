@@ -43,7 +43,7 @@ export function ranksViewOf(
       ranks: spansOfRanks(holdup.culprits),
       place: placeOfCulprit(holdup),
       summary: capital(formatHoldup(holdup, waitedSeconds)),
-      advice: adviceOnHoldup(holdup),
+      advice: adviceOnHoldup(holdup, waitedSeconds),
     },
     late: late && {
       ...{ rank: late.rank, stepShare: late.stepShare, costShare: late.costShare },

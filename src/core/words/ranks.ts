@@ -10,6 +10,8 @@ import { formatPlace, nameOfDoing } from './waits.ts';
 
 const MOST_SPANS = 6;
 const MOST_CLAUSES = 3;
+/** A healthy job can take this long to connect. */
+const SLOW_TRANSFER_SECONDS = 30;
 /** These add nothing to a line. */
 const UNTELLING = ['lock', 'something', 'thread', 'worker'];
 
@@ -151,7 +153,7 @@ function formatTransfer(holdup: Holdup, direct: SeenRank[], seconds: number): st
   const call = formatCall(meeting.call);
   if (isInGraph) return `${named(direct)} ${verb} been ${time} in a CUDA graph with ${call}`;
   const what = isOnHost ? 'connecting' : 'the transfer itself';
-  return `every rank has arrived at ${call}${at(place)}, and ${what} has not ended in ${time} for ${named(direct)}`;
+  return `every rank has arrived at ${call}${at(place)}, and ${what} has taken ${named(direct)} ${time} so far`;
 }
 
 /** One clause, in lower case. `seconds` is how long its waiters have waited. */
@@ -188,7 +190,7 @@ const NETWORK =
   'Look for a network or GPU fault: run with NCCL_DEBUG=INFO, check NCCL_SOCKET_IFNAME and the firewall, try NCCL_P2P_DISABLE=1 or NCCL_IB_DISABLE=1, and look for Xid in dmesg.';
 
 /** Null where the evidence suggests nothing. */
-export function adviceOnHoldup(holdup: Holdup): string | null {
+export function adviceOnHoldup(holdup: Holdup, seconds: number): string | null {
   const [first] = holdup.culprits;
   switch (holdup.cause) {
     case 'mismatch':
@@ -199,7 +201,7 @@ export function adviceOnHoldup(holdup: Holdup): string | null {
     case 'transfer': {
       const meeting = holdup.direct[0] && holdup.waiters.get(holdup.direct[0]);
       if (meeting?.call?.isInGraph) return `Any of that graph’s kernels may be what hangs.`;
-      return meeting ? NETWORK : null;
+      return meeting && seconds >= SLOW_TRANSFER_SECONDS ? NETWORK : null;
     }
     case 'unseen':
       return 'Watch the other machines’ logs too, through a shared folder.';

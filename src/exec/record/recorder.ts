@@ -64,7 +64,9 @@ export class Recorder {
     const blocks = live.reduce((sum, { done }) => sum + Number(done), 0);
     this.#counted.take(progress.done ?? cuda.reports.totals()?.finished ?? 0, t);
     this.#moved.take(progress.moves + blocks, t);
-    this.#suspendedSince = parts.isSuspended ? (this.#suspendedSince ?? t) : null;
+    // One suspended rank holds up the others, which is more than a pause.
+    const anyWaits = cuda.reports.reportingPids(t).some((pid) => cuda.reports.nccl.isStuck(pid));
+    this.#suspendedSince = parts.isSuspended && !anyWaits ? (this.#suspendedSince ?? t) : null;
     const sampled = sampler.facts(t, live);
     const facts = {
       ...sampled,
