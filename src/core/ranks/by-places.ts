@@ -29,7 +29,9 @@ const smallestFirst = (ranks: SeenRank[]): Some<SeenRank>[] =>
 export function likeliestAmong(ranks: SeenRank[]): SeenRank[] {
   const tiers = [
     ranks.filter(({ end }) => end),
-    ranks.filter(({ standing, kernel }) => (kernel ? !kernel.isOverdue : standing?.doing !== 'ranks')),
+    ranks.filter(({ standing, kernel }) =>
+      kernel ? !kernel.isOverdue : standing?.doing !== 'ranks',
+    ),
     ranks.filter((rank) => !isKnownToWait(rank)),
     ranks,
   ];

@@ -77,7 +77,9 @@ export const keyOfPlace = (place?: { file: string | null; line: number | null } 
 
 /** Since when it has waited, or stood still. */
 export function sinceOf({ callsSince, kernel, standing, stillSince }: SeenRank): number | null {
-  const still = stillSince === null ? null : Math.max(stillSince, standing?.since ?? 0);
+  // A loop that polls never stays at one instruction.
+  const arrivedAt = standing?.doing === 'polling' ? null : standing?.since;
+  const still = stillSince === null ? null : Math.max(stillSince, arrivedAt ?? 0);
   return callsSince ?? kernel?.since ?? still;
 }
 

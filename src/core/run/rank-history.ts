@@ -25,7 +25,8 @@ export class RankHistory {
     const before = known.get(line);
     if (before?.stillSince === stillSince) return before.now;
     // The writer follows all ranks while one waits in a call, whatever else moves.
-    const isFollowed = stillSince !== null || line.ranks.some(({ communicators }) => communicators.some(isOpen));
+    const isFollowed =
+      stillSince !== null || line.ranks.some(({ communicators }) => communicators.some(isOpen));
     const ranks = line.ranks.map((rank) => ({
       ...rank,
       stillSince,

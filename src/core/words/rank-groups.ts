@@ -1,6 +1,6 @@
 /** A job's ranks in a few groups: who holds the others up, who waits and for whom, and who works. */
 import { groupBy } from '../group-by.ts';
-import { hasFailed } from '../ranks/first-failure.ts';
+import { followsAnother, hasFailed } from '../ranks/first-failure.ts';
 import type { Absence, Holdup, SeenRank, Side } from '../ranks/model.ts';
 import type { RankGroup } from '../snapshot/ranks.ts';
 import {
@@ -17,7 +17,13 @@ import { formatPlace } from './waits.ts';
 const MOST_GROUPS_A_ROLE = 6;
 const ROLES: RankGroup['role'][] = ['holds', 'failed', 'waits', 'works', 'ended'];
 
+const endedInTurn = (rank: SeenRank, holdup: Holdup | null): boolean =>
+  holdup?.cause === 'died' &&
+  holdup.culprits[0] !== rank &&
+  followsAnother(rank.end?.exception ?? null);
+
 function textOf(rank: SeenRank, holdup: Holdup | null, sides: Map<SeenRank, Side>): string {
+  if (endedInTurn(rank, holdup)) return 'ended in turn';
   if (rank.end) return formatRankEnd(rank).replace(/^has /, '');
   const meeting = holdup?.waiters.get(rank);
   const side = sides.get(rank);
@@ -33,7 +39,7 @@ export function groupsOf(ranks: SeenRank[], holdup: Holdup | null): RankGroup[] 
   const culpritSpans = spansOfRanks(holdup?.culprits ?? []);
   const roleOf = (rank: SeenRank): RankGroup['role'] => {
     if (culprits.has(rank.index) && holdup?.cause !== 'died') return 'holds';
-    if (rank.end) return hasFailed(rank) ? 'failed' : 'ended';
+    if (rank.end) return hasFailed(rank) && !endedInTurn(rank, holdup) ? 'failed' : 'ended';
     return holdup?.waiters.has(rank) ? 'waits' : 'works';
   };
   const spans = new Map<Absence, Span[]>();
