@@ -10,6 +10,7 @@ import { paintLatency } from './paint-latency.ts';
 import { placesCost } from './places.ts';
 import { ncclCost } from './ranks/cost.ts';
 import { ranks } from './ranks/index.ts';
+import { manyRanks } from './ranks/scale.ts';
 import { remote } from './remote.ts';
 import { formatRow, missesTarget, type Benchmark } from './report.ts';
 import { dayLong, manyEnded, manyLive, soak } from './scale/index.ts';
@@ -36,6 +37,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   looks,
   ranks,
   nccl: ncclCost,
+  thousands: manyRanks,
   live: manyLive,
   ended: manyEnded,
   old: oldLogs,

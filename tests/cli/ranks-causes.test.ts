@@ -3,14 +3,8 @@ import { expect, test } from 'vitest';
 import { pythonTool } from '../../scripts/lib/python.js';
 import { startExec } from '../support/exec.ts';
 import { checkProgram } from '../support/processes.ts';
-import {
-  endsWithTheTest,
-  namesLine,
-  onScriptedNccl,
-  rankScenario,
-  rowWhen,
-  summaryOf,
-} from '../support/ranks.ts';
+import { endsWithTheTest, rowWhen, summaryOf } from '../support/ranks.ts';
+import { namesLine, onScriptedNccl, rankScenario } from '../support/scripted-ranks.ts';
 
 const start = (command, ranks, env = {}) =>
   endsWithTheTest(
@@ -80,7 +74,9 @@ test.each([
 });
 
 test('a linked program that splits its communicator ends as it would alone', async () => {
-  expect(await start([checkProgram('nccl_scenarios'), 'healthy'], 3).ended).toMatchObject({ code: 0 });
+  expect(await start([checkProgram('nccl_scenarios'), 'healthy'], 3).ended).toMatchObject({
+    code: 0,
+  });
 });
 
 test('a suspended rank is named as that', async () => {

@@ -6,15 +6,8 @@ import { metricsText } from '../../src/outputs/metrics.ts';
 import { commandOf, startExec } from '../support/exec.ts';
 import { freshDir, logPaths } from '../support/logs.ts';
 import { cli } from '../support/processes.ts';
-import {
-  asRank,
-  endsWithTheTest,
-  namesLine,
-  onScriptedNccl,
-  rankScenario,
-  rowWhen,
-  summaryOf,
-} from '../support/ranks.ts';
+import { endsWithTheTest, rowWhen, summaryOf } from '../support/ranks.ts';
+import { asRank, namesLine, onScriptedNccl, rankScenario } from '../support/scripted-ranks.ts';
 import { startHook } from '../support/webhook.ts';
 
 const startOne = (name, flags, options) =>
@@ -70,10 +63,7 @@ describe.each(Object.keys(WAYS))('with exec %s', (way) => {
 
   test('ranks that wait for one that computes are running, and go on', async () => {
     const { dir, env, ended } = start('late', '--kill-on-stall');
-    const row = await rowWhen(
-      dir,
-      (row) => namesLine(summaryOf(row), 'late'),
-    );
+    const row = await rowWhen(dir, (row) => namesLine(summaryOf(row), 'late'));
     expect(row).toMatchObject({ state: 'running', ranks: { straggler: { rank: 0 } } });
     writeFileSync(env.GO_FILE, '');
     for (const { code } of await ended()) expect(code).toBe(0);

@@ -71,6 +71,7 @@ export class GpuUse {
           label: labelOf(launch),
           holds: launch.holds,
           oneOf: launch.oneOf,
+          rank: launch.rank,
           grid: launch.grid,
           ageSeconds: inMilliseconds(now.t - launch.since),
           usualSeconds: launch.times ? launch.usualSeconds : null,

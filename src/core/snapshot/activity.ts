@@ -10,6 +10,8 @@ export interface RunningKernel {
   holds: string[];
   /** Where a few short launches cannot be told apart, all their names. */
   oneOf: string[];
+  /** In a command of several ranks, the one that runs it. */
+  rank: number | null;
   grid: Grid | null;
   ageSeconds: number;
   /** If it has run before with a grid of this size. */

@@ -66,21 +66,37 @@ export function groupsOf(ranks: SeenRank[], holdup: Holdup | null): RankGroup[] 
     ...{ text: textOf(rank, holdup, sides), waitsFor: awaitedBy(rank) },
   }));
   return ROLES.flatMap((role) => {
-    const alike = groupBy(
-      described.filter((one) => one.role === role),
-      ({ text, waitsFor }) => `${text} ${keyOf(waitsFor)}`,
-    );
+    const members = described.filter((one) => one.role === role);
+    const apart = groupBy(members, ({ text, waitsFor }) => `${text} ${keyOf(waitsFor)}`);
+    // Of many that wait in turn, their place matters more than whom each needs.
+    const needsCulprit = ({ waitsFor }: (typeof members)[number]): boolean =>
+      culprits.has(waitsFor[0]?.[0] ?? -1);
+    const alike = (
+      apart.length > MOST_GROUPS_A_ROLE
+        ? groupBy(members, (one) => `${one.text} ${needsCulprit(one)}`)
+        : apart
+    ).sort(([a], [b]) => Number(needsCulprit(b)) - Number(needsCulprit(a)));
     const rest =
       alike.length > MOST_GROUPS_A_ROLE ? alike.splice(MOST_GROUPS_A_ROLE - 1).flat() : [];
-    const group = (same: typeof described, text: string, waitsFor: Span[]): RankGroup => ({
-      ...{ role, text, waitsFor },
+    const group = (same: typeof members, text: string): RankGroup => ({
+      ...{ role, text, waitsFor: joined(same.map(({ waitsFor }) => waitsFor)) },
       ranks: spansOfRanks(same.map(({ rank }) => rank)),
     });
     return [
-      ...alike.map((same) => group(same, same[0].text, same[0].waitsFor)),
-      ...(rest.length > 0 ? [group(rest, 'at other places', [])] : []),
+      ...alike.map((same) => group(same, same[0].text)),
+      ...(rest.length > 0 ? [group(rest, 'at other places')] : []),
     ];
   });
+}
+
+function joined(lists: Span[][]): Span[] {
+  const all: Span[] = [];
+  for (const [first, last] of [...new Set(lists)].flat().sort(([a], [b]) => a - b)) {
+    const before = all.at(-1);
+    if (before && first <= before[1] + 1) before[1] = Math.max(before[1], last);
+    else all.push([first, last]);
+  }
+  return all;
 }
 
 /** "in all-reduce 35 at train.py:40; needs rank 1". */

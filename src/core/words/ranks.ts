@@ -34,15 +34,17 @@ export const sizeOf = (spans: Span[]): number =>
 const listOf = (parts: string[]): string =>
   parts.length > 1 ? `${parts.slice(0, -1).join(', ')} and ${parts.at(-1)}` : parts.join();
 
-/** "rank 1", "ranks 0 and 2", "ranks 0–6 and 8". */
+/** "rank 1", "ranks 0 and 2", "ranks 0–6 and 8", "134 ranks (1, 9, 17, …)". */
 export function formatSpans(spans: Span[]): string {
-  const shown = spans.length > MOST_SPANS ? spans.slice(0, MOST_SPANS - 2) : spans;
-  const parts = shown.flatMap(([first, last]) =>
-    last - first > 1 ? `${first}–${last}` : [...new Set([first, last])].map(String),
-  );
-  const more = sizeOf(spans) - sizeOf(shown);
-  const all = more > 0 ? [...parts, `${formatCount(more)} more`] : parts;
-  return `${sizeOf(spans) === 1 ? 'rank' : 'ranks'} ${listOf(all)}`;
+  const parts = spans
+    .slice(0, MOST_SPANS)
+    .flatMap(([first, last]) =>
+      last - first > 1 ? `${first}–${last}` : [...new Set([first, last])].map(String),
+    );
+  const size = sizeOf(spans);
+  if (spans.length > MOST_SPANS)
+    return `${formatCount(size)} ranks (${parts.slice(0, 3).join(', ')}, …)`;
+  return `${size === 1 ? 'rank' : 'ranks'} ${listOf(parts)}`;
 }
 
 export const spansOfRanks = (ranks: Iterable<SeenRank>): Span[] =>

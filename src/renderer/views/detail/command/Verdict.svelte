@@ -39,7 +39,7 @@
   {#each running as kernel, index (index)}
     <div class="kernel">
       <p class="now">
-        <span class="caption">Running</span>
+        <span class="caption">{kernel.rank === null ? 'Running' : `Rank ${kernel.rank}`}</span>
         <code class="clip" title={kernel.name}>{kernel.label}</code>
         <span class="soft">
           {kernel.grid ? `${formatGrid(kernel.grid)} · ` : ''}{formatDuration(

@@ -92,6 +92,7 @@
     overflow-wrap: anywhere;
   }
   .soft {
+    display: inline-block;
     margin-left: 8px;
   }
 </style>
