@@ -1,6 +1,5 @@
-import { appendFileSync } from 'node:fs';
 import AxeBuilder from '@axe-core/playwright';
-import { writeSimulatedJob } from '../bench/ranks/simulated.ts';
+import { startSimulatedJob } from '../bench/ranks/simulated.ts';
 import { startExec } from '../tests/support/exec.ts';
 import { asRank, onScriptedNccl, rankScenario } from '../tests/support/scripted-ranks.ts';
 import { expect, test } from './fixtures.ts';
@@ -36,8 +35,7 @@ test('four ranks show who waits for whom, and Force stop ends them all', async (
 
 test('a job of 1,024 simulated ranks has a cell for each, and its charts', async ({ app }) => {
   const { page, row, dir } = app;
-  const paths = writeSimulatedJob(dir, 1024, 777);
-  const alive = setInterval(() => paths.forEach((path) => appendFileSync(path, '\n')), 2000);
+  const stop = startSimulatedJob(dir, 1024, 777);
   try {
     await expect(row('python train.py')).toContainText(/rank 777 .*holds/, { timeout: 60_000 });
     await row('python train.py').click();
@@ -49,6 +47,6 @@ test('a job of 1,024 simulated ranks has a cell for each, and its charts', async
     );
     await expect(page.locator('canvas').first()).toBeVisible();
   } finally {
-    clearInterval(alive);
+    stop();
   }
 });

@@ -5,7 +5,7 @@ import { checkProgram, freshDir, WARPWATCH } from '../harness.ts';
 import { digits, median, quantile, type Benchmark, type Row } from '../report.ts';
 import { formatRatio, medianMs, ratioOf, takeTurns } from '../turns.ts';
 
-const TURNS = 120;
+const TURNS = 48;
 
 /** Two plain copies show how alike equal programs come out. */
 const withAndWithout = (job: () => string[], first: string[] = []) =>

@@ -1,21 +1,19 @@
 /** How long a new `warpwatch list` takes to read a large job's logs and name the rank that holds it up. */
-import { utimesSync } from 'node:fs';
 import type { Snapshot } from '../../src/core/snapshot/snapshot.ts';
 import { cliOutput, freshDir, parseLines } from '../harness.ts';
 import { digits, formatRange, median, type Benchmark } from '../report.ts';
-import { writeSimulatedJob } from './simulated.ts';
+import { startSimulatedJob } from './simulated.ts';
 
 const ROUNDS = 5;
 const LATE = 777;
 
 async function secondsToName(count: number): Promise<number> {
   const dir = freshDir();
-  // Writing them all can take longer than a live log may be silent.
-  const soon = Date.now() / 1000 + 60;
-  for (const path of writeSimulatedJob(dir, count, LATE)) utimesSync(path, soon, soon);
+  const stop = startSimulatedJob(dir, count, LATE);
   const began = performance.now();
   const text = await cliOutput(['list', '--json'], dir, { XDG_CACHE_HOME: freshDir() });
   const seconds = (performance.now() - began) / 1000;
+  stop();
   const { holdup, straggler } = parseLines<Snapshot>(text)[0]?.ranks ?? {};
   if (holdup?.cause !== 'absent' || straggler?.rank !== LATE)
     throw new Error(`Of ${count} ranks it said: ${holdup?.summary}`);

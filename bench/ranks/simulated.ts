@@ -2,12 +2,13 @@
  * The logs of a large job that hangs, with `exec` around each rank. Its ranks are in groups of
  * eight, and across those in groups for the gradients, so most wait for the late one only in turn.
  */
-import { writeFileSync } from 'node:fs';
+import { appendFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 const GROUP = 8;
 const [STOPS_AT, LASTS] = [30, 60];
 const STEP = 40;
+const BEAT_MS = 2000;
 
 const at = (line: number, name: string) => ({ file: '/home/me/train.py', line, function: name });
 
@@ -52,13 +53,16 @@ function linesOf(index: number, count: number, late: number, startedAt: string):
   return lines;
 }
 
-/** Returns the logs' paths. A log that does not grow is lost after ten seconds. */
-export function writeSimulatedJob(dir: string, count: number, late: number): string[] {
+/** Its logs stay live until the function that it returns is called. */
+export function startSimulatedJob(dir: string, count: number, late: number): () => void {
   const startedAt = new Date(Date.now() - 1000 * LASTS).toISOString();
-  return Array.from({ length: count }, (_, index) => {
-    const path = join(dir, `rank${index}.jsonl`);
+  const paths = Array.from({ length: count }, (_, index) => join(dir, `rank${index}.jsonl`));
+  paths.forEach((path, index) => {
     const lines = linesOf(index, count, late, startedAt);
     writeFileSync(path, lines.map((line) => `${JSON.stringify(line)}\n`).join(''));
-    return path;
   });
+  const beat = (): void => paths.forEach((path) => appendFileSync(path, '\n'));
+  beat();
+  const beating = setInterval(beat, BEAT_MS);
+  return () => clearInterval(beating);
 }

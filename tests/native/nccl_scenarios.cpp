@@ -69,7 +69,7 @@ SCENARIO(broadcasts_alone) {
 
 /// For each line on stdin, prints the seconds that a call takes the host. See bench/turns.ts.
 SCENARIO(call_cost) {
-  constexpr int kBursts = 2, kCalls = 32;
+  constexpr int kCalls = 32;
   int turns[2];
   EXPECT(pipe(turns) == 0);
   const Rank rank = fork_ranks(2);
@@ -77,15 +77,12 @@ SCENARIO(call_cost) {
     if (read(rank.index == 0 ? STDIN_FILENO : turns[0], &line, 1) != 1) line = 0;
     if (rank.index == 0) EXPECT(write(turns[1], &line, 1) == 1);
     if (!line) return;
-    std::chrono::duration<double> took{0};
-    for (int burst = 0; burst < kBursts; ++burst) {
-      const auto began = std::chrono::steady_clock::now();
-      for (int made = 0; made < kCalls; ++made)
-        ncclAllReduce(rank.buffer, rank.buffer, 16, kFloat32, kSum, rank.world, nullptr);
-      took += std::chrono::steady_clock::now() - began;
-      EXPECT(cuCtxSynchronize() == 0);
-    }
-    if (rank.index == 0) std::printf("%.12f\n", took.count() / (kBursts * kCalls));
+    const auto began = std::chrono::steady_clock::now();
+    for (int made = 0; made < kCalls; ++made)
+      ncclAllReduce(rank.buffer, rank.buffer, 16, kFloat32, kSum, rank.world, nullptr);
+    const std::chrono::duration<double> took = std::chrono::steady_clock::now() - began;
+    EXPECT(cuCtxSynchronize() == 0);
+    if (rank.index == 0) std::printf("%.12f\n", took.count() / kCalls);
     std::fflush(stdout);
   }
 }

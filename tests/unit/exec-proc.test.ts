@@ -98,7 +98,11 @@ describe.runIf(process.platform === 'linux')('from /proc', () => {
       `RANK=${index} WORLD_SIZE=2 MASTER_PORT=${port} ./gloo -c 'sleep 600; :' &`;
     const script = `ln -s /bin/sh gloo; ${rank(0, 1)} ${rank(1, port)} wait`;
     const { seen, sampler } = startJob('sh', '-c', script);
-    const hasAll = (all) => namesOf(all).match(/gloo|sleep/g)?.sort().join() === 'gloo,gloo,sleep,sleep';
+    const hasAll = (all) =>
+      namesOf(all)
+        .match(/gloo|sleep/g)
+        ?.sort()
+        .join() === 'gloo,gloo,sleep,sleep';
     await seen(hasAll);
     const found = await new RankFinder(new ReportTotals()).find(sampler.processes, new Set());
     expect((found ?? []).map(({ index }) => index).sort()).toEqual(indexes);

@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
 import { labelOf, shortKernelName } from '../../src/core/words/kernel-names.ts';
+import { NameNumbers } from '../../src/exec/log/name-numbers.ts';
+import { jsonLines, snapshotOf, start } from '../support/logs.ts';
 
 test.each([
   ['blink<2>', 'blink<2>'],
@@ -23,4 +25,17 @@ test('a graph is named by its kernels, and a doubt is shown as one', () => {
     'CUDA graph of a, b, c and 3 more',
   );
   expect(labelOf({ name: 'a', oneOf: ['a', 'b'] })).toBe('one of a and b');
+});
+
+test('a log gives a long name once, and its reader has it every time', () => {
+  const name = `void gemm<${'Tile, '.repeat(20)}float>(Params)`;
+  const numbers = new NameNumbers();
+  const activityAt = (t) => ({
+    ...{ type: 'activity', t, launched: 1, busySeconds: t, copiedBytes: 0, latest: name },
+    running: [{ name, since: 0 }],
+  });
+  const lines = [1, 2, 3].flatMap((t) => numbers.shorten(activityAt(t)));
+  const log = jsonLines([start({ unit: 'launches' }), ...lines]);
+  expect(log.split(name)).toHaveLength(2);
+  expect(snapshotOf(log).activity).toMatchObject({ latest: name, running: [{ name }] });
 });

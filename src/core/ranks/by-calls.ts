@@ -55,12 +55,14 @@ function circleFrom(start: SeenRank, meetings: Meetings): Meeting[] {
   return all.slice(all.findIndex((one) => one.rank === rank));
 }
 
-/** The call that fewest ranks are in leads. */
+/** The call that fewest ranks are in leads, and of equals the one on the least used communicator. */
 function fromItsOddOne(circle: Meeting[], reached: Meeting[]): Meeting[] {
   const company = new Map<Absence, number>();
   for (const { absence } of reached) company.set(absence, (company.get(absence) ?? 0) + 1);
-  const sizes = circle.map(({ absence }) => company.get(absence) ?? 0);
-  const first = sizes.indexOf(sizes.reduce((least, size) => Math.min(least, size)));
+  const sizeOf = ({ absence }: Meeting): number => company.get(absence) ?? 0;
+  const useOf = ({ communicator }: Meeting): number => communicator.collectives[0];
+  const [oddest] = circle.toSorted((a, b) => sizeOf(a) - sizeOf(b) || useOf(a) - useOf(b));
+  const first = circle.indexOf(oddest as Meeting);
   return [...circle.slice(first), ...circle.slice(0, first)];
 }
 

@@ -11,7 +11,7 @@ const whereIs = ({ standing, kernel, end }: SeenRank): string =>
   end ? 'ended' : `${keyOfPlace(standing?.place)} ${kernel?.name ?? ''}`;
 
 /** A healthy job's ranks wait for each other all the time, for a moment. */
-const isKnownToWait = ({ end, kernel, standing }: SeenRank): boolean =>
+export const isKnownToWait = ({ end, kernel, standing }: SeenRank): boolean =>
   !end && !kernel && standing?.doing === 'ranks' && (standing.isParked || standing.since === null);
 
 function mayWait({ standing, kernel, end }: SeenRank): boolean {
@@ -35,7 +35,10 @@ export function likeliestAmong(ranks: SeenRank[]): SeenRank[] {
     ranks.filter((rank) => !isKnownToWait(rank)),
     ranks,
   ];
-  return smallestFirst(tiers.find(({ length }) => length > 0) ?? []).flat();
+  // One that is at work may yet come.
+  return smallestFirst(tiers.find(({ length }) => length > 0) ?? [])
+    .flat()
+    .sort((a, b) => Number(isAtWork(a)) - Number(isAtWork(b)));
 }
 
 /** Ranks that need each other stop at one moment. Others may just be at different points. */

@@ -1,6 +1,6 @@
 /** The one answer to "which rank?", from the best evidence that there is. */
 import { holdupByCalls } from './by-calls.ts';
-import { holdupByPlaces } from './by-places.ts';
+import { holdupByPlaces, isKnownToWait } from './by-places.ts';
 import { firstFailureOf, followsAnother } from './first-failure.ts';
 import { sinceOf, type Holdup, type RanksNow, type SeenRank } from './model.ts';
 
@@ -9,8 +9,14 @@ const LONG_WAIT_SECONDS = 30;
 /** A launcher that is going to restart its ranks gives the others 30 s to stop. */
 const RESTART_SECONDS = 60;
 
-const ofWaits = (ranks: SeenRank[], count: number): Holdup | null =>
-  holdupByCalls(ranks) ?? holdupByPlaces(ranks, count);
+function ofWaits(ranks: SeenRank[], count: number): Holdup | null {
+  const byCalls = holdupByCalls(ranks);
+  if (!byCalls) return holdupByPlaces(ranks, count);
+  // Those that NCCL lacks may be waiting for ranks themselves, through gloo or MPI.
+  const leadsOn = byCalls.cause === 'absent' && byCalls.culprits.every(isKnownToWait);
+  const byPlaces = leadsOn ? holdupByPlaces(ranks, count) : null;
+  return byPlaces?.culprits.length ? byPlaces : byCalls;
+}
 
 /** As it was just before `t`. */
 const before = (ranks: SeenRank[], t: number): SeenRank[] =>
