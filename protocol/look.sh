@@ -10,6 +10,7 @@
 stem=$1
 exec </dev/null >/dev/null 2>&1
 unset LD_PRELOAD CUDA_INJECTION64_PATH PYTHONHOME PYTHONPATH DEBUGINFOD_URLS QUOTING_STYLE
+unset WARPWATCH_EXEC_PRELOAD # or exec would take our tools for the job's, started out of its sight
 for home in "$VIRTUAL_ENV" "$CONDA_PREFIX" "$CUDA_HOME" "$CUDA_PATH" /usr/local/cuda; do
   [ "$home" ] && PATH=$PATH:$home/bin
 done

@@ -51,6 +51,12 @@ export class JobView {
     return { ...run, state: 'running', stall: null, quiet, ranks: row.ranks };
   }
 
+  /** A rank that does not read the others cannot know whether its wait is a stall. */
+  toShow(run: Snapshot): Snapshot {
+    const isUnsure = run.state === 'stalled' && waitsForOthers(run) && !this.#latest;
+    return isUnsure ? { ...run, state: 'running', stall: null, quiet: run.stall } : run;
+  }
+
   /** Whether this rank should tell of its stall. Of those that wait for others, one does. */
   speaksFor(run: Snapshot): boolean {
     if (!waitsForOthers(run)) return true;

@@ -157,8 +157,15 @@ describe('ends', () => {
     expect(answer([ended(0, 20, PEER_GONE), ended(1, 20.1, PEER_GONE)])).toBeNull();
   });
 
+  test('a rank that has left with no exception is named, where all the others lost a peer', () => {
+    const left = seen(1, { end: { t: 20.5 } });
+    expect(answer([ended(0, 20, PEER_GONE), left, ended(2, 20, PEER_GONE)]).words).toBe(
+      'rank 1 left before the others, with no exception',
+    );
+  });
+
   test('a time-out blames the rank that was waited for, and not the one that gave up', () => {
-    const gaveUp = { ...waiting(0, 2), end: ended(0, 610, 'Watchdog caught a timeout').end };
+    const gaveUp = { ...waiting(0, 2), end: ended(0, 25, 'Watchdog caught a timeout').end };
     expect(answer([gaveUp, elsewhere(1, 2, doing('lock', 20))])).toMatchObject({
       ...{ cause: 'absent', ranks: [1] },
     });

@@ -1,6 +1,5 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { LIMIT_RULE, parseLimit } from '../../core/log/duration.ts';
-import type { Snapshot } from '../../core/snapshot/snapshot.ts';
 import type { RunOptions } from '../../exec/log/command-runs.ts';
 import { ChildProgram } from '../../exec/process/child-program.ts';
 import { NativeParent } from '../../exec/process/native-parent.ts';
@@ -96,12 +95,14 @@ async function exec(command: string[], options: ExecOptions, parser: Command): P
     {
       warn,
       marksTerminal,
-      update: (run, kernels) => (view.update(run, kernels), supervisor.update(judged(run))),
+      update(own, kernels) {
+        const run = job.judge(own);
+        view.update(job.toShow(run), kernels);
+        supervisor.update(run);
+      },
     },
   );
   const job = new JobView(() => (watched.dir ? { dir: watched.dir } : null));
-  const isSupervised = !!(webhook ?? options.onStall ?? options.killOnStall);
-  const judged = (run: Snapshot): Snapshot => (isSupervised ? job.judge(run) : run);
   const supervisor: Supervisor = new Supervisor(
     options,
     webhook,
@@ -109,8 +110,8 @@ async function exec(command: string[], options: ExecOptions, parser: Command): P
       get dir() {
         return watched.dir;
       },
-      snapshot: () => judged(watched.snapshot()),
-      ranks: () => [judged(watched.snapshot())],
+      snapshot: () => job.judge(watched.snapshot()),
+      ranks: () => [job.judge(watched.snapshot())],
       readOtherRanks: () => job.read(watched.snapshot().id),
       speaksFor: (run) => job.speaksFor(run),
       why: () => watched.why(),

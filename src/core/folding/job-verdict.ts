@@ -2,7 +2,7 @@
 import { isBusyElsewhere } from '../ranks/by-places.ts';
 import { holdupOf, isBeyondDoubt, waitedSeconds } from '../ranks/holdup.ts';
 import { latenessOf } from '../ranks/lateness.ts';
-import type { Holdup } from '../ranks/model.ts';
+import type { Holdup, SeenRank } from '../ranks/model.ts';
 import { ranksViewOf } from '../run/ranks-view.ts';
 import type { Ranks } from '../snapshot/ranks.ts';
 import type { Snapshot, Stillness } from '../snapshot/snapshot.ts';
@@ -21,6 +21,9 @@ export interface JobVerdict {
 
 const isPastLimit = ({ limitSeconds, seconds }: Stillness): boolean =>
   limitSeconds !== null && seconds >= limitSeconds;
+
+const isIdle = ({ standing, kernel }: SeenRank): boolean =>
+  !!standing && !standing.anyWorks && !standing.hasHelpers && !kernel;
 
 /** Whether the ranks that are waited for have a good reason. A guess that others wait needs more. */
 function isExcused(holdup: Holdup, runOf: (rank: number) => Snapshot): boolean {
@@ -64,6 +67,11 @@ export function judgeJob(members: Member[]): JobVerdict {
     const isLost = isLostCause(holdup, Math.min(waited, stillSeconds));
     const certain = isLost && isBeyondDoubt({ ranks, count, holdup }, now);
     const excused = isExcused(holdup, runOf);
+    // One log cannot tell that its wait for others is only a wait. The whole job can.
+    const onlyWaited = (own: SeenRank[]): number | null =>
+      !holdup.isInferred && ranks.length === count && own.every(isIdle)
+        ? Math.min(waited, stillSeconds)
+        : null;
     runs = members.map((member): Snapshot => {
       const { run, seen } = member;
       const still = run.stall ?? run.quiet;
@@ -75,7 +83,10 @@ export function judgeJob(members: Member[]): JobVerdict {
       }
       if (!seen.ranks.every((rank) => holdup.waiters.has(rank))) return run;
       if (run.stall && (!excused || isPastLimit(still) || still.certain))
-        return { ...run, stall: told };
+        return {
+          ...run,
+          stall: { ...told, waitingSeconds: told.waitingSeconds ?? onlyWaited(seen.ranks) },
+        };
       const quiet = { ...told, isExplained: excused, waitingSeconds: null };
       return { ...run, state: 'running', stall: null, quiet };
     });

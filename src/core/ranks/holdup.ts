@@ -1,7 +1,7 @@
 /** The one answer to "which rank?", from the best evidence that there is. */
 import { holdupByCalls } from './by-calls.ts';
 import { holdupByPlaces, isKnownToWait } from './by-places.ts';
-import { firstFailureOf, followsAnother } from './first-failure.ts';
+import { firstFailureOf, followsAnother, isTimeOut } from './first-failure.ts';
 import { sinceOf, type Holdup, type RanksNow, type SeenRank } from './model.ts';
 
 /** A rank that ends after waiting this long has been timed out or stopped, and is not the cause. */
@@ -28,7 +28,8 @@ function beforeTimeOut(ranks: SeenRank[], count: number): Holdup | null {
     !!rank.end &&
     rank.end.exitCode !== 0 &&
     (!rank.end.exception || followsAnother(rank.end.exception)) &&
-    rank.end.t - (sinceOf(rank) ?? Infinity) > LONG_WAIT_SECONDS;
+    rank.end.t - (sinceOf(rank) ?? Infinity) >
+      (isTimeOut(rank.end.exception) ? 0 : LONG_WAIT_SECONDS);
   const timedOut = ranks.filter(hasWaitedLong);
   const t = timedOut.reduce((first, { end }) => Math.min(first, end?.t ?? first), Infinity);
   const then = timedOut.length > 0 ? before(ranks, t) : [];

@@ -29,6 +29,7 @@ export class PartHistory implements Sightings {
   private printers: number[] = [];
   /** The latest line ended in a wait, and none has been passed over since. */
   private wasWaiting = false;
+  private awaitedRanks = false;
 
   take(line: PartsLine, waits: Waits | null, gpu: Gpu | undefined): void {
     const isBetweenSleeps = !!waits && this.#isBetweenSleeps(waits, line);
@@ -64,6 +65,10 @@ export class PartHistory implements Sightings {
     const ending = diedOf ?? `${state} ${state === 'working' ? isUsual : end.doing}`;
     // A wait began when the work before it ended, which may be well before the line.
     const began = diedOf === null && state !== 'working' ? Math.min(t, waits.workedAt) : t;
+    // Once the other ranks have come, the job has moved, though no count may show it.
+    if (this.awaitedRanks && end.doing !== 'ranks') this.explainedAt = t;
+    this.awaitedRanks =
+      end.doing === 'ranks' && t - (end.thread.hereSince ?? t) > SAME_MOMENT_SECONDS;
     if (ending !== this.ending) this.unchangedSince = this.ending || diedOf ? began : 0;
     [this.ending, this.workedAt] = [ending, waits.workedAt];
     if (isExplained(waits)) this.explainedAt = t;

@@ -28,11 +28,13 @@ export function whyOf(
     const scene = sceneOf(seen, run);
     const waits = scene && followWaits(scene.parts, scene.gpu, scene.job);
     const processes = processesOf(seen, scene, waits?.chain ?? []);
+    // Around a launcher, the run's own number is that of its machine.
+    const ofRun = processes.some((one) => one.rank !== null) ? null : rank;
     return {
       seen,
       scene,
       waits,
-      processes: processes.map((one) => ({ ...one, rank: one.rank ?? rank })),
+      processes: processes.map((one) => ({ ...one, rank: one.rank ?? ofRun })),
     };
   });
   const processes = read.flatMap((one) => one.processes);

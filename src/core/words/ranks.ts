@@ -84,6 +84,10 @@ export function formatRankEnd(rank: Pick<SeenRank, 'end'>): string {
   return exitCode === 0 ? 'has finished' : 'has ended';
 }
 
+/** For the rank whose end made the others fail. */
+export const formatDeath = (rank: Pick<SeenRank, 'end'>): string =>
+  hasFailed(rank) ? formatRankEnd(rank) : 'left before the others, with no exception';
+
 function whichAre(ranks: SeenRank[]): string {
   const [first] = ranks;
   const words = first && formatStanding(first);
@@ -169,7 +173,7 @@ export function formatHoldup(holdup: Holdup, seconds: number): string {
       return `${whoWaits(holdup, holdup.direct, seconds)} ${whom}${behindThem(holdup, holdup.direct)}`;
     }
     case 'died': {
-      const death = `${named(culprits)} ${culprits.map(formatRankEnd).join()}`;
+      const death = `${named(culprits)} ${culprits.map(formatDeath).join()}`;
       const { direct } = holdup;
       return direct.length > 0 ? `${death}; ${whoWaits(holdup, direct, seconds)} for it` : death;
     }
@@ -180,7 +184,7 @@ export function formatHoldup(holdup: Holdup, seconds: number): string {
     case 'transfer':
       return formatTransfer(holdup, holdup.direct, seconds);
     case 'unseen':
-      return `${whoWaits(holdup, holdup.direct, seconds)} for ranks that cannot be seen from here`;
+      return `${whoWaits(holdup, holdup.direct, seconds)} for other ranks`;
     case 'apart': {
       const clauses = holdup.groups.map((ranks) => named(ranks) + at(ranks[0].standing?.place));
       return `the ranks wait for each other at different lines: ${someOf(clauses, 'more elsewhere')}`;
@@ -206,7 +210,7 @@ export function adviceOnHoldup(holdup: Holdup, seconds: number): string | null {
       return meeting && seconds >= SLOW_TRANSFER_SECONDS ? NETWORK : null;
     }
     case 'unseen':
-      return 'Watch the other machines’ logs too, through a shared folder.';
+      return 'Those are not in view. Watch the other machines’ logs too, through a shared folder.';
     case 'absent':
       return first?.end?.exitCode === 0 && !holdup.isInferred
         ? 'It made fewer calls than the others. It may have had fewer batches.'

@@ -53,7 +53,10 @@ export function formatOutlook(stop: Stop | null, runs: Snapshot[]): string {
   if (stalls.some(({ diedOf }) => diedOf))
     return 'It may still be saving or finishing something. It will be stopped once that is ruled out.';
   const count = runs[0]?.rank?.count ?? 1;
-  if (count > 1 && stalls.every(({ waitingSeconds }) => waitingSeconds !== null))
+  if (
+    count > 1 &&
+    stalls.every(({ waitingSeconds, doing }) => waitingSeconds !== null || doing === 'ranks')
+  )
     return `It will be stopped only if all ${count} ranks of its job are seen to do nothing but wait for ${minutes(WAITING_STOP_SECONDS)}.`;
   return `It will not be stopped, since ${doubtOf(runs)}. To have such a job stopped, give it a limit with WARPWATCH_STALL_AFTER.`;
 }

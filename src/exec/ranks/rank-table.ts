@@ -1,6 +1,6 @@
 /** The ranks of a command's latest launch, and how each has ended. */
 import type { Rank } from '../../core/jobs/job.ts';
-import type { RankFacts } from '../../core/log/ranks-schema.ts';
+import type { Place, RankFacts } from '../../core/log/ranks-schema.ts';
 import { maskedText } from '../../core/log/text.ts';
 import { followsAnother } from '../../core/ranks/first-failure.ts';
 import { exceptionIn, raisedAt } from '../../core/waits/libraries.ts';
@@ -13,6 +13,7 @@ const MAX_EXCEPTION = 500;
 const CLEARLY_FIRST_SECONDS = 0.02;
 /** torchrun and multiprocessing.spawn name the rank that they saw fail first. */
 const ROOT_CAUSE = /Root Cause[^]*?exitcode *: (-?\d+) \(pid: (\d+)\)/;
+const NTH_SPAWNED = /Process(?:Raised|Exited)Exception:[\s-]*process (\d+) terminated/i;
 const BLAMES_A_PROCESS = /ProcessExitedException|ProcessRaisedException|ChildFailedError/;
 
 export interface KnownRank extends FoundRank {
@@ -92,9 +93,7 @@ export class RankTable {
       if (raised) {
         rank.traceback = raised.traceback;
         end.t = Math.min(end.t, raised.t);
-        end.exception = maskedText(exceptionIn(raised.traceback), MAX_EXCEPTION);
-        const frame = raisedAt(raised.traceback);
-        end.place = frame && { file: frame.file, line: frame.line, function: frame.function };
+        Object.assign(end, failureIn(raised.traceback));
       }
       isNews ||= JSON.stringify(end) !== before;
     }
@@ -114,13 +113,24 @@ export class RankTable {
       (second?.end.t ?? 0) - first.end.t >= CLEARLY_FIRST_SECONDS &&
       (!traceback || BLAMES_A_PROCESS.test(traceback));
     const hasOwnFailure = ended.some(({ end }) => end.exception && !followsAnother(end.exception));
-    const { end } = ended.find((one) => one.pid === Number(pid)) ?? (isClearlyFirst ? first : {});
+    const spawned = this.all.toSorted((a, b) => a.pid - b.pid)[
+      Number(NTH_SPAWNED.exec(traceback)?.[1])
+    ];
+    const named = ended.find((one) => one.pid === (spawned?.pid ?? Number(pid)));
+    const { end } = named ?? (isClearlyFirst ? first : {});
     if (!end || end.exception || hasOwnFailure) return;
     if (Number(code) > 0) end.exitCode = Number(code);
     end.wasKilled = end.exitCode === null;
     // The launcher's word counts for more than the order in which we saw them go.
     end.t = Math.min(end.t, first?.end.t ?? end.t);
-    if (traceback.includes('ProcessRaisedException'))
-      end.exception = maskedText(exceptionIn(traceback), MAX_EXCEPTION);
+    if (traceback.includes('ProcessRaisedException')) Object.assign(end, failureIn(traceback));
   }
+}
+
+function failureIn(traceback: string): { exception: string; place: Place | null } {
+  const frame = raisedAt(traceback);
+  return {
+    exception: maskedText(exceptionIn(traceback), MAX_EXCEPTION),
+    place: frame && { file: frame.file, line: frame.line, function: frame.function },
+  };
 }

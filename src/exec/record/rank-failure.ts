@@ -1,7 +1,7 @@
 /** Which rank's failure ended a command, and with which traceback. */
 import { followsAnother } from '../../core/ranks/first-failure.ts';
 import { exceptionIn } from '../../core/waits/libraries.ts';
-import { formatRankEnd } from '../../core/words/ranks.ts';
+import { formatDeath } from '../../core/words/ranks.ts';
 import type { RanksRecorder } from '../ranks/ranks-recorder.ts';
 import type { Ending } from './end-lines.ts';
 import type { Cause } from './python-failures.ts';
@@ -23,7 +23,7 @@ export function explainFailure(
   const first = ranks.close(hasFailed ? { traceback: outermost } : null, movedAt);
   if (first && ranks.table.all.length > 1) {
     const end = first.facts.end && { ...first.facts.end, place: null };
-    const rankFailure = `Rank ${first.index} ${formatRankEnd({ end })}`;
+    const rankFailure = `Rank ${first.index} ${formatDeath({ end })}`;
     return { traceback: first.traceback ?? outermost, rankFailure };
   }
   // A rank can fail before it has been sampled.

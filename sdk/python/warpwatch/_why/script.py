@@ -13,6 +13,7 @@ LOOK_SCRIPT = r"""# Looks at where a job's processes are, and leaves what it saw
 stem=$1
 exec </dev/null >/dev/null 2>&1
 unset LD_PRELOAD CUDA_INJECTION64_PATH PYTHONHOME PYTHONPATH DEBUGINFOD_URLS QUOTING_STYLE
+unset WARPWATCH_EXEC_PRELOAD # or exec would take our tools for the job's, started out of its sight
 for home in "$VIRTUAL_ENV" "$CONDA_PREFIX" "$CUDA_HOME" "$CUDA_PATH" /usr/local/cuda; do
   [ "$home" ] && PATH=$PATH:$home/bin
 done
