@@ -18,8 +18,8 @@ const MOST_GROUPS_A_ROLE = 6;
 const ROLES: RankGroup['role'][] = ['holds', 'failed', 'waits', 'works', 'ended'];
 
 const endedInTurn = (rank: SeenRank, holdup: Holdup | null): boolean =>
-  holdup?.cause === 'died' &&
-  holdup.culprits[0] !== rank &&
+  !!holdup?.culprits[0] &&
+  holdup.culprits[0].index !== rank.index &&
   followsAnother(rank.end?.exception ?? null);
 
 function textOf(rank: SeenRank, holdup: Holdup | null, sides: Map<SeenRank, Side>): string {
@@ -38,7 +38,7 @@ export function groupsOf(ranks: SeenRank[], holdup: Holdup | null): RankGroup[] 
   const culprits = new Set(holdup?.culprits.map(({ index }) => index));
   const culpritSpans = spansOfRanks(holdup?.culprits ?? []);
   const roleOf = (rank: SeenRank): RankGroup['role'] => {
-    if (culprits.has(rank.index) && holdup?.cause !== 'died') return 'holds';
+    if (culprits.has(rank.index) && !(holdup?.cause === 'died' && hasFailed(rank))) return 'holds';
     if (rank.end) return hasFailed(rank) && !endedInTurn(rank, holdup) ? 'failed' : 'ended';
     return holdup?.waiters.has(rank) ? 'waits' : 'works';
   };
