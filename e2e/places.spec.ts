@@ -35,7 +35,7 @@ test('ranks in a shared folder are one row, with the straggler and the time limi
   await page.keyboard.press('1');
   await expect(row('solver')).toContainText(/after its time limit.*3 ranks; rank 1 is slowest/);
   await row('solver').click();
-  await page.getByLabel('Ranks').getByRole('button', { name: 'Rank 2' }).click();
+  await page.getByLabel('Each rank’s progress').getByRole('button', { name: 'Rank 2' }).click();
   await expect(page.getByLabel('About this run')).toContainText('2 of 3');
 });
 

@@ -45,7 +45,7 @@ test('a job of 1,024 simulated ranks has a cell for each, and its charts', async
       'title',
       'Rank 777: at train.py:20 in next_batch',
     );
-    await expect(page.locator('canvas').first()).toBeVisible();
+    await expect(page.getByLabel('Over time').getByText('Progress', { exact: true })).toBeVisible();
   } finally {
     stop();
   }

@@ -141,7 +141,8 @@ class Experts(nn.Module):
 
 
 def sharded_experts() -> Experts:
-    model = Experts().to(GPU)
+    model = Experts()
+    model.to(GPU)
     for part in [*model.experts, model]:
         fully_shard(part)
     return model

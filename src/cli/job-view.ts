@@ -75,7 +75,7 @@ export class JobView {
   /** Asks every rank to stop, if the whole job is certain never to go on. */
   async cancelIfLost(): Promise<void> {
     const { row } = this.#latest ?? {};
-    if (row?.stall?.certain) await this.#monitor?.cancel(row.id).catch(() => undefined);
+    if (row?.stall?.certain) await this.#monitor?.cancelAsStalled(row.id).catch(() => undefined);
   }
 
   async close(): Promise<void> {

@@ -23,6 +23,8 @@ export interface SupervisedRun {
   readOtherRanks(): Promise<Snapshot[]>;
   /** False for a rank whose stall another rank tells of. */
   speaksFor?(run: Snapshot): boolean;
+  /** Whether another rank has cancelled it, for a certain stall of their job. */
+  isStoppedWithJob?(): Promise<boolean>;
   /** As plain `warpwatch why`, which attaches a debugger only where that is safe. */
   why(): Promise<Why | null>;
   /** Asks the run to stop, and kills it if it does not. */

@@ -45,11 +45,16 @@ export class Supervisor {
   update(run: Snapshot): void {
     if (this.#examining || this.stoppedTheRun || !isLive(run.state)) return;
     if (run.state !== 'stalled') this.#onStall = null;
+    if (this.#kill && run.rank && run.state === 'cancelling') return this.#begin(this.#followJob());
     const ranks =
       isJobRow(run) && this.#kill && (run.stall ?? run.quiet) ? this.#run.ranks() : [run];
     if (!this.#kill?.isDue(ranks)) return this.#tell(run, ranks);
     // A stall's message waits for the look, which finds its line and may prove it.
-    this.#examining = this.#examine(this.#kill)
+    this.#begin(this.#examine(this.#kill));
+  }
+
+  #begin(examination: Promise<void>): void {
+    this.#examining = examination
       .catch((error: unknown) => this.#warn(messageOf(error)))
       .finally(() => (this.#examining = null));
   }
@@ -104,6 +109,13 @@ export class Supervisor {
       if (this.#run.snapshot().state !== 'stalled') this.#tellSpared(stalled);
     }
     if (stop) await this.#stop(stop, speaks);
+  }
+
+  /** A rank in a collective cannot hear the cancel, so its own wrapper must kill it. */
+  async #followJob(): Promise<void> {
+    if (!(await this.#run.isStoppedWithJob?.())) return;
+    this.stoppedTheRun = true;
+    await this.#run.stop('Another rank found that their job cannot go on.');
   }
 
   #tellSpared(stalled: Snapshot): void {

@@ -177,6 +177,10 @@ export class WatchedCommand {
     return this.#stops.stopForStall(reason);
   }
 
+  wasCancelledAsStalled(): Promise<boolean> {
+    return this.#stops.wasCancelledAsStalled();
+  }
+
   /** The program, and then the processes that use CUDA. */
   get #mainPids(): number[] {
     return [...(this.#program.pid ? [this.#program.pid] : []), ...this.#cuda.reports.pids];

@@ -282,6 +282,11 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
     await (job ? this.#jobCancels.cancel(job) : cancelRuns(runs));
   }
 
+  /** @internal As `cancel`, and each rank's `exec --kill-on-stall` kills what does not stop. */
+  async cancelAsStalled(id: string): Promise<void> {
+    await cancelRuns(await this.#reachAll(id), 'stalled');
+  }
+
   /** Kills a run's process, or each of a job's, which is the only way to stop a kernel that ignores a cancel. */
   async forceStop(id: string): Promise<void> {
     await tryEach(await this.#reachAll(id), async (run) => {

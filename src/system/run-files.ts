@@ -5,6 +5,11 @@ import { UserError } from './user-error.ts';
 
 export const LOG_SUFFIX = '.jsonl';
 export const CANCEL_SUFFIX = '.cancel';
+/**
+ * What a cancel file may hold. `force` tells the process's parent that the kill was meant, and no
+ * crash. `stalled` tells a rank's wrapper that its job is certain never to go on.
+ */
+export const CANCEL_MARKS = { plain: '', force: 'force\n', stalled: 'stalled\n' };
 export const TERM_SUFFIX = '.term';
 
 export const LAST_OUTPUT_BYTES = 16 << 10;

@@ -63,7 +63,7 @@ test('launches, time, bytes and failed calls are recorded, and the kernel in fli
   expect(activity.kernels[0].seconds).toBeGreaterThan(1.49);
   expect(activity.busyShare).toBeGreaterThan(0.1);
   expect(activity.busyShare).toBeLessThan(0.7);
-  expect(program.stderr).toMatch(/error 500.*The program went on\.\n.*cuobjdump/);
+  expect(program.stderr).toMatch(/error 500.*went on\.\n.*error 1 .*went on\.\n.*Check the arg/);
 });
 
 test('a million launches are all counted, with few events and a small log', async () => {

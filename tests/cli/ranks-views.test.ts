@@ -85,6 +85,14 @@ describe.each(Object.keys(WAYS))('with exec %s', (way) => {
   });
 });
 
+test('a certain stall also stops the ranks that read no other log', async () => {
+  const [dir, env] = [freshDir(), onScriptedNccl()];
+  const ranks = [0, 1, 2, 3, 4].map((rank) =>
+    startOne('uneven', ['--kill-on-stall'], { dir, env: { ...env, ...asRank(rank, 5) } }),
+  );
+  for (const { ended } of ranks) expect((await ended).code).toBe(3);
+});
+
 test('the run’s error is its first rank’s, and not the launcher’s', async () => {
   const program = await startOne('crash', [], { env: onScriptedNccl() }).ended;
   expect(program.stderr).toContain('Rank 1 failed: OSError: shard 42 is missing');

@@ -90,8 +90,10 @@ def killed():
 
 def suspended():
     rank = Rank().join()
-    stops = (2, 5)
-    train(rank, 10, lambda step: (rank.index, step) == stops and os.kill(os.getpid(), signal.SIGSTOP))
+    train(rank, 5)
+    if rank.index == 2:
+        os.kill(os.getpid(), signal.SIGSTOP)
+    train(rank)
 
 
 def leaves_early():

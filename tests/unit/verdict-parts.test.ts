@@ -976,3 +976,33 @@ test('a job that hangs soon after a long start-up says so, and shows no rate', (
   ];
   expect(snapshotOf(log)).toMatchObject({ rate: null, quiet: { seconds: 17, doing: 'lock' } });
 });
+
+describe('a rank that computes after a few steps', () => {
+  const env = { RANK: '0', WORLD_SIZE: '2' };
+
+  test('is running while its usual loop is not known, until 30 minutes have passed', () => {
+    expect(stateOf(run(300, spinning(null), { env }))).toBe('running');
+    expect(stateOf(run(1900, spinning(null), { env }))).toBe('stalled');
+  });
+
+  test('is stalled if it is known to be in that loop', () => {
+    expect(stateOf(run(300, spinning(1), { env }))).toBe('stalled');
+  });
+});
+
+test('a rank’s wait in a collective is told of, however long its usual waits are', () => {
+  const communicators = [{ id: 'all', rank: 0, size: 2, collectives: [5, 5, 4] }];
+  const standing = { doing: 'ranks', since: 100, isParked: true };
+  const log = [
+    start({ tellsOfFlights: true, env: { RANK: '0', WORLD_SIZE: '2' } }),
+    ...every(1, 1, 106, (t) => {
+      const done = Math.min(2, Math.floor(t / 50));
+      return [activity(t, { launched: done }), { t, done }];
+    }),
+  ];
+  const ranks = [{ index: 0, callsSince: 100, standing, communicators }];
+  expect(snapshotOf(log).quiet).toBeNull();
+  expect(snapshotOf([...log, { type: 'ranks', t: 106, count: 2, ranks }]).quiet.cause).toBe(
+    'peers',
+  );
+});

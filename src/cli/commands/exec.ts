@@ -114,6 +114,7 @@ async function exec(command: string[], options: ExecOptions, parser: Command): P
       ranks: () => [job.judge(watched.snapshot())],
       readOtherRanks: () => job.read(watched.snapshot().id),
       speaksFor: (run) => job.speaksFor(run),
+      isStoppedWithJob: () => watched.wasCancelledAsStalled(),
       why: () => watched.why(),
       async stop(reason) {
         const stopped = watched.stop(reason);

@@ -29,10 +29,20 @@ function idleSeconds(evidence: Evidence, waits: Waits, ...times: (number | null)
   return Math.max(0, Math.min(stillSecondsOf(evidence), waits.t - from));
 }
 
+/** One rank often scores or saves alone, so with no loop learnt yet, its Python is given the doubt. */
+const mayBeApart = ({ isRank }: Evidence, { state, isUsual, end }: Waits): boolean =>
+  isRank &&
+  state === 'working' &&
+  isUsual === null &&
+  !!end.place &&
+  end.process.framesFrom === null;
+
 /** A steady count has stood still while the job went round its usual loop, or sat in it. */
 export function loopingSeconds({ evidence, host }: Situation): number {
   const { t, clocks, isSteady, sightings } = evidence;
-  const isElsewhere = !!host && (host.waits.isUsual === false || isExplained(host.waits));
+  const isElsewhere =
+    !!host &&
+    (host.waits.isUsual === false || isExplained(host.waits) || mayBeApart(evidence, host.waits));
   if (!isSteady || isElsewhere) return 0;
   return Math.min(clocks.countStillSeconds, t - sightings.explainedAt);
 }

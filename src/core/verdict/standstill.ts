@@ -127,7 +127,8 @@ function isTooLong(situation: Situation): boolean {
 
 /** Short of a stall: whether it has been still for longer than usual, and anything is known of why. */
 function isWorthTelling({ evidence, host, kernels }: Situation, seconds: number): boolean {
-  if (evidence.silentSeconds > 0) return true;
+  // The other ranks' logs may show that this wait cannot end, however long its usual ones are.
+  if (evidence.silentSeconds > 0 || evidence.ranks?.holdup?.waiters.size) return true;
   if (seconds <= evidence.clocks.usualWaitSeconds || hasCountingKernel(evidence)) return false;
   return (
     !!host?.isDetailed ||

@@ -1,4 +1,6 @@
+import { readFile } from 'node:fs/promises';
 import { STOP_GRACE_MS } from '../../system/process-tree.ts';
+import { CANCEL_MARKS, CANCEL_SUFFIX } from '../../system/run-files.ts';
 import type { WrittenRun } from '../log/written-run.ts';
 import { within } from '../parts/clock.ts';
 import type { Program } from '../process/program.ts';
@@ -44,12 +46,18 @@ export class StopRequests {
       if (pid && (await log.isCancelRequested()) && !this.#stopper) await this.#interrupt(pid);
   }
 
+  /** Whether another rank has cancelled this one, on finding that their job cannot go on. */
+  async wasCancelledAsStalled(): Promise<boolean> {
+    const request = await readFile(`${this.#run.log.stem}${CANCEL_SUFFIX}`, 'utf8').catch(() => '');
+    return request.includes(CANCEL_MARKS.stalled);
+  }
+
   /** Sends SIGINT, and SIGKILL after a grace period. */
   async stopForStall(reason: string): Promise<void> {
     const { pid, hasExited } = this.#program;
     if (!pid || hasExited) return;
     this.stallReason = reason;
-    await this.#interrupt(pid);
+    if (!this.#stopper) await this.#interrupt(pid);
     this.#killTimer = setTimeout(() => void this.#stopper?.kill(pid), STOP_GRACE_MS);
   }
 

@@ -12,6 +12,7 @@ import {
   treeOf,
   type Process,
 } from '../../system/process-tree.ts';
+import { CANCEL_MARKS } from '../../system/run-files.ts';
 import { causeOf, codeOf, UserError } from '../../system/user-error.ts';
 import { writerStatus } from '../../system/writer-process.ts';
 import type { FollowedRun } from '../../follow/followed-run.ts';
@@ -24,19 +25,20 @@ export const FORCE_STOPPED: Ending = {
   note: 'It was force-stopped: its process was killed, with all that it had started.',
 };
 
-/** In the cancel file, this tells the process's parent that the kill was meant, not a crash. */
-const FORCE_MARK = 'force\n';
 const DEATH_WAIT_MS = 10_000;
 const PARENT_WAIT_MS = 300;
 
-export async function requestCancel(run: FollowedRun, { force = false } = {}): Promise<void> {
+export async function requestCancel(
+  run: FollowedRun,
+  kind: keyof typeof CANCEL_MARKS = 'plain',
+): Promise<void> {
   await run.refuseIfCopy();
   if (run.mirror) {
     await run.mirror.requestCancel();
     return run.noteCancelRequest();
   }
   try {
-    await writeFile(run.files.cancel, force && run.names.areOurs ? FORCE_MARK : '', { flag: 'a' });
+    await writeFile(run.files.cancel, run.names.areOurs ? CANCEL_MARKS[kind] : '', { flag: 'a' });
   } catch (error) {
     throw new UserError(
       `Cannot create ${run.files.cancel}: ${causeOf(error)}. Cancelling needs write access to the run’s folder.`,
@@ -46,10 +48,10 @@ export async function requestCancel(run: FollowedRun, { force = false } = {}): P
 }
 
 /** Those that have ended are left alone. */
-export function cancelRuns(runs: FollowedRun[]): Promise<void> {
+export function cancelRuns(runs: FollowedRun[], kind?: 'stalled'): Promise<void> {
   return tryEach(
     runs.filter(({ settled }) => !settled),
-    requestCancel,
+    (run) => requestCancel(run, kind),
   );
 }
 
@@ -70,7 +72,7 @@ export async function endBeforeKill(run: FollowedRun): Promise<void> {
 
 export async function wasForceStopped(run: FollowedRun): Promise<boolean> {
   const request = await readFile(run.files.cancel, 'utf8').catch(() => '');
-  return request.startsWith(FORCE_MARK);
+  return request.includes(CANCEL_MARKS.force);
 }
 
 /** Kills a writer that is not our child, once it is proven to be that very process, and all that it started. */
@@ -89,7 +91,7 @@ export async function killWriter(run: FollowedRun): Promise<void> {
     throw new UserError(`The process of run ${run.id} has already gone.`);
   }
   const fellows = await runsWrittenBy(tree, run);
-  await requestCancel(run, { force: true });
+  await requestCancel(run, 'force');
 
   const others = freeze(tree).filter(({ pid }) => pid !== writer.pid);
   const outOfReach = others.filter((one) => !signal(one, 'SIGSTOP') && isAlive(one));

@@ -58,7 +58,7 @@ export class Workloads {
     const child = this.#children.get(id);
     if (!child) return false;
     if (child.run.settled) return true;
-    await requestCancel(child.run, { force: true }).catch(() => undefined);
+    await requestCancel(child.run, 'force').catch(() => undefined);
     await endBeforeKill(child.run);
     child.kill();
     await child.gone;

@@ -62,7 +62,7 @@
   {#if detail.timeline && run.activity?.verdict === 'worked'}
     <GpuTimeline {detail} timeline={detail.timeline} onzoom={zoomTo} />
   {/if}
-  {#if run.unit !== 'launches' || !detail.timeline}
+  {#if run.unit !== 'launches' || !detail.timeline || isJobRow(run)}
     <div class="charts">
       <TimeChart
         title="Progress"
