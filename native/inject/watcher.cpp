@@ -87,6 +87,7 @@ int Watcher::make(ThreadState& thread, const Call& call, std::string& subject) {
       return launches_.wait(thread, call, kind == Kind::sync_stream ? call.stream(0) : nullptr);
     case Kind::stream_wait:
     case Kind::event_wait:
+      if (kind == Kind::event_wait && collective_hint.uses_one_stream) break;
       launches_.note_stream_wait(thread, call.stream(call.hook.second),
                                  kind == Kind::event_wait ? Wait::stream : Wait::unseen);
       break;

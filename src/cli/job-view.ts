@@ -42,9 +42,11 @@ export class JobView {
       void this.read(run.id);
     }
     if (!this.#latest || (run.state !== 'running' && run.state !== 'stalled')) return run;
-    const { row, own } = this.#latest;
+    const { row, own, isFirstToWait } = this.#latest;
     const { stall, quiet } = own;
-    const verdict = own.stall ? { stall: { ...still, ...stall, seconds: still.seconds } } : null;
+    // One rank stops the whole job. If another went first, it would seem to have died.
+    const certain = still.certain || (isFirstToWait && !!stall?.certain);
+    const verdict = stall && { stall: { ...still, ...stall, seconds: still.seconds, certain } };
     // Its own stall may have begun since the read, and stands unless the job has a good reason.
     if (verdict) return { ...run, ...verdict, state: 'stalled', quiet: null, ranks: row.ranks };
     if (!quiet?.isExplained || run.stall?.limitSeconds) return { ...run, ranks: row.ranks };
@@ -59,7 +61,7 @@ export class JobView {
 
   /** Whether this rank should tell of its stall. Of those that wait for others, one does. */
   speaksFor(run: Snapshot): boolean {
-    if (!waitsForOthers(run)) return true;
+    if (!waitsForOthers(run) || run.stall?.certain) return true;
     return (run.rank?.index ?? 0) < READERS && (this.#latest?.isFirstToWait ?? true);
   }
 

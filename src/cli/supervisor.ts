@@ -98,8 +98,9 @@ export class Supervisor {
 
   async #examine(kill: KillOnStall): Promise<void> {
     // Asked now, since the rank that speaks may have been stopped by the time of this one's stop.
-    const speaks = this.#speaksFor(this.#run.snapshot());
+    const spoke = this.#speaksFor(this.#run.snapshot());
     let stop = await kill.examine();
+    const speaks = spoke || stop?.ground === 'certain';
     if (stop && speaks && this.#options.onStall) {
       const stalled = this.#run.snapshot();
       const outlook = `${formatGround(stop, this.#run.ranks())} It will be stopped once --on-stall has run, unless it goes on.`;

@@ -89,6 +89,9 @@ int launch(std::vector<Begin> calls, void* stream) {
   kernel.module = &module;
   kernel.before_launch = Kernel::start;
   kernel.calls = std::move(calls);
+  // As NCCL orders a launch behind the communicator's earlier ones.
+  double long_past = 0;
+  cuStreamWaitEvent(stream, &long_past, 0);
   return cuLaunchKernel(&kernel, 1, 1, 1, 32, 1, 1, 0, stream, nullptr, nullptr);
 }
 

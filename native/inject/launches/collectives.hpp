@@ -16,6 +16,8 @@ struct Queue;
 /// Set while a thread is in an NCCL call, for the launch that the call makes.
 struct CollectiveHint {
   bool is_in_call = false, is_timed = false;
+  /// NCCL's waits for events then only order a communicator's calls, and need no events of ours.
+  bool uses_one_stream = false;
   /// Launches with the same nonzero series wait for the same ranks, and need no event between them.
   Count series = 0;
 };

@@ -164,6 +164,10 @@ Record::Submitted Record::add(std::vector<Request> requests, bool is_graph) {
   }
   collective_hint.series = is_one_series ? first.communicator->id | 1 : 0;
   collective_hint.is_timed = is_one_series && should_time;
+  const auto shares_stream = [&](const Request& one) { return one.stream == first.stream; };
+  collective_hint.uses_one_stream =
+      is_one_series &&
+      std::all_of(submission->requests.begin(), submission->requests.end(), shares_stream);
   if (wants_places) ask_for_places();
   return submission;
 }
@@ -189,7 +193,7 @@ void Record::take_places() {
 
 void Record::settle(const Submitted& submission, bool is_in_progress) {
   collective_hint.series = 0;
-  collective_hint.is_timed = false;
+  collective_hint.is_timed = collective_hint.uses_one_stream = false;
   if (!submission) return;
   const Locked locked(mutex_);
   if (!is_in_progress) return find_launches(*submission);
