@@ -1,7 +1,7 @@
 /** A scheduler's job and its ranks, in words. */
 import type { Job } from '../jobs/job.ts';
 import type { Ranks } from '../snapshot/ranks.ts';
-import { asClause, formatDuration, formatEta } from './format.ts';
+import { asClause, formatCount, formatDuration, formatEta } from './format.ts';
 
 /** As squeue shows it: 812, or 800_12 for a task of an array. */
 export const formatJobId = ({ id, arrayId, arrayTask }: Job): string =>
@@ -16,7 +16,10 @@ export const formatRank = ({ rank, host }: NonNullable<Ranks['straggler']>): str
 
 export function formatRanks(all: Ranks): string {
   const { count, reporting, awaited, straggler, holdup, late, processes } = all;
-  const ranks = reporting < count ? `${reporting} of ${count} ranks` : `${count} ranks`;
+  const ranks =
+    reporting < count
+      ? `${formatCount(reporting)} of ${formatCount(count)} ranks`
+      : `${formatCount(count)} ranks`;
   if (late && straggler?.rank === late.rank) return `${ranks}; ${asClause(late.summary)}`;
   if (straggler && holdup && holdup.cause !== 'died') {
     const isOnOneHost = new Set(processes.map(({ host }) => host)).size === 1;

@@ -117,4 +117,7 @@
     outline: 2px solid var(--text);
     outline-offset: 1px;
   }
+  .small .needed {
+    outline-offset: -2px;
+  }
 </style>
