@@ -1,5 +1,6 @@
 // What each view says of a job of ranks, and what is done about it. NCCL and the driver are scripted.
 import { statSync, writeFileSync } from 'node:fs';
+import { basename } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { Monitor } from '../../src/monitor/monitor.ts';
 import { metricsText } from '../../src/outputs/metrics.ts';
@@ -97,6 +98,23 @@ test('the run’s error is its first rank’s, and not the launcher’s', async 
   const program = await startOne('crash', [], { env: onScriptedNccl() }).ended;
   expect(program.stderr).toContain('Rank 1 failed: OSError: shard 42 is missing');
   expect(JSON.stringify(commandOf(program).error)).not.toContain('==');
+});
+
+test('a time-out’s error names the rank that was waited for', async () => {
+  const env = { ...onScriptedNccl(), TIME_OUT: '15' };
+  const { error, ranks } = commandOf(await startOne('times_out', [], { env }).ended);
+  expect(error.message).toMatch(/^Ranks 0 and 2 had waited \S+ for rank 1, which was at /);
+  expect(namesLine(ranks.groups[0].text, 'loader')).toBe(true);
+});
+
+test('after a stop at the user’s limit, why still names that rank', async () => {
+  const env = { ...onScriptedNccl(), TIME_OUT: '300' };
+  const flags = ['--kill-on-stall', '--stall-after', '8'];
+  const program = await startOne('times_out', flags, { env }).ended;
+  const { stdout } = await cli(['why', basename(logPaths(program.dir)[0], '.jsonl')], {
+    dir: program.dir,
+  });
+  expect(stdout).toMatch(/^Ranks 0 and 2 have waited \S+ for rank 1/);
 });
 
 test('a rank that is killed is named, though it leaves no word', async () => {

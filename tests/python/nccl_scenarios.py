@@ -177,6 +177,14 @@ def straggler():
     train(rank, 10_000, load)
 
 
+def times_out():
+    """Its ranks wait through a library that is not NCCL, and give up."""
+    from torch.distributed.distributed_c10d import barrier
+
+    next_batch(os.environ["RANK"] == "1")
+    barrier(float(os.environ["TIME_OUT"]))
+
+
 def trains():
     train(Rank().join())
 

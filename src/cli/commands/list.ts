@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { allProblems } from '../../core/contracts/runs-update.ts';
 import { matches } from '../../core/listing/filter.ts';
+import { plainText } from '../../core/log/text.ts';
 import { isJobRow, type Snapshot } from '../../core/snapshot/snapshot.ts';
 import { formatError } from '../../core/words/format.ts';
 import { formatLastSeen } from '../../core/words/stillness.ts';
@@ -70,7 +71,9 @@ function topLevelRows(runs: Snapshot[]): Snapshot[] {
 function groupLines(runs: Snapshot[]): string[] {
   return runs
     .slice(0, EXPLAINED_RUNS)
-    .flatMap(({ name, ranks }) => (ranks ? [`The ranks of ${name}:`, ...rankLines(ranks)] : []));
+    .flatMap(({ id, name, ranks }) =>
+      ranks ? [`The ranks of ${name} [${plainText(id, 64)}]:`, ...rankLines(ranks)] : [],
+    );
 }
 
 function logWarningLines(runs: Snapshot[]): string[] {

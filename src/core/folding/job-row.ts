@@ -57,7 +57,9 @@ function slowestOf(ordered: Snapshot[]): Ranks['straggler'] {
   const [slowest] = ordered;
   if (!slowest || slowest.state === 'done' || slowest.state === 'cancelled') return null;
   const { id, host, state, rank, ranks } = slowest;
-  const isAsAllAre = state !== 'running' && ordered.every((run) => run.state === state);
+  const isLevel = ({ done, etaSeconds }: Snapshot): boolean =>
+    state !== 'running' || (done === slowest.done && etaSeconds === slowest.etaSeconds);
+  const isAsAllAre = ordered.every((run) => run.state === state && isLevel(run));
   // A log with several ranks in it has the number of its machine.
   if ((isAsAllAre && ordered.length > 1) || ranks) return null;
   return { rank: rank?.index ?? 0, id, host, state };

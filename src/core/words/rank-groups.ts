@@ -23,19 +23,20 @@ const endedInTurn = (rank: SeenRank, holdup: Holdup | null): boolean =>
   followsAnother(rank.end?.exception ?? null);
 
 function textOf(rank: SeenRank, holdup: Holdup | null, sides: Map<SeenRank, Side>): string {
-  if (endedInTurn(rank, holdup)) return 'ended in turn';
+  if (endedInTurn(rank, holdup)) return 'ended because of that';
   if (rank.end) return formatRankEnd(rank).replace(/^has /, '');
   const meeting = holdup?.waiters.get(rank);
   const side = sides.get(rank);
   if (side) return formatSideCall(side);
-  if (!meeting) return formatStanding(rank) || (rank.stillSince === null ? 'running' : 'still');
+  if (!meeting)
+    return formatStanding(rank) || (rank.stillSince === null ? 'running' : 'standing still');
   const place = meeting.call?.place ?? rank.standing?.place;
   return `in ${formatCall(meeting.call)}${place ? ` at ${formatPlace(place)}` : ''}`;
 }
 
 export function groupsOf(ranks: SeenRank[], holdup: Holdup | null): RankGroup[] {
   // After a time-out, the holdup has copies of the ranks as they were.
-  const culprits = new Set(holdup?.culprits.map(({ index }) => index));
+  const culprits = new Map(holdup?.culprits.map((rank) => [rank.index, rank]));
   const culpritSpans = spansOfRanks(holdup?.culprits ?? []);
   const roleOf = (rank: SeenRank): RankGroup['role'] => {
     if (culprits.has(rank.index) && !(holdup?.cause === 'died' && hasFailed(rank))) return 'holds';
@@ -63,7 +64,7 @@ export function groupsOf(ranks: SeenRank[], holdup: Holdup | null): RankGroup[] 
   );
   const described = ranks.map((rank) => ({
     ...{ rank, role: roleOf(rank) },
-    ...{ text: textOf(rank, holdup, sides), waitsFor: awaitedBy(rank) },
+    ...{ text: textOf(culprits.get(rank.index) ?? rank, holdup, sides), waitsFor: awaitedBy(rank) },
   }));
   return ROLES.flatMap((role) => {
     const members = described.filter((one) => one.role === role);

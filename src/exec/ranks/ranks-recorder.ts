@@ -127,19 +127,19 @@ export class RanksRecorder implements RankWatch {
     return holdup?.culprits.slice(0, 2).flatMap(({ index }) => chains.get(index) ?? []) ?? [];
   }
 
-  /** After the command's exit. Returns the rank that failed first, if it has failed of that. */
-  close(failure: { traceback: string } | null, movedAt: number): KnownRank | null {
+  /** After the command's exit. Returns what held its ranks up, if it has failed. */
+  close(failure: { traceback: string } | null, movedAt: number): Holdup | null {
     const t = this.#job.now();
     if (!this.#isStopping) this.#noteEnds();
     if (failure && !this.#isStopping) this.table.blameSilentRank(failure.traceback);
     for (const { facts } of this.table.all) {
       if (facts.end) facts.end.isAlive = false;
-      if (movedAt > this.#describedAt && facts.callsSince === null) facts.standing = null;
+      // A stop begins with a look at the ranks, and what moves after that is only their tidying up.
+      if (!this.#isStopping && movedAt > this.#describedAt && facts.callsSince === null)
+        facts.standing = null;
     }
     this.#log(t);
-    const holdup = failure && this.#holdup(0);
-    const first = holdup?.cause === 'died' ? holdup.culprits[0] : null;
-    return this.table.all.find(({ index }) => index === first?.index) ?? null;
+    return failure && this.#holdup(0);
   }
 
   /** For a command whose failure is not that of its ranks. */

@@ -1,7 +1,9 @@
 /** Which rank's failure ended a command, and with which traceback. */
 import { followsAnother } from '../../core/ranks/first-failure.ts';
+import { waitedSeconds } from '../../core/ranks/holdup.ts';
 import { exceptionIn } from '../../core/waits/libraries.ts';
-import { formatDeath } from '../../core/words/ranks.ts';
+import { capital } from '../../core/words/format.ts';
+import { formatDeath, formatHoldup, inThePast } from '../../core/words/ranks.ts';
 import type { RanksRecorder } from '../ranks/ranks-recorder.ts';
 import type { Ending } from './end-lines.ts';
 import type { Cause } from './python-failures.ts';
@@ -20,7 +22,12 @@ export function explainFailure(
     LAUNCHERS_ERROR.test(outermost) ||
     followsAnother(exceptionIn(traceback));
   if (hasFailed && !isOfRanks) ranks.disown();
-  const first = ranks.close(hasFailed ? { traceback: outermost } : null, movedAt);
+  const holdup = ranks.close(hasFailed ? { traceback: outermost } : null, movedAt);
+  if (holdup?.until !== undefined) {
+    const wait = inThePast(formatHoldup(holdup, waitedSeconds(holdup, holdup.until)));
+    return { traceback, rankFailure: capital(wait) };
+  }
+  const first = holdup?.cause === 'died' && ranks.table.withPid(holdup.culprits[0]?.pid ?? 0);
   if (first && ranks.table.all.length > 1) {
     const end = first.facts.end && { ...first.facts.end, place: null };
     const rankFailure = `Rank ${first.index} ${formatDeath({ end })}`;
