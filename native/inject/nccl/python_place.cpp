@@ -37,7 +37,7 @@ struct Python {
   void* (*error)() = Symbol{"PyErr_Occurred"};
   void (*clear_error)() = Symbol{"PyErr_Clear"};
   /// From Python 3.9 on, which is the first to have the functions for frames.
-  bool is_there = (dlerror(), frame_before&& code_of&& add_pending_call);
+  bool is_there = (dlerror(), frame_before && code_of && add_pending_call);
 };
 
 const Python& python() {
@@ -56,10 +56,13 @@ std::string text_of(void* code, const char* name) {
 }
 
 bool is_own(std::string_view file) {
-  for (const char* library :
-       {"/site-packages/", "/dist-packages/", "/lib/python3", "/warpwatch/"}) {
+  for (const char* library : {"/site-packages/", "/dist-packages/", "/lib/python3", "/warpwatch/",
+                              "/torchinductor_", "/.triton/", "/transformers_modules/"}) {
     if (file.find(library) != file.npos) return false;
   }
+  // PyTorch's compiler names its files by a hash, in whichever folder it is told to use.
+  const std::string_view name = file.substr(file.rfind('/') + 1);
+  if (name.size() == 55 && name[0] == 'c' && name.find_first_of("._-") == 52) return false;
   return !file.empty() && (file[0] != '<' || file == "<string>");
 }
 

@@ -1,6 +1,7 @@
 /** What well-known libraries and programs are for, by their frames and their names. */
 import type { PythonFrame } from '../log/parts-schema.ts';
 import type { Thread, Wait, Work } from './model.ts';
+import { isOwnFile } from './own-code.ts';
 
 const nameOf = ({ file, function: name }: PythonFrame): string =>
   `/${file.replaceAll('\\', '/')}:${name}`;
@@ -172,10 +173,7 @@ export const hasRankThreads = ({ threads }: { threads: { name: string | null }[]
 export function raisedAt(traceback: string | null): PythonFrame | null {
   const found = [
     ...(traceback ?? '').matchAll(/^ {2}File "(.+)", line (\d+), in (.+)$/gm),
-  ].findLast(
-    ([, file = '']) =>
-      !/[\\/]((site|dist)-packages|lib[\\/]python[\d.]+)[\\/]|^<frozen /.test(file),
-  );
+  ].findLast(([, file = '']) => isOwnFile(file) || /^<(string|stdin)>|^<ipython/.test(file));
   const [, file, line, name = ''] = found ?? [];
   return file ? { file, line: Number(line), function: name, isOwn: true } : null;
 }

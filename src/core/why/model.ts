@@ -1,4 +1,5 @@
 /** Where a job is. The text, the JSON and the window are all made from this. */
+import { isOwnFile } from '../waits/own-code.ts';
 import type { LookLine } from '../log/parts-schema.ts';
 import type { Grid } from '../snapshot/blocks.ts';
 import type { Ranks } from '../snapshot/ranks.ts';
@@ -113,15 +114,12 @@ export interface Why {
   gaps: string[];
 }
 
-const OF_A_LIBRARY =
-  /^<|\/(site|dist)-packages\/|\/lib\w*\/python\d|^\/usr\/(include|local\/cuda)|\/targets\/[^/]+\/include\/|\/(python|include)\/warpwatch\//;
-
 export const frameAt = (name: string | null, file: string | null, line: number | null): Frame => ({
   function: name,
   file,
   line,
   text: null,
-  isOwn: file !== null && !OF_A_LIBRARY.test(file),
+  isOwn: file !== null && isOwnFile(file),
 });
 
 /** The innermost frame in the user's code, if there is one. */
