@@ -4,6 +4,7 @@
 
 #include "clock.hpp"
 #include "driver/hooks.hpp"
+#include "launches/short_launch.hpp"
 #include "nccl/calls.hpp"
 #include "nccl/hooks.hpp"
 #include "nccl/record.hpp"
@@ -27,6 +28,11 @@ struct ThisThread {
   bool is_in_hook = false;
   /// While set, look-ups return the driver's real functions.
   bool skips_hooks = false;
+
+  /// A short launch shows only in the thread's state.
+  bool is_nested() const {
+    return is_in_hook || (state && state->call.load(std::memory_order_relaxed));
+  }
 };
 thread_local ThisThread this_thread;
 
@@ -45,7 +51,8 @@ class ScopedFlag {
 void at_exit(int code) {
   if (is_forked_child) return;
   // A signal handler may call exit() while this thread holds our locks.
-  if (this_thread.is_in_hook || nccl::Record::Mutex::is_held_here) return watcher.load()->give_up();
+  if (this_thread.is_nested() || nccl::Record::Mutex::is_held_here)
+    return watcher.load()->give_up();
   const ScopedFlag in_hook(this_thread.is_in_hook);
   watcher.load()->hold.wait();
   never_throwing([&] { watcher.load()->report_exit(code); });
@@ -61,7 +68,8 @@ void register_exit_handler() {
 
 struct ThreadEnd {
   ~ThreadEnd() {
-    if (this_thread.is_in_hook || is_forked_child) return;
+    this_thread.state->owner = {};
+    if (this_thread.is_nested() || is_forked_child) return;
     const ScopedFlag in_hook(this_thread.is_in_hook);
     watcher.load()->hold.wait();
     never_throwing(
@@ -75,7 +83,8 @@ Watcher* start() {
   std::call_once(once, [] {
     const ScopedFlag no_hooks(this_thread.skips_hooks);
     never_throwing([] {
-      pthread_atfork(nullptr, nullptr, [] { is_forked_child = true, nccl::stop_recording(); });
+      pthread_atfork(nullptr, nullptr,
+                     [] { is_forked_child = true, ++changes.to_streams, nccl::stop_recording(); });
       auto* made = new Watcher;
       made->on_first_launch = register_exit_handler;
       watcher = made;
@@ -107,7 +116,7 @@ int hook_proc_address(const Call& call) {
 int dispatch(const Call& call) {
   if (call.hook.kind == Kind::get_proc_address) return hook_proc_address(call);
   ThisThread& thread = this_thread;
-  if (thread.is_in_hook || is_forked_child) return call.make();
+  if (thread.is_nested() || is_forked_child) return call.make();
   const ScopedFlag in_hook(thread.is_in_hook);
   Watcher* active = watcher.load(std::memory_order_acquire);
   if (!active && call.hook.kind == Kind::init) active = start();
@@ -130,6 +139,12 @@ int dispatch(const Call& call) {
   if (!call.was_made) call.make();
   state.leave();
   return call.status;
+}
+
+__attribute__((noinline, cold)) void note_refused_launch(const Hook& hook, int status,
+                                                         const Timing& timing) {
+  never_throwing(
+      [&] { watcher.load()->note_failure(hook, status, timing.function->kernel->name); });
 }
 
 }  // namespace inject

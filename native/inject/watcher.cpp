@@ -70,20 +70,11 @@ void Watcher::note_driver_start(bool was_hooked, void* (*block_slot)()) {
 
 void Watcher::handle_call(ThreadState& thread, const Call& call) {
   if (has_given_up_.load(std::memory_order_relaxed)) return void(call.make());
-  const bool is_kernel =
-      call.hook.kind == Kind::launch || call.hook.kind == Kind::configured_launch;
-  Kernel* refused = nullptr;
-  if (is_kernel && launches_.submit_plainly(thread, call, launch_of(call), refused)) {
-    if (refused) note_failure(call, call.status, refused->name);
-    return;
-  }
   std::string subject;
-  if (const int status = make(thread, call, subject)) note_failure(call, status, subject);
+  if (const int status = make(thread, call, subject)) note_failure(call.hook, status, subject);
 }
 
-// Kept out of line, so that the common launch touches few lines of the instruction cache.
-__attribute__((noinline)) int Watcher::make(ThreadState& thread, const Call& call,
-                                            std::string& subject) {
+int Watcher::make(ThreadState& thread, const Call& call, std::string& subject) {
   const Kind kind = call.hook.kind;
   switch (kind) {
     case Kind::launch:
@@ -125,6 +116,7 @@ __attribute__((noinline)) int Watcher::make(ThreadState& thread, const Call& cal
       patcher_.begin_capture(launches_.context_of(thread));
       const auto paused = poller_.pause(false);
       ++contexts_.open_captures;
+      ++changes.to_streams;
       break;
     }
     case Kind::instantiate_graph:
@@ -172,17 +164,19 @@ __attribute__((noinline)) int Watcher::make(ThreadState& thread, const Call& cal
   if (kind == Kind::get_symbol && status != 0 && call.pointer(call.hook.first))
     subject = call.pointer<char>(call.hook.first);
   if (status == 0 && (kind == Kind::retain_device || kind == Kind::create_context)) {
-    if (kind == Kind::retain_device)
+    if (kind == Kind::retain_device) {
       stats_.note_device(static_cast<int>(call.uint32(1)));
-    else
+      launches_.note_context(*call.pointer<Handle>(0));
+    } else {
       launches_.context_of(thread);
+    }
     if (!stats_.opened.exchange(true)) report();
   }
   return status;
 }
 
 int Watcher::launch(ThreadState& thread, const Call& call, std::string& subject) {
-  const Work work = launch_of(call);
+  const Work work = launch_of(call, call.hook.kind);
   Kernel* kernel = nullptr;
   const bool replays = work.is_graph && contexts_.open_captures == 0;
   const auto replayed = replays ? nccl::record().replay(work.code, work.stream) : nullptr;
@@ -245,12 +239,14 @@ int Watcher::end_stream(ThreadState& thread, const Call& call) {
       if (queue != context->queues.end()) queue->second.can_query = false;
     }
   }
+  ++changes.to_streams;
   return call.make();
 }
 
 int Watcher::end_context(const Call& call) {
   const auto paused = poller_.pause(true);
   const int status = call.make();
+  ++changes.to_streams, ++changes.to_functions;
   const bool is_release = call.hook.kind == Kind::release_device;
   if (status == 0) memory_.forget_ended_contexts(is_release ? nullptr : call.pointer(0));
   if (status != 0 || is_release) return status;  // the poller notices if the context has gone
@@ -262,15 +258,14 @@ int Watcher::end_context(const Call& call) {
   return status;
 }
 
-__attribute__((noinline)) void Watcher::note_failure(const Call& call, int status,
-                                                     const std::string& subject) {
+void Watcher::note_failure(const Hook& hook, int status, const std::string& subject) {
   if (status == kNotReady || status == kDeinitialized) return;
   poller_.poll();  // if a kernel faulted, this records its name
   // NCCL tries its optional kernels and features, and handles those that fail.
   const bool is_nccls = collective_hint.is_in_call || nccl::record().is_making_a_communicator();
   if (is_nccls && status != kOutOfMemory) return;
   // Report at once, since the program may be about to abort.
-  if (stats_.note_failure(call.hook.name(), status, subject)) report();
+  if (stats_.note_failure(hook.name(), status, subject)) report();
 }
 
 void Watcher::remove_thread(ThreadState& thread) {
@@ -304,6 +299,7 @@ void Watcher::hold_for_debugger() {
   // Checked again under the old name, or the next debugger could take this hold for its own.
   do {
     hold.set(true);
+    ++changes.to_streams;
     int naps = 0;
     do std::this_thread::sleep_for(kDrainNap);
     while (++naps < kMostDrainNaps && threads_.is_any_in_a_call());

@@ -16,6 +16,7 @@ class Watcher {
   bool is_on() const { return is_on_; }
   /// Makes the program's call, and records what it did.
   void handle_call(ThreadState& thread, const Call& call);
+  void note_failure(const Hook& hook, int status, const std::string& subject);
 
   /// Called while the driver starts, the only time when the Sanitizer API takes a subscriber.
   void note_driver_start(bool was_hooked, void* (*block_slot)());
@@ -27,7 +28,7 @@ class Watcher {
   /// Sends the last report. It must run before CUDA's exit handlers, which destroy our events.
   void report_exit(int code);
   /// Stops watching. It takes no lock, and sends no last report.
-  void give_up() { has_given_up_ = true; }
+  void give_up() { has_given_up_ = true, launches_.is_closed = true, ++changes.to_streams; }
 
   /// Called at the first launch, to register an exit handler later than CUDA registers its own.
   std::function<void()> on_first_launch;
@@ -40,7 +41,6 @@ class Watcher {
   int instantiate_graph(ThreadState& thread, const Call& call);
   int end_stream(ThreadState& thread, const Call& call);
   int end_context(const Call& call);
-  void note_failure(const Call& call, int status, const std::string& subject);
   void hold_for_debugger();
   void report();
 
@@ -55,7 +55,7 @@ class Watcher {
   Patcher patcher_;
   Poller poller_{contexts_, stats_, socket_, patcher_};
   Functions functions_{contexts_, stats_, patcher_.is_on()};
-  Launches launches_{contexts_, stats_, functions_, patcher_};
+  Launches launches_{contexts_, stats_, functions_, patcher_, hold};
   bool is_on_ = false;
   std::atomic<bool> has_launched_{false}, has_given_up_{false}, has_reported_exit_{false};
   std::atomic<int> exit_code_{kNone};

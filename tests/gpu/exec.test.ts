@@ -123,10 +123,10 @@ describeOnGpu('exec', () => {
     expect(commandOf(hidden).activity.verdict).toBe('no-gpu');
   });
 
-  test('a missing symbol shows error 500, with its advice', async () => {
+  test('a missing symbol that the program does without shows error 500, and gets no advice', async () => {
     const { stderr } = await expectUnchanged(cuda('misses_a_symbol'));
     expect(stderr).toMatch(
-      /cuModuleGetGlobal of optional_table failed with error 500.*went on\.\n.*cuobjdump/,
+      /cuModuleGetGlobal of optional_table failed with error 500.*went on\.\n$/,
     );
   });
 

@@ -73,6 +73,11 @@ struct Hook {
 
   /// The symbol without suffixes such as _v2 and _ptsz.
   std::string name() const;
+
+  Handle stream_or_default(Handle stream) const {
+    return stream ? stream
+                  : reinterpret_cast<Handle>(is_per_thread ? kPerThreadStream : kLegacyStream);
+  }
 };
 
 struct Call {
@@ -96,12 +101,8 @@ struct Call {
   /// A 32-bit argument. The upper half of its register may hold anything.
   unsigned uint32(int index) const { return static_cast<unsigned>(arguments[index]); }
 
-  Handle stream_or_default(Handle stream) const {
-    return stream ? stream
-                  : reinterpret_cast<Handle>(hook.is_per_thread ? kPerThreadStream : kLegacyStream);
-  }
   Handle stream(int index) const {
-    return stream_or_default(index == kNone ? nullptr : pointer(index));
+    return hook.stream_or_default(index == kNone ? nullptr : pointer(index));
   }
 };
 
@@ -115,20 +116,19 @@ struct Work {
   bool is_graph = false;
 };
 
-inline Work launch_of(const Call& call) {
-  if (call.hook.kind == Kind::launch) {
+inline Work launch_of(const Call& call, Kind kind) {
+  if (kind == Kind::launch) {
     return {call.pointer(0),
             call.stream(8),
             {call.uint32(1), call.uint32(2), call.uint32(3)},
             call.uint32(4) * call.uint32(5) * call.uint32(6),
             call.uint32(7)};
   }
-  if (call.hook.kind == Kind::graph_launch)
-    return {call.pointer(0), call.stream(1), {1, 1, 1}, 1, 0, true};
+  if (kind == Kind::graph_launch) return {call.pointer(0), call.stream(1), {1, 1, 1}, 1, 0, true};
   const auto* shape = call.pointer<const LaunchShape>(0);
   if (!shape) return {};
   return {call.pointer(1),
-          call.stream_or_default(shape->stream),
+          call.hook.stream_or_default(shape->stream),
           {shape->grid[0], shape->grid[1], shape->grid[2]},
           shape->block[0] * shape->block[1] * shape->block[2],
           shape->shared_bytes};

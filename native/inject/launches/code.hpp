@@ -1,6 +1,7 @@
 // Records of the modules and functions that a program launches. They are never freed.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <memory>
 
@@ -21,6 +22,10 @@ struct Module {
 
 struct Function;
 
+inline unsigned size_class_of(Grid grid) {
+  return static_cast<unsigned>(std::min(63 - __builtin_clzll(grid.count() | 1), 31));
+}
+
 /// A function's launches whose grids are within a factor of two in size.
 struct Timing {
   Function* function = nullptr;
@@ -31,6 +36,8 @@ struct Timing {
   std::atomic<unsigned> launches{0};
   /// The fields below are for the poller only.
   float longest_seconds = 0;
+  /// The least that a journal may still take for `usual_seconds`.
+  float remembered_seconds = 0;
   unsigned timed = 0;
   Count finished = 0;
 };
@@ -52,10 +59,7 @@ struct Function {
     for (Timing& timing : timings) timing.function = this;
   }
 
-  Timing& timing_of(Grid grid) {
-    const int size_class = 63 - __builtin_clzll(grid.count() | 1);
-    return timings[static_cast<std::size_t>(size_class < 31 ? size_class : 31)];
-  }
+  Timing& timing_of(Grid grid) { return timings[size_class_of(grid)]; }
 };
 
 }  // namespace inject

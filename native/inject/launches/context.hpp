@@ -59,6 +59,8 @@ struct Queue {
   SpinLock lock;  // guards the rest, and changes to `next_wait`
   std::vector<Journal*> journals;
   std::deque<Batch> batches;
+  /// Launches from journals, which the poller has yet to add to their kernels' counts.
+  std::vector<Timing*> uncounted;
   /// Seconds of expected GPU work until the next event, and until the next timed launch.
   float until_event = 0, until_timing = 0;
   std::unique_ptr<BlockCounter> counter;
@@ -109,26 +111,21 @@ struct Contexts {
   }
 
   /// Moves the launches from the queue's journals into it. The caller holds its lock.
-  void catch_up(Queue& queue, GpuStats& stats) {
+  void catch_up(Queue& queue) {
     for (Journal* journal : queue.journals) {
       const unsigned written = journal->written.load(std::memory_order_acquire);
       if (journal->taken == written) continue;
       const bool is_open = !queue.batches.empty() && !queue.batches.back().is_sealed;
       Batch& batch = is_open ? queue.batches.back() : begin_batch(queue);
-      if (batch.launches.size() < 2) batch.launches.reserve(1 + written - journal->taken);
-      float seconds = 0;
-      for (unsigned at = journal->taken, same = 1; at < written; ++at, ++same) {
-        Timing* timing = journal->entries[at].timing;
-        batch.launches.push_back(timing);
-        seconds += std::max(timing->usual_seconds.load(std::memory_order_relaxed), kShortestLaunch);
-        if (at + 1 == written || journal->entries[at + 1].timing != timing)
-          stats.note_launches(*timing->function->kernel, std::exchange(same, 0));
-      }
-      batch.grid = journal->entries[written - 1].grid;
+      const auto first = journal->timings.begin() + std::exchange(journal->taken, written);
+      for (std::vector<Timing*>* list : {&batch.launches, &queue.uncounted})
+        list->insert(list->end(), first, journal->timings.begin() + written);
+      batch.grid = {journal->grid[0], journal->grid[1], journal->grid[2]};
       batch.why_no_count = "off";
+      const float so_far = journal->seconds;
+      const float seconds = so_far - std::exchange(journal->seconds_taken, so_far);
       queue.until_event -= seconds;
       queue.until_timing -= seconds;
-      journal->taken = written;
     }
   }
 };

@@ -85,6 +85,7 @@ Module* Functions::module_of(Context& context, Handle code) {
 void Functions::forget(Handle unloaded) {
   const std::lock_guard<std::mutex> lock(contexts_.mutex);
   ++generation_;
+  ++changes.to_functions;
   graphs_.erase(unloaded);
   for (const auto& [id, context] : contexts_.live) {
     context->modules.erase(unloaded);

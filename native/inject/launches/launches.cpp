@@ -6,7 +6,7 @@ namespace inject {
 namespace {
 
 // These are seconds of GPU work.
-constexpr float kBetweenEvents = 500e-6f, kBetweenTimings = 4e-3f, kAlwaysTimed = 2e-3f;
+constexpr float kBetweenEvents = 500e-6f, kBetweenTimings = 4e-3f;
 /// Until a function is measured, this many launches each get an event: they may all be long.
 constexpr unsigned kMarkedUnmeasured = 1024;
 constexpr int kMaxCounters = 16;
@@ -18,47 +18,46 @@ bool is_per_thread(Handle stream) {
   return reinterpret_cast<std::uintptr_t>(stream) == kPerThreadStream;
 }
 
-/// A stream of the program's own belongs to one context. A default stream is the current one's.
-bool is_still_in(const Context& context, Handle stream) {
-  Handle current = nullptr;
-  return reinterpret_cast<std::uintptr_t>(stream) > kPerThreadStream ||
-         (driver().current_context(&current) == 0 && current == context.handle);
-}
-
 }  // namespace
 
-bool Launches::submit_plainly(ThreadState& thread, const Call& call, const Work& work,
-                              Kernel*& kernel) {
+/// Lets the thread's next launches go the short way, where all that they need is a note.
+/// `generation` is that of the functions before this one was looked up.
+void Launches::open_journal(ThreadState& thread, const Work& work, Timing& timing,
+                            unsigned generation) {
   Journal& journal = thread.journal;
-  if (journal.credit <= 0 || !journal.has_room()) return false;
   const Queue& queue = *journal.queue;
-  const ThreadState::Known& known = thread.known(work.code);
-  if (queue.stream != work.stream || known.code != work.code || !work.code ||
-      known.generation != functions_.generation() + thread.switches ||
-      queue.next_wait.load(kRelaxed) != Wait::nothing || queue.series.load(kRelaxed) ||
-      queue.is_behind.load(kRelaxed) || contexts_.open_captures.load(kRelaxed) > 0 ||
-      (!queue.can_query.load(kRelaxed) && !is_per_thread(work.stream)) ||
-      known.function->is_collective.load(kRelaxed))
-    return false;
-  Timing& timing = known.function->timing_of(work.grid);
-  const float usual = timing.usual_seconds.load(kRelaxed);
-  const float credit = journal.credit - std::max(usual, kShortestLaunch);
-  if (usual < 0 || credit <= 0 || timing.to_time.load(kRelaxed) > 0 ||
-      timing.last_seconds.load(kRelaxed) >= kAlwaysTimed ||
-      !is_still_in(*thread.context, work.stream))
-    return false;
-  journal.credit = credit;
-  if (call.make() == 0)
-    journal.add(timing, work.grid);
-  else
-    kernel = known.function->kernel;
-  return true;
+  const unsigned functions_at = changes.to_functions;
+  journal.checked_at = changes.to_streams;
+  journal.stream = work.stream;
+  // A default stream is the current context's, and a note does not ask which that is.
+  const bool is_default = reinterpret_cast<std::uintptr_t>(work.stream) <= kPerThreadStream;
+  if (is_closed || hold_.is_on() || (is_default && has_several_contexts_) ||
+      contexts_.open_captures > 0 || queue.next_wait != Wait::nothing || queue.series ||
+      queue.is_behind || (!queue.can_query && !is_per_thread(work.stream))) {
+    journal.credit = 0;
+    return;
+  }
+  const pthread_t self = pthread_self();
+  thread.owner.store(self, kRelaxed);
+  place_of_thread(self).store(&thread, std::memory_order_release);
+
+  const float usual = timing.usual_seconds;
+  if (work.code && generation == functions_.generation() && usual >= 0 && timing.to_time <= 0 &&
+      timing.last_seconds < kAlwaysTimed && !timing.function->is_collective)
+    journal.remember(work, timing, std::max(usual, kShortestLaunch), functions_at);
+}
+
+void Launches::note_context(Handle context) {
+  Handle first = nullptr;
+  if (first_context_.compare_exchange_strong(first, context) || first == context) return;
+  has_several_contexts_ = true;
+  ++changes.to_streams;
 }
 
 void Launches::detach_journal(Journal& journal) {
   Queue& queue = *std::exchange(journal.queue, nullptr);
   const Locked locked(queue.lock);
-  contexts_.catch_up(queue, stats_);
+  contexts_.catch_up(queue);
   queue.journals.erase(std::find(queue.journals.begin(), queue.journals.end(), &journal));
   journal.credit = 0;
 }
@@ -68,13 +67,14 @@ void Launches::renew_journal(Journal& journal, Queue& queue) {
   if (!journal.queue) queue.journals.push_back(&journal);
   journal.queue = &queue;
   journal.written.store(journal.taken = 0, kRelaxed);
+  journal.seconds.store(journal.seconds_taken = 0, kRelaxed);
   journal.credit = std::min(queue.until_event, queue.until_timing);
 }
 
 /// Seals the last batch. Returns its id, or 0 if one of its launch calls has not returned.
 Count Launches::seal(Queue& queue) {
   const Locked locked(queue.lock);
-  contexts_.catch_up(queue, stats_);
+  contexts_.catch_up(queue);
   if (queue.batches.empty()) return 0;
   Batch& last = queue.batches.back();
   last.is_sealed = true;
@@ -88,9 +88,11 @@ int Launches::submit(ThreadState& thread, const Call& call, const Work& work, Ke
     if (!status && work.code) stats_.note_unseen("the program launches with no current context");
     return status;
   }
+  const unsigned generation = functions_.generation();
   Function& function = work.code ? function_of(thread, *context, work) : context->copies;
   kernel = function.kernel;
-  if (kernel && collective_hint.is_in_call) function.is_collective.store(true, kRelaxed);
+  if (kernel && collective_hint.is_in_call && !function.is_collective.load(kRelaxed))
+    function.is_collective = true, ++changes.to_functions;
   if (is_captured(work.stream)) {
     if (function.module) patcher_.keep_for_graph(*function.module);
     return call.make();
@@ -104,7 +106,7 @@ int Launches::submit(ThreadState& thread, const Call& call, const Work& work, Ke
   if (is_collective || queue.series.load(kRelaxed)) set_apart(*context, queue, is_collective);
   Plan plan;
   // A thread that changes its stream with each launch would gain nothing.
-  plan.opens_journal = before == &queue && !patcher_.is_on() && !launches_block_;
+  plan.opens_journal = before == &queue && !work.is_graph && !patcher_.is_on() && !launches_block_;
   plan.is_timed = plan.is_timed_for_record = is_collective && collective_hint.is_timed;
   Batch& batch = add_to_batch(thread, queue, timing, work, why_no_count, plan);
   if (!why_no_count) thread.block_slot = prepare_counter(*context, queue, batch, work);
@@ -123,6 +125,7 @@ int Launches::submit(ThreadState& thread, const Call& call, const Work& work, Ke
     patcher_.note_end(timing, *context);
   }
   batch.in_call.fetch_sub(1, std::memory_order_release);
+  if (plan.opens_journal) open_journal(thread, work, timing, generation);
   return status;
 }
 
@@ -136,7 +139,7 @@ Batch& Launches::add_to_batch(ThreadState& thread, Queue& queue, Timing& timing,
   if (to_time > 0) timing.to_time.store(to_time - 1, kRelaxed);
 
   const Locked locked(queue.lock);
-  contexts_.catch_up(queue, stats_);
+  contexts_.catch_up(queue);
   if ((queue.until_timing -= expected) <= 0) {
     // At random, so that the choice cannot fall into step with the program's loop.
     queue.until_timing =
@@ -204,6 +207,7 @@ void Launches::note_stream_wait(ThreadState& thread, Handle stream, Wait wait) {
   mark_end(*context, queue);
   const Locked locked(queue.lock);
   queue.next_wait.store(std::max(queue.next_wait.load(kRelaxed), wait), kRelaxed);
+  if (!queue.journals.empty()) ++changes.to_streams;
 }
 
 void Launches::mark_stream_end(ThreadState& thread, Handle stream) {
@@ -217,13 +221,15 @@ void Launches::set_apart(Context& context, Queue& queue, bool is_collective) {
   const Count series = !is_collective           ? 0
                        : collective_hint.series ? collective_hint.series
                                                 : kAlone;
-  if (series == kAlone || series != queue.series.load(kRelaxed)) mark_end(context, queue);
+  const Count before = queue.series.load(kRelaxed);
+  if (series == kAlone || series != before) mark_end(context, queue);
   queue.series.store(series, kRelaxed);
+  if (!before) ++changes.to_streams;
 }
 
 void Launches::mark_end(Context& context, Queue& queue) {
   std::unique_lock<SpinLock> lock(queue.lock);
-  contexts_.catch_up(queue, stats_);
+  contexts_.catch_up(queue);
   if (queue.batches.empty()) return;
   Batch& last = queue.batches.back();
   if (last.end || last.in_call > 0 || last.id <= queue.waited_for) return;
@@ -248,6 +254,7 @@ Context* Launches::context_of(ThreadState& thread) {
       return thread.context = known->second;
   }
   driver().current_context(&handle);
+  note_context(handle);
   if (driver().current_device(&device) == 0) {
     stats_.note_device(device);
     driver().device_attribute(&multiprocessors, kMultiprocessorCount, device);
@@ -266,8 +273,9 @@ Context* Launches::context_of(ThreadState& thread) {
 
 Function& Launches::function_of(ThreadState& thread, Context& context, const Work& work) {
   ThreadState::Known& known = thread.known(work.code);
-  if (known.code != work.code || known.generation != functions_.generation() + thread.switches) {
-    known.generation = functions_.generation() + thread.switches;
+  if (known.code != work.code ||
+      known.generation != functions_.generation() + thread.journal.context_switches) {
+    known.generation = functions_.generation() + thread.journal.context_switches;
     known.function = &functions_.of(context, work);
     known.code = work.code;
   }

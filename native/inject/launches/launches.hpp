@@ -6,6 +6,7 @@
 
 #include <warpwatch/detail/process/system.hpp>
 
+#include "../driver/hold.hpp"
 #include "functions.hpp"
 #include "patcher.hpp"
 #include "threads.hpp"
@@ -14,11 +15,10 @@ namespace inject {
 
 class Launches {
  public:
-  Launches(Contexts& contexts, GpuStats& stats, Functions& functions, Patcher& patcher)
-      : contexts_(contexts), stats_(stats), functions_(functions), patcher_(patcher) {}
+  Launches(Contexts& contexts, GpuStats& stats, Functions& functions, Patcher& patcher,
+           const Hold& hold)
+      : contexts_(contexts), stats_(stats), functions_(functions), patcher_(patcher), hold_(hold) {}
 
-  /// Makes a kernel's launch call, if it needs no more than a note in the thread's journal.
-  bool submit_plainly(ThreadState& thread, const Call& call, const Work& work, Kernel*& kernel);
   /// Makes a launch or copy call. `kernel` is set to what it launches.
   int submit(ThreadState& thread, const Call& call, const Work& work, Kernel*& kernel);
 
@@ -31,6 +31,11 @@ class Launches {
 
   /// The thread's current context, or null.
   Context* context_of(ThreadState& thread);
+  /// The program has got hold of this context.
+  void note_context(Handle context);
+
+  /// No journal is opened again.
+  std::atomic<bool> is_closed{false};
 
  private:
   struct Plan {
@@ -42,6 +47,7 @@ class Launches {
                       const char* why_no_count, Plan& plan);
   void detach_journal(Journal& journal);
   void renew_journal(Journal& journal, Queue& queue);
+  void open_journal(ThreadState& thread, const Work& work, Timing& timing, unsigned generation);
   Count seal(Queue& queue);
   Function& function_of(ThreadState& thread, Context& context, const Work& work);
   Queue& queue_of(ThreadState& thread, Context& context, Handle stream);
@@ -55,6 +61,9 @@ class Launches {
   GpuStats& stats_;
   Functions& functions_;
   Patcher& patcher_;
+  const Hold& hold_;
+  std::atomic<Handle> first_context_{nullptr};
+  std::atomic<bool> has_several_contexts_{false};
   /// Where a kernel runs inside its launch call, it must be in the queue before that call.
   const bool launches_block_ =
       !warpwatch::detail::system::environment("CUDA_LAUNCH_BLOCKING").empty();

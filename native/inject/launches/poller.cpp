@@ -12,6 +12,8 @@ constexpr std::size_t kReportedRunning = 8, kReportedCandidates = 24, kMostTimed
 constexpr double kLateCreditSeconds = 0.1;
 /// A pair of events around an empty launch measures about kLatencySeconds.
 constexpr float kLatencySeconds = 3e-6f, kShortestSeconds = 1e-6f;
+/// The measures of one short kernel lie up to this far apart.
+constexpr float kNoiseSeconds = 20e-6f;
 constexpr double kBehindSeconds = 0.05;
 /// A stream counts as busy for about this much longer than a lone kernel in it runs.
 constexpr double kGapSeconds = 5e-6;
@@ -36,7 +38,13 @@ void note_measure(Timing& timing, float seconds) {
   timing.usual_seconds = timed == 1   ? seconds
                          : timed <= 3 ? std::min(usual, seconds)
                                       : usual + weight * (std::min(seconds, 4 * usual) - usual);
-  timing.last_seconds = seconds;
+  const bool was_short = timing.last_seconds.exchange(seconds) < kAlwaysTimed;
+  // Journals must learn when a function takes far longer than they have it down for.
+  float& remembered = timing.remembered_seconds;
+  const bool has_grown = timing.usual_seconds > 2 * remembered + kNoiseSeconds;
+  remembered =
+      has_grown ? timing.usual_seconds.load() : std::min<float>(remembered, timing.usual_seconds);
+  if (was_short && (has_grown || seconds >= kAlwaysTimed)) ++changes.to_functions;
   timing.longest_seconds = std::max(timing.longest_seconds, seconds);
 }
 
@@ -72,18 +80,28 @@ std::vector<JsonLine> Poller::running() {
 
 GpuWork Poller::poll_all() {
   std::vector<std::pair<Context*, Queue*>> queues;
+  std::vector<Timing*> uncounted;
   {
     const std::lock_guard<std::mutex> lock(contexts_.mutex);
     for (const auto& [id, context] : contexts_.live) {
       for (auto& [stream, queue] : context->queues) {
         const Locked locked(queue.lock);
-        contexts_.catch_up(queue, stats_);
+        contexts_.catch_up(queue);
+        uncounted.insert(uncounted.end(), queue.uncounted.begin(), queue.uncounted.end());
+        queue.uncounted.clear();
         if (!queue.batches.empty())
           queues.emplace_back(context, &queue);
         else if (queue.counter)
           context->spare_counters.push_back(std::move(queue.counter));
       }
     }
+  }
+
+  for (auto same = uncounted.begin(); same != uncounted.end();) {
+    const auto other =
+        std::find_if(same, uncounted.end(), [&](Timing* one) { return one != *same; });
+    stats_.note_launches(*(*same)->function->kernel, static_cast<Count>(other - same));
+    same = other;
   }
 
   const double time = now();
@@ -266,6 +284,7 @@ void Poller::retire(Queue& queue, const Batches& group, Round& round) {
       timing->longest_seconds = std::max(timing->longest_seconds, static_cast<float>(seen));
     }
   }
+  if (were_slow) ++changes.to_functions;
   stats_.finished += kernels;
   send_blocks(first, seen, "done");
 }
@@ -294,7 +313,8 @@ void Poller::report_running(Queue& queue, const Batches& group, Round& round) {
   if (launches.empty()) return;
   if (!waits) queue.begun_through = group.back()->id;
   if (!waits) round.work = std::max(round.work, work_among(launches, group.back()->end));
-  if (worked > kBehindSeconds && !group.back()->end) queue.is_behind = true;
+  if (worked > kBehindSeconds && !group.back()->end && !queue.is_behind.exchange(true))
+    ++changes.to_streams;
 
   const double share = (worked - std::exchange(first.credited_seconds, worked)) /
                        static_cast<double>(launches.size());

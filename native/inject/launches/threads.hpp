@@ -14,6 +14,8 @@
 namespace inject {
 
 struct ThreadState {
+  /// Zero once the thread has ended.
+  std::atomic<pthread_t> owner{};
   /// The call that the thread is in, and how many it has made. The watcher reads these.
   std::atomic<const Hook*> call{nullptr};
   std::atomic<unsigned> calls{0}, queries{0};
@@ -23,6 +25,8 @@ struct ThreadState {
   std::atomic<unsigned> waits{0};
   unsigned fetched_in_call = 0;
 
+  Journal journal;
+
   /// A cache of what the thread used last, so that a launch takes no shared lock.
   Context* context = nullptr;
   Queue* queue = nullptr;
@@ -31,8 +35,6 @@ struct ThreadState {
     unsigned generation;
     Function* function;
   };
-  unsigned switches = 0;
-  Journal journal;
   std::array<Known, 512> functions{};
 
   bool uses_per_thread_stream = false;
@@ -40,8 +42,8 @@ struct ThreadState {
   void* block_slot = nullptr;
   std::minstd_rand random;
 
-  void enter(const Hook& hook) {
-    std::atomic<unsigned>& made = hook.kind == Kind::query ? queries : calls;
+  void enter(const Hook& hook) { enter(hook, hook.kind == Kind::query ? queries : calls); }
+  void enter(const Hook& hook, std::atomic<unsigned>& made) {
     made.store(made.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
     call.store(&hook, std::memory_order_relaxed);
     // Only the compiler is fenced. The watcher sleeps before it reads, which outlasts any store.
@@ -85,9 +87,16 @@ struct ThreadState {
   void forget_handles() {
     queue = nullptr;
     journal.credit = 0;
-    ++switches;
+    ++journal.context_switches;
   }
 };
+
+/// Where the calling thread's state is, if its journal is open. It may hold another thread's. In a
+/// library that is loaded late, a thread's own variables take longer to find than a note does.
+inline std::atomic<ThreadState*>& place_of_thread(pthread_t thread) {
+  static std::array<std::atomic<ThreadState*>, 64> places;
+  return places[(std::uintptr_t)thread * 0x9E3779B97F4A7C15 >> 58];
+}
 
 class Threads {
  public:
