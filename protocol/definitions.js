@@ -70,6 +70,11 @@ export const LOG = [
   real('SAMPLES_AN_AGE', 3600, "and then changes are kept this fraction of the run's age apart."),
   real('HEARTBEAT_SECONDS', 0.9, 'A sample is written this often, even if nothing has changed,'),
   real('LATEST_HEARTBEAT_SECONDS', 0.95, 'or sooner, if the next poll would come after this.'),
+  real(
+    'TELL_OF_FLIGHT_SECONDS',
+    2,
+    'Once the count has been still this long, a writer says what is in flight.',
+  ),
   real('JOB_APPENDS_A_SECOND', 20_000, 'The ranks of a job share this many writes to their logs.'),
   constant('JOB_SIZE_VARIABLES', [
     'WORLD_SIZE',
@@ -254,11 +259,6 @@ export const SDK = [
   real('YOUNG_SECONDS', 0.02, 'A run that ends sooner is written whole, afterwards.'),
   real('LINGER_SECONDS', 1, 'How long a shared thread waits for the next run.'),
   constant('MAX_HELD_LOGS', 16, 'A process opens any others for each write.'),
-  real(
-    'TELL_OF_FLIGHT_SECONDS',
-    2,
-    'Once the count has been still this long, a writer says what is in flight.',
-  ),
   real(
     'BAR_STILL_SECONDS',
     3,

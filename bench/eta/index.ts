@@ -12,6 +12,8 @@ interface Targets {
   /** The most that our error may be, over each rival's. */
   ratios?: Partial<Record<string, number>>;
   heldPercent?: number;
+  /** The most that our error may be on any one trace, over tqdm's. */
+  worstRatio?: number;
 }
 
 const TARGETS: Targets = {
@@ -35,13 +37,21 @@ function errorRow(what: string, { errors: [ours = 0, ...theirs], held, width }: 
 }
 
 /** Every kind of trace weighs the same. */
-function rowsOf(group: string, traces: Trace[], { ratios, heldPercent }: Targets = {}): Row[] {
+function rowsOf(
+  group: string,
+  traces: Trace[],
+  { ratios, heldPercent, worstRatio }: Targets = {},
+): Row[] {
+  if (traces.length === 0) return [];
   const kinds = new Map<string, Score[]>();
   for (const trace of traces) {
     kinds.set(trace.name, [...(kinds.get(trace.name) ?? []), score(trace, estimatesOf(trace))]);
   }
   const all = meanScore([...kinds.values()].map(meanScore));
   const [ours = 0, ...theirs] = all.errors;
+  const worst = Math.max(
+    ...[...kinds.values()].map(meanScore).map(({ errors: [one = 0, tqdm = 0] }) => one / tqdm),
+  );
   return [
     ...[...kinds].map(([kind, scores]) => errorRow(kind, meanScore(scores))),
     errorRow('mean error; the rivals’ in the order below', all),
@@ -51,6 +61,12 @@ function rowsOf(group: string, traces: Trace[], { ratios, heldPercent }: Targets
       unit: '×',
       atMost: ratios?.[rival],
     })),
+    {
+      what: 'the same over tqdm’s, on the worst trace',
+      value: worst,
+      unit: '×',
+      atMost: worstRatio,
+    },
     { what: 'the range holds the truth', value: all.held * 100, unit: '%', atLeast: heldPercent },
   ].map((row) => ({ ...row, what: `${group}: ${row.what}` }));
 }
@@ -58,7 +74,7 @@ function rowsOf(group: string, traces: Trace[], { ratios, heldPercent }: Targets
 export const eta: Benchmark = {
   measure: () =>
     Promise.resolve([
-      ...rowsOf('Held out', recordedTraces('held-out'), TARGETS),
+      ...rowsOf('Held out', recordedTraces('held-out'), { ...TARGETS, worstRatio: 1.25 }),
       ...rowsOf('Tuning', recordedTraces('tuning')),
       ...rowsOf('Made up', SEEDS.flatMap(madeUpTraces), TARGETS),
     ]),

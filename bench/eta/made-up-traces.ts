@@ -3,6 +3,10 @@ export interface Trace {
   name: string;
   total: number;
   samples: { t: number; done: number }[];
+  /** It is a kernel's count, which may come in waves. */
+  isKernel?: boolean;
+  /** For a command under `exec`: the lines of its log that the estimate is made from. */
+  lines?: { t: number }[];
 }
 
 type Random = () => number;
@@ -30,7 +34,7 @@ function trace(name: string, gain: (t: number) => number, from = 0): Trace {
     const done = Math.min(TOTAL, Math.round((share += gain(t)) * TOTAL));
     if (done !== last.done || t - last.t >= 0.9) samples.push((last = { t, done }));
   }
-  return { name, total: TOTAL, samples };
+  return { name, total: TOTAL, samples, isKernel: name === 'waves' };
 }
 
 const steadyGain = (random: Random, seconds: number): number =>

@@ -1,20 +1,52 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { lineOf } from '../../src/core/log/schema.ts';
+import { OwnCount } from '../../src/core/run/own-count.ts';
 import type { Trace } from './made-up-traces.ts';
 
-type Line = Trace & Trace['samples'][number];
+type Line = Trace & Trace['samples'][number] & { type?: string };
+
+export const TRACES = join(import.meta.dirname, 'traces');
+const HEARTBEAT_SECONDS = 0.5;
+
+/**
+ * The other methods get the whole job's count too, from the moment that it opens. That is more than
+ * tqdm has of a job with a bar for each epoch.
+ */
+function commandTrace(name: string, lines: Line[]): Trace {
+  const own = new OwnCount();
+  let [series, changes] = [own.main, [] as Trace['samples']];
+  for (const fields of lines) {
+    const line = lineOf({ ...fields });
+    if (line.type !== 'progress') continue;
+    own.take(line, (t) => t);
+    if (own.main !== series) [series, changes] = [own.main, []];
+    if (series && series.done !== changes.at(-1)?.done)
+      changes.push({ t: line.t, done: series.done });
+  }
+  const end = { t: lines.at(-1)?.t ?? 0, done: series?.done ?? 0 };
+  const samples = changes.flatMap(({ t, done }, at) => {
+    const beats = Math.ceil(((changes[at + 1] ?? end).t - t) / HEARTBEAT_SECONDS);
+    return Array.from({ length: beats || 1 }, (_, beat) => ({
+      t: t + beat * HEARTBEAT_SECONDS,
+      done,
+    }));
+  });
+  return { name, total: series?.total ?? 0, samples: [...samples, end], lines: lines.slice(0, -1) };
+}
 
 function recordedTrace(path: string): Trace {
   const [start, ...lines] = readFileSync(path, 'utf8')
     .trimEnd()
     .split('\n')
     .map((line) => JSON.parse(line) as Line);
-  const samples = lines.map(({ t, done }) => ({ t, done }));
-  return { name: start?.name ?? path, total: start?.total ?? 0, samples };
+  const { name = path, total = 0, isKernel = false } = start ?? {};
+  if (lines.some(({ type }) => type === 'progress')) return commandTrace(name, lines);
+  return { name, total, isKernel, samples: lines.map(({ t, done }) => ({ t, done })) };
 }
 
 /** Logs of real jobs. Change the estimator by the `tuning` ones only, or the others prove nothing. */
 export function recordedTraces(half: 'tuning' | 'held-out'): Trace[] {
-  const dir = join(import.meta.dirname, 'traces', half);
+  const dir = join(TRACES, half);
   return readdirSync(dir).map((file) => recordedTrace(join(dir, file)));
 }

@@ -1,4 +1,4 @@
-import type { Estimate } from '../../src/core/estimate/eta.ts';
+import type { Estimate } from '../../src/core/estimate/projection.ts';
 import type { Trace } from './made-up-traces.ts';
 import { RIVALS } from './rivals.ts';
 

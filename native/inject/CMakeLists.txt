@@ -9,7 +9,7 @@ target_link_options(preload PRIVATE -nostdlib LINKER:-Bsymbolic,--no-as-needed,-
 
 find_package(Threads REQUIRED)
 add_library(inject MODULE inject.cpp watcher.cpp blocks/block_counter.cpp blocks/sanitizer_api.cpp
-                          driver/calls.cpp driver/hooks.cpp launches/functions.cpp launches/launches.cpp
+                          driver/calls.cpp hooks.cpp launches/functions.cpp launches/launches.cpp
                           launches/patcher.cpp launches/poller.cpp nccl/calls.cpp nccl/communicator.cpp
                           nccl/hooks.cpp nccl/python_place.cpp nccl/record.cpp
                           report/gpu_stats.cpp report/wrapper_socket.cpp memory/memory.cpp)

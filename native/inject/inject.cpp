@@ -3,7 +3,7 @@
 #include <pthread.h>
 
 #include "clock.hpp"
-#include "driver/hooks.hpp"
+#include "hooks.hpp"
 #include "launches/short_launch.hpp"
 #include "nccl/calls.hpp"
 #include "nccl/hooks.hpp"

@@ -33,6 +33,7 @@ export class ExecView implements CommandListener {
   readonly #printedTopics = new Set<string>();
   /** Messages that wait until a pager or a prompt gives the terminal back. */
   #held: string[] = [];
+  #isMidLine = false;
   /** The last progress code sent to the terminal's tab. Null if the tab cannot show progress. */
   #tab: string | null;
 
@@ -46,6 +47,14 @@ export class ExecView implements CommandListener {
   }
 
   readonly warn = (message: string): void => this.#printOnce(message, message);
+
+  tell(message: string): void {
+    if (!this.#quiet) this.warn(message);
+  }
+
+  noteMidLine(isMidLine: boolean): void {
+    this.#isMidLine = isMidLine;
+  }
 
   update(command: Snapshot, kernels: Snapshot[]): void {
     const { activity } = command;
@@ -80,7 +89,7 @@ export class ExecView implements CommandListener {
     // Until it uses CUDA it may be any program, such as a pager that is about to start.
     if (
       this.#status &&
-      (activity.verdict !== 'no-cuda' || command.total !== null) &&
+      (activity.verdict !== 'no-cuda' || command.progress) &&
       isTerminalTaken(this.#terminal.fd) === false
     ) {
       this.#status.show((width) => statusText(command, kernels, width));
@@ -135,6 +144,9 @@ export class ExecView implements CommandListener {
     // A row of spaces wraps only if the program is in mid-line, as after its own bar.
     const { columns } = this.#terminal;
     const freshLine = this.marksTerminal && columns ? `${' '.repeat(columns)}\r` : '';
-    for (const line of this.#held.splice(0)) this.#stream.write(freshLine + line);
+    for (const line of this.#held.splice(0)) {
+      this.#stream.write((freshLine || (this.#isMidLine ? '\n' : '')) + line);
+      this.#isMidLine = false;
+    }
   }
 }

@@ -7,7 +7,7 @@ import type { Why } from '../core/why/model.ts';
 import { whyOf } from '../core/why/why.ts';
 import { StopRequests } from './control/stop-requests.ts';
 import { WhyResponder } from './control/why-responder.ts';
-import type { CountRule } from './count/printed-count.ts';
+import type { CountListener, CountRule } from './count/printed/printed-progress.ts';
 import { ProgramProgress } from './count/program-progress.ts';
 import { addedVariables } from './environment.ts';
 import { CudaProcesses } from './gpu/cuda-processes.ts';
@@ -37,6 +37,7 @@ const POLL_MS = 250;
 const USAGE_MS = 500;
 const SAMPLE_MS = 1000;
 const PATTERN_WARNING_SECONDS = 300;
+const NEWLINE = 10;
 
 /** A shell passes a child's death by a signal on as 128 plus its number. */
 const wasKilled = ({ code, signal }: Exit): boolean => !!signal || (code ?? 0) > 128;
@@ -51,10 +52,11 @@ export interface CommandOptions extends RunOptions {
 const relaysOutput = ({ keepOutput, count }: CommandOptions): boolean =>
   !!keepOutput || (!!count && !count.file);
 
-export interface CommandListener {
+export interface CommandListener extends CountListener {
   /** The command's run, and those of its kernels that are live or have just ended. */
   update(command: Snapshot, kernels: Snapshot[]): void;
-  warn(message: string): void;
+  /** The program may have left its last line unfinished, as a bar does. */
+  noteMidLine(isMidLine: boolean): void;
   /** The view changes the terminal's scroll region, which must be reset if we are killed. */
   marksTerminal: boolean;
 }
@@ -88,7 +90,7 @@ export class WatchedCommand {
     this.#program = program;
     this.#options = options;
     this.#listener = listener;
-    const progress = (this.#progress = new ProgramProgress(count));
+    const progress = (this.#progress = new ProgramProgress(count, listener, this.#now));
     this.#prints = new Prints(relaysOutput(options), (pid) => progress.redrewAt(pid));
     this.#runs = new CommandRuns(options, count ? OWN_COUNT_UNIT : 'launches', listener.warn);
     this.#stops = new StopRequests(this.#program, this.#runs.main, this.#now, () =>
@@ -101,7 +103,7 @@ export class WatchedCommand {
       takeReport: (report) => this.#usage.takeReport(report),
       guard: (action) => this.#guard(action),
     }));
-    const sampler = (this.#sampler = new JobSampler(cuda));
+    const sampler = (this.#sampler = new JobSampler(cuda, progress));
     const [run, reports, mainPids] = [this.#runs.main, cuda.reports, () => this.#mainPids];
     const raisedIn = (pid: number): Raised | null => this.#raisedIn(pid);
     const ranks = (this.#ranks = new RanksRecorder({ run, reports, raisedIn, now: this.#now }));
@@ -117,6 +119,7 @@ export class WatchedCommand {
     const usage = (this.#usage = new UsageRecorder({
       ...{ run, now: this.#now, processes: () => parts.processes, reporting: () => reports.pids },
       isUnknown: () => parts.isSuspended || !!reports.unseen(cuda.blindSpots),
+      takeCounts: (pid, counts, t) => progress.takeUnsentCounts(pid, counts, t),
       count: () => ({ steps: progress.steps, movedAt: this.#recorder.times.movedAt }),
     }));
     const why = (this.#why = new WhyResponder({
@@ -209,11 +212,12 @@ export class WatchedCommand {
   }
 
   #tapOutput(): OutputTap {
-    if (this.#injection) this.#progress.followBars(this.#injection.dir, this.#now);
+    if (this.#injection) this.#progress.followPython(this.#injection.dir);
     const streams = [new PrintedLines(), new PrintedLines()];
     return new OutputTap((bytes, descriptor) => {
       if (streams[descriptor - 1]?.take(bytes)) this.#prints.noteRead(this.#now());
       this.#lastOutput.take(bytes, descriptor);
+      this.#listener.noteMidLine(bytes.at(-1) !== NEWLINE);
       this.#progress.takeOutput(bytes, descriptor);
     });
   }
@@ -241,7 +245,7 @@ export class WatchedCommand {
     for (; !this.#program.hasExited; await sleep(POLL_MS)) {
       await tap.read();
       await this.#progress.read();
-      if (this.#now() > PATTERN_WARNING_SECONDS) this.#progress.warnIfNoCount(this.#listener.warn);
+      if (this.#now() > PATTERN_WARNING_SECONDS) this.#progress.warnIfNoCount();
       await this.#saveOutput(this.#now());
     }
   }
@@ -255,7 +259,7 @@ export class WatchedCommand {
     void this.#repeat(USAGE_MS, async () => this.#usage.poll());
     const dir = this.#injection?.dir;
     if (!dir) return;
-    void this.#repeat(SAMPLE_MS, () => this.#sampler.sampleRuns(this.#now(), dir));
+    void this.#repeat(SAMPLE_MS, () => this.#sampler.sampleRuns(this.#now, dir));
     void this.#repeat(SAMPLE_MS, () =>
       this.#sampler.checkBlindSpots(this.#now(), this.#parts.pids, dir),
     );
@@ -278,9 +282,14 @@ export class WatchedCommand {
       await Promise.race([this.#stops.stopIfCancelled(this.#liveRuns), sleep(POLL_MS)]);
     await this.#stops.waitForSurvivors(this.#listener.warn);
     await tap.close(this.#program);
-    await Promise.race([this.#progress.read(), sleep(POLL_MS, null, { ref: false })]);
-    this.#progress.finish();
-    this.#progress.warnIfNoCount(this.#listener.warn);
+    const dir = this.#injection?.dir;
+    const lastCounts = [
+      this.#progress.read(),
+      dir && this.#sampler.sdkRuns.refresh(dir, this.#now),
+    ];
+    await Promise.race([Promise.allSettled(lastCounts), sleep(POLL_MS, null, { ref: false })]);
+    this.#progress.finish(exit.code === 0 && !this.#stops.stoppedBy);
+    this.#progress.warnIfNoCount();
   }
 
   async #end(t: number, exit: Exit): Promise<void> {
@@ -312,6 +321,8 @@ export class WatchedCommand {
   #record(t = this.#now(), ending?: HowItEnded): void {
     this.#guard(() => {
       const kernels = this.#recorder.record(t, ending);
+      // A bar is drawn far more often than we read the output, if we read it at all.
+      if (this.#progress.mayEndInABar) this.#listener.noteMidLine(true);
       this.#listener.update(this.snapshot(), kernels);
     });
   }

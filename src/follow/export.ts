@@ -1,6 +1,7 @@
 /** A run's samples, for a spreadsheet or a script. */
 import type { Snapshot } from '../core/snapshot/snapshot.ts';
 import { isLive } from '../core/verdict/state.ts';
+import { formatPart, formatStage } from '../core/words/format.ts';
 import type { FollowedRun } from './followed-run.ts';
 import { replayLog } from './replay.ts';
 
@@ -18,8 +19,11 @@ const COLUMNS = [
   'phase',
 ] as const;
 
+const NO_COUNT = { done: null, total: null, rate: null };
+
 interface Sample {
   run: Snapshot;
+  figures: Pick<Snapshot, (typeof COLUMNS)[number]>;
   cause: string | null;
 }
 
@@ -34,7 +38,18 @@ async function* samplesOf(run: FollowedRun): AsyncGenerator<Sample> {
   const now = run.snapshot();
   const isUntold =
     !run.tracker.end && (!isLive(now.state) || (now.stall ?? now.quiet)?.cause === 'silent');
-  const withCause = (one: Snapshot): Sample => ({ run: one, cause: one.stall?.cause ?? null });
+  const withCause = (one: Snapshot): Sample => ({
+    run: one,
+    // Until its own count begins, a command that has one has none, whatever it launches.
+    figures: {
+      ...one,
+      ...(now.progress && (one.progress ?? NO_COUNT)),
+      percent: one.percent,
+      etaSeconds: one.etaSeconds,
+      phase: one.phase ?? (formatPart(one.progress, false) || formatStage(one) || null),
+    },
+    cause: one.stall?.cause ?? null,
+  });
   for await (const one of replayLog(run.files.log)) yield withCause(one);
   if (isUntold) yield withCause(now);
 }
@@ -44,8 +59,10 @@ async function* asCsv(
   valueNames: string[],
 ): AsyncGenerator<string> {
   yield `${[...COLUMNS, 'cause', ...valueNames.map(textCell)].join(',')}\r\n`;
-  for await (const { run, cause } of samples) {
-    const cells = COLUMNS.map((column) => (column === 'phase' ? textCell(run.phase) : run[column]));
+  for await (const { run, figures, cause } of samples) {
+    const cells = COLUMNS.map((column) =>
+      column === 'phase' ? textCell(figures.phase) : figures[column],
+    );
     yield `${[...cells, cause, ...valueNames.map((name) => new Map(Object.entries(run.values)).get(name))].join(',')}\r\n`;
   }
 }
@@ -59,9 +76,9 @@ function textCell(text: string | null): string {
 async function* asJson(samples: AsyncIterable<Sample>): AsyncGenerator<string> {
   let last: Snapshot | null = null;
   yield '{"samples":[';
-  for await (const { run, cause } of samples) {
-    const figures = Object.fromEntries(COLUMNS.map((column) => [column, run[column]]));
-    yield `${last ? ',' : ''}\n${JSON.stringify({ ...figures, cause, values: run.values })}`;
+  for await (const { run, figures, cause } of samples) {
+    const fields = Object.fromEntries(COLUMNS.map((column) => [column, figures[column]]));
+    yield `${last ? ',' : ''}\n${JSON.stringify({ ...fields, cause, values: run.values })}`;
     last = run;
   }
   yield `\n],"run":${JSON.stringify(last)}}\n`;

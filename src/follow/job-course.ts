@@ -45,13 +45,15 @@ export async function jobDetail(
   const delay = delays[0] ?? 0;
   const later = ([start, end]: Span): Span => [start + delay, end + delay];
   const curves = details.map(({ curve }) => curve);
+  // A command's own count is the whole job's.
+  const own = curves[read.findIndex(({ tracker }) => tracker.ownCount)];
   return {
     ...first,
     times: first.times.map((t) => t + delay),
-    curve: sumOf(curves, runs.length / read.length),
+    curve: own ?? sumOf(curves, runs.length / read.length),
     stalls: first.stalls.map(later),
     phases: first.phases.map((phase) => ({ ...phase, span: later(phase.span) })),
     blocks: null,
-    chartedRanks: read.length,
+    chartedRanks: own ? runs.length : read.length,
   };
 }

@@ -27,7 +27,7 @@ export async function sliceOf(
   path: string,
   startIn: (size: number) => number,
   maxBytes: number,
-): Promise<(Slice & { bytes: Buffer }) | null> {
+): Promise<{ size: number; bytes: Buffer } | null> {
   const stats = await stat(path).catch(() => null);
   const file = stats?.isFile() && (await open(path).catch(() => null));
   if (!stats || !file) return null;

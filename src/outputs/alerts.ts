@@ -1,8 +1,9 @@
 /** Decides when someone who is not watching should hear of a run. */
+import { countOf } from '../core/snapshot/progress.ts';
 import type { Snapshot } from '../core/snapshot/snapshot.ts';
 import { hasEnded, isLive } from '../core/verdict/state.ts';
 import type { Stop } from '../core/verdict/stopping.ts';
-import { formatDuration, formatError, formatProgress } from '../core/words/format.ts';
+import { formatDuration, formatError, formatProgress, formatStage } from '../core/words/format.ts';
 import { formatOverrun, formatRanks } from '../core/words/jobs.ts';
 import { formatLeak, LEAK_ADVICE } from '../core/words/memory.ts';
 import { formatEvidence } from '../core/words/stopping.ts';
@@ -123,7 +124,8 @@ export const stallAlertOf = (run: Snapshot, detail = formatEvidence(run)): Alert
 
 function alertOf(event: Alert['event'], run: Snapshot, news: string, detail?: string): Alert {
   const facts = [
-    run.done !== null && formatProgress(run),
+    countOf(run).done !== null && formatProgress(run),
+    formatStage(run),
     formatValues(run, 3),
     run.elapsedSeconds !== null && `${formatDuration(run.elapsedSeconds)} elapsed`,
     run.ranks && formatRanks(run.ranks),

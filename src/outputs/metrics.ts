@@ -1,6 +1,7 @@
 /** Runs as Prometheus metrics. */
 import { Gauge, Registry } from 'prom-client';
 import type { RunsUpdate } from '../core/contracts/runs-update.ts';
+import { countOf } from '../core/snapshot/progress.ts';
 import { fractionOf, isJobRow, type Snapshot } from '../core/snapshot/snapshot.ts';
 import { isLive, RUN_STATES } from '../core/verdict/state.ts';
 
@@ -16,14 +17,14 @@ const FIGURES: [
   of: (run: Snapshot) => number | string | null | undefined,
 ][] = [
   ['progress_ratio', 'How far along it is, from 0 to 1.', fractionOf],
-  ['work_done', 'Its count, in its own unit.', (run) => run.done],
-  ['work_planned', 'Its total, in its own unit.', (run) => run.total],
+  ['work_done', 'Its count, in its own unit.', (run) => countOf(run).done],
+  ['work_planned', 'Its total, in its own unit.', (run) => countOf(run).total],
   ['elapsed_seconds', 'How long it has run.', (run) => run.elapsedSeconds],
   ['eta_seconds', 'How long it has left.', (run) => run.etaSeconds],
   [
     'still_seconds',
     'The age of its count’s last change.',
-    (run) => (isLive(run.state) ? run.stillSeconds : null),
+    (run) => (isLive(run.state) ? countOf(run).stillSeconds : null),
   ],
   [
     'stall_certain',

@@ -2,8 +2,12 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { pythonTool } from '../../scripts/lib/python.js';
-import { commandOf, exec, startExec } from '../support/exec.ts';
+import { PYTHON_SDK, pythonTool } from '../../scripts/lib/python.js';
+import { plainLine } from '../../src/cli/terminal/run-text.ts';
+import { formatRate } from '../../src/core/words/format.ts';
+import { stallAlertOf } from '../../src/outputs/alerts.ts';
+import { metricsText } from '../../src/outputs/metrics.ts';
+import { commandOf, exec, isRising, startExec } from '../support/exec.ts';
 import { freshDir, snapshotOf } from '../support/logs.ts';
 import { cli, startProgram, until } from '../support/processes.ts';
 
@@ -14,7 +18,7 @@ const python = (script) => [
 ];
 const snapshotsOf = (job) => job.lines().map((_, i, all) => snapshotOf(all.slice(0, i + 1)));
 
-describe('tqdm', () => {
+describe('bars', () => {
   test('nested bars are one percentage with a time left and a loss, and done stays the launches', async () => {
     const job = await exec(
       python(`
@@ -44,13 +48,136 @@ for epoch in tqdm(range(3), "epochs"):
     expect(commandOf(job).values).toEqual({ loss: 0.00833 });
   });
 
-  test('a dictionary that is printed through the bar gives values, as the Trainer’s does', async () => {
+  const liveOf = (job) =>
+    snapshotsOf(job).filter(({ progress, state }) => progress && state === 'running');
+  const EPOCH = (bar) => `for _ in ${bar}: time.sleep(0.04)`;
+
+  test('a bar for each epoch is a round from the first on, and gives the job no figure', async () => {
     const job = await exec(
       python(`
-with tqdm(total=2) as bar:
-    bar.write(str({"loss": 0.5, "grad_norm": float("nan"), "learning_rate": "5e-05", "epoch": 1.0}))`),
+for epoch in range(3):
+    ${EPOCH('tqdm(range(30), leave=False)')}
+    ${EPOCH('tqdm(range(8), "val", leave=False)')}`),
     );
-    expect(commandOf(job).values).toEqual({ loss: 0.5, grad_norm: 'NaN', learning_rate: 5e-5 });
+    const live = liveOf(job);
+    expect(live.filter((run) => run.percent !== null || run.etaSeconds !== null)).toEqual([]);
+    expect(new Set(live.map(({ progress }) => `${progress.round} ${progress.total}`))).toEqual(
+      new Set(['1 30', '2 30', '3 30']),
+    );
+    expect(live.map(plainLine)).toContainEqual(
+      expect.stringMatching(/round 3, \d+%, \d+ of 30, .*left in this round/),
+    );
+    expect(commandOf(job).percent).toBe(100);
+  });
+
+  test.each([
+    ['in their names', [], 'tqdm(range(30), f"Epoch {epoch + 1}/3")'],
+    ['in their names, from 0', [], 'tqdm(range(30), f"Epoch {epoch}/3")'],
+    [
+      'printed',
+      ['--progress', 'auto'],
+      'print(f"Epoch {epoch + 1}/3", flush=True) or tqdm(range(30))',
+    ],
+  ])('bars whose number is %s make the job’s figure', async (_, flags, bar) => {
+    const job = await exec([
+      ...flags,
+      ...python(`
+for epoch in range(3):
+    ${EPOCH(bar)}
+    ${EPOCH('tqdm(range(8), "val")')}`),
+    ]);
+    const percents = liveOf(job).flatMap(({ percent }) => percent ?? []);
+    expect(isRising(percents)).toBe(true);
+    expect(new Set(percents).size).toBeGreaterThan(6);
+    expect(commandOf(job)).toMatchObject({ percent: 100, progress: { done: 90, total: 90 } });
+  });
+
+  test('loading is a stage, and a finished bar that is left open holds nothing up', async () => {
+    const job = await exec(
+      python(`
+loading = tqdm(total=20, desc="Loading weights")
+for _ in range(20): time.sleep(0.04); loading.update()
+loading.refresh()
+${EPOCH('tqdm(range(40), "work")')}`),
+    );
+    const [stage, work] = ['Loading weights', 'work'].map((name) =>
+      liveOf(job).filter(({ progress }) => progress.name === name),
+    );
+    expect(new Set(stage.map((run) => `${run.percent} ${run.progress.scope}`))).toEqual(
+      new Set(['null stage']),
+    );
+    expect(new Set(work.map(({ percent }) => percent)).size).toBeGreaterThan(3);
+  });
+
+  test.each([
+    ['an iterated bar', 'for n in tqdm(range(60)):\n    if n == 30: input()'],
+    ['an updated bar', 'bar = tqdm(total=60)\nfor _ in range(30): bar.update()\ninput()'],
+  ])('%s that hangs before it is redrawn has its true count', async (_, script) => {
+    const job = startExec(python(script));
+    await until(() => job.runs()[0]?.progress?.done === 30);
+    job.child.stdin.end('\n');
+    expect((await job.ended).code).toBe(0);
+  });
+
+  test('reading that count keeps none of the program’s items alive', async () => {
+    const job = startExec(
+      python(`
+import weakref
+class Item: pass
+for n, item in enumerate(tqdm((Item() for _ in range(60)), total=60)):
+    if n == 30: kept = weakref.ref(item); input()
+    if n == 33: print(kept())`),
+    );
+    await until(() => job.runs()[0]?.progress?.done === 30);
+    job.child.stdin.end('\n');
+    expect((await job.ended).stdout).toBe('None\n');
+  });
+
+  test('a resumed count and a slow first step are no part of the rate', async () => {
+    const job = await exec(
+      python(`
+bar = tqdm(total=1030)
+time.sleep(1); bar.update(1000)
+for _ in range(30): time.sleep(0.1); bar.update()`),
+    );
+    const rates = snapshotsOf(job).flatMap(({ progress }) => progress?.rate ?? []);
+    expect(rates.length).toBeGreaterThan(3);
+    expect(Math.max(...rates)).toBeLessThan(15);
+  });
+
+  test('our lines begin on lines of their own, in a pipe that has a bar in it', async () => {
+    const { stderr } = await exec(python(EPOCH('tqdm(range(60), leave=False)')));
+    expect(stderr.match(/warpwatch:/g).length).toBeGreaterThan(2);
+    expect(stderr).not.toMatch(/[^\n]warpwatch:/);
+  });
+
+  test.each([
+    [
+      'rich',
+      `from rich.progress import Progress
+with Progress() as progress:
+    epochs = progress.add_task("[red]epochs", total=3)
+    steps = progress.add_task("steps", total=30)
+    for epoch in range(3):
+        progress.reset(steps)
+        for _ in range(30): time.sleep(0.04); progress.update(steps, advance=1, loss=0.5)
+        progress.advance(epochs)`,
+    ],
+    [
+      'tqdm.rich',
+      `from tqdm.rich import tqdm
+for epoch in tqdm(range(3), "epochs", postfix={"loss": 0.5}, disable=False):
+    ${EPOCH('tqdm(range(30))')}`,
+    ],
+  ])('nested bars of %s are one percentage too', async (_, script) => {
+    const job = await exec(python(script));
+    const percents = liveOf(job).map(({ percent }) => percent);
+    expect(isRising(percents) && !percents.includes(null)).toBe(true);
+    expect(new Set(percents).size).toBeGreaterThan(6);
+    expect(commandOf(job)).toMatchObject({
+      ...{ percent: 100, values: { loss: 0.5 } },
+      progress: { name: 'epochs', done: 3, total: 3 },
+    });
   });
 
   test('a bar that is never closed still gives its last count', async () => {
@@ -83,6 +210,33 @@ for _ in range(600): step()`),
     ]);
     expect(snapshotsOf(job).filter(({ stall }) => stall)).toEqual([]);
   });
+});
+
+test('an SDK’s run inside a command gives it its count, in every view', async () => {
+  const job = await exec(
+    [
+      ...['--id', 'job'],
+      ...python(`
+import warpwatch
+with warpwatch.Run("fit", 50, unit="batches", bar=False) as run:
+    for _ in range(50): time.sleep(0.05); run.value("loss", 0.25); run.tick()`),
+    ],
+    { env: { PYTHONPATH: PYTHON_SDK } },
+  );
+  const { dir } = job;
+  const { progress, ...run } = commandOf(job);
+  expect(run).toMatchObject({ done: 0, unit: 'launches', percent: 100, values: { loss: 0.25 } });
+  expect(progress).toMatchObject({ done: 50, total: 50, unit: 'batches' });
+  expect(progress.rate).toBeGreaterThan(0);
+  const rate = formatRate(progress.rate);
+  expect((await cli(['list'], { dir })).stdout).toMatch(new RegExp(`^job .*100% +${rate}`, 'm'));
+  expect(stallAlertOf(commandOf(job), '').text).toContain('50 of 50 batches');
+  const rows = (await cli(['export', 'job'], { dir })).stdout.trim().split('\r\n');
+  expect(rows[0]).toMatch(/,"loss"$/);
+  expect(rows.at(-1)).toContain(`,50,50,100,${progress.rate},`);
+  expect(await metricsText({ runs: [commandOf(job)], hosts: [], problems: [] }, 10)).toMatch(
+    /run_work_done\{.*\} 50$/m,
+  );
 });
 
 describe('--progress', () => {
@@ -144,11 +298,11 @@ describe('--progress', () => {
     [['--progress', 'step ('], 2, /Give a regular expression/],
     [['--progress', 'step'], 2, /in parentheses/],
     [['--total', '5'], 2, /need --progress/],
-    [['--progress', '(x)', '--total', '1,5'], 2, /no commas/],
+    [['--progress', '(x)', '--total', 'many'], 2, /Give a number above 0/],
     [['--progress', '(nothing)'], 0, /matched no line/],
-    [['--progress', String.raw`step (\S+)`], 0, /"1,5", which is no count/],
+    [['--progress', String.raw`step (\S+)`], 0, /"1.2.3", which is no count/],
   ])('%j names its trouble', async (flags, code, words) => {
-    expect(await exec([...flags, 'echo', 'step 1,5'])).toMatchObject({
+    expect(await exec([...flags, 'echo', 'step 1.2.3'])).toMatchObject({
       code,
       stderr: expect.stringMatching(words),
     });

@@ -109,6 +109,16 @@ SCENARIO(throttles_its_input) {
   for (warpwatch::Count done = 0; std::cin >> t >> done;) std::cout << throttle.is_due(t, done);
 }
 
+SCENARIO(time_left_of_its_input) {
+  warpwatch::Count total = 0, done = 0;
+  std::cin >> total;
+  warpwatch::detail::TimeLeft time_left;
+  for (double t = 0; std::cin >> t >> done;) {
+    time_left.observe(t, done);
+    std::printf("%f\n", (std::max)(0.0, time_left.seconds(t, total)));
+  }
+}
+
 SCENARIO(past_2_to_the_53) {
   Run run("huge", 18'014'398'509'481'987);
   run.tick(9'007'199'254'740'993);

@@ -86,6 +86,12 @@ def throttles_its_input():
         print(int(throttle.is_due(float(t), int(done))), end="")
 
 
+def time_left_of_its_input():
+    total, time_left = int(input()), TimeLeft()
+    for t, done in map(str.split, sys.stdin):
+        print(time_left.estimate(Status("job", "", total, int(done), float(t))) or 0)
+
+
 def past_2_to_the_53():
     with Run("huge", 18_014_398_509_481_987) as run:
         run.tick(9_007_199_254_740_993)

@@ -47,7 +47,7 @@ def install_frameworks():
 class Lightning:
     automatic_optimization, accumulate_grad_batches = True, 4
     world_size, estimated_stepping_batches = RANKS, STEPS
-    global_step, should_stop = 0, False
+    global_step, should_stop, callback_metrics = 0, False, {}
 
     def __init__(self):
         from warpwatch.lightning import WarpwatchCallback
@@ -57,7 +57,9 @@ class Lightning:
 
     def step(self):
         self.global_step += 1
-        self.callback.on_train_batch_end(self, self, {"loss": 8 / self.accumulate_grad_batches})
+        self.callback.on_train_batch_end(
+            self, self, {"loss": 8 / self.accumulate_grad_batches}, None, 0
+        )
         return self.should_stop
 
     def end(self):

@@ -2,8 +2,8 @@
 import { expect, test } from 'vitest';
 import { partsLine } from '../../src/core/log/parts-schema.ts';
 import { HEARTBEAT_SECONDS, MOST_PARTS_SECONDS } from '../../src/core/log/protocol.ts';
+import { CountLines } from '../../src/exec/count/count-lines.ts';
 import { PacedValues } from '../../src/exec/count/paced-values.ts';
-import { TqdmBars } from '../../src/exec/count/tqdm-bars.ts';
 import { ReportTotals } from '../../src/exec/gpu/report-totals.ts';
 import { IdleRecorder } from '../../src/exec/idle/idle-recorder.ts';
 import { MemoryRecorder } from '../../src/exec/idle/memory-recorder.ts';
@@ -55,11 +55,7 @@ function usageLines(t, idle, memory) {
 /** `isMoving` is of the job's bar. Each of its `streams` runs kernels of `kernelSeconds`. */
 function dayOf({ isMoving, kernelSeconds, streams }) {
   const [reports, process, values] = [new ReportTotals(), {}, new PacedValues()];
-  const [schedule, parts, bars] = [
-    new LogSchedule(),
-    new PartsSchedule(null),
-    new TqdmBars(values),
-  ];
+  const [schedule, parts, bars] = [new LogSchedule(), new PartsSchedule(null), new CountLines()];
   const kernels = Array.from({ length: 20 }, (_, i) => ({ name: kernelName(i), seconds: 1 }));
   // Merging the tables of all those reports would take most of the test's time.
   reports.table = () => ({ kernels, failures: [] });
@@ -78,9 +74,12 @@ function dayOf({ isMoving, kernelSeconds, streams }) {
     reports.take(process, report({ launched: finished + 1, finished, busySeconds: t, running }), t);
     if (isMoving(t)) [steps, countedAt] = [steps + 1, t];
     if (isMoving(t) && step % 2 === 0) {
-      const postfix = `loss=${1 / t}, lr=${t / 7}, acc=${t / 3}`;
-      const bar = { id: '100000.1', n: steps, total: 1e6, name: 'Training', postfix };
-      bars.take(JSON.stringify({ pid: 1, bars: [bar], said: '' }), t);
+      for (const [name, value] of Object.entries({ loss: 1 / t, lr: t / 7, acc: t / 3 }))
+        values.take(name, value);
+      bars.take({
+        ...{ id: '100000.1', site: 'a', source: 'fit', name: 'Training', unit: 'steps' },
+        ...{ done: steps, total: 1e6, initial: 0, began: 12.34, movedAt: t, epoch: 12, epochs: 90 },
+      });
     }
     const lines = [
       ...schedule.due(t, reports, NOTHING_SEEN, noBar),

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { parseLine } from '../../src/core/log/schema.ts';
 import { History } from '../../src/core/run/history.ts';
 import { PacedValues } from '../../src/exec/count/paced-values.ts';
-import { TqdmBars } from '../../src/exec/count/tqdm-bars.ts';
+import { PythonCounts } from '../../src/exec/count/python-counts.ts';
 import { SdkRuns } from '../../src/exec/count/sdk-runs.ts';
 import { LogSchedule } from '../../src/exec/record/log-schedule.ts';
 import { ReportTotals } from '../../src/exec/gpu/report-totals.ts';
@@ -115,16 +115,19 @@ test('a /proc stat is read past a name with spaces and parentheses', () => {
 
 test('an SDK run that is listed before its log exists is followed to its end', () =>
   withTemporaryDir(async (dir) => {
-    const [runs, log] = [new SdkRuns(), join(dir, 'é.jsonl')];
-    await runs.refresh(dir, 0);
+    const counts = [];
+    const listener = { takeRun: (count) => counts.push(count?.done ?? null) };
+    const [runs, log] = [new SdkRuns(listener), join(dir, 'é.jsonl')];
+    await runs.refresh(dir, () => 0);
     writeFileSync(join(dir, 'logs'), `${log}\0${join(dir, 'never.jsonl')}\0`);
-    await runs.refresh(dir, 1);
+    await runs.refresh(dir, () => 1);
     writeFileSync(log, jsonLines([start(), { t: 1, done: 3 }]));
-    await runs.refresh(dir, 20);
+    await runs.refresh(dir, () => 20);
     expect(runs.live).toMatchObject([{ id: 'é', state: 'running', done: 3 }]);
     appendFileSync(log, jsonLines([end(2, 5)]));
-    await runs.refresh(dir, 21);
+    await runs.refresh(dir, () => 21);
     expect(runs.live).toEqual([]);
+    expect(counts).toEqual([null, null, 3, 5, null]);
   }));
 
 test('a launch that waits for another stream is logged so, and again once it begins', () => {
@@ -139,16 +142,13 @@ test('a launch that waits for another stream is logged so, and again once it beg
 });
 
 test('any bar of any process that moves is a move, and a redraw is none', () => {
-  const bars = new TqdmBars(new PacedValues());
+  const bars = new PythonCounts(new PacedValues());
   const movesAfter = (pid, ...counts) => {
     const list = counts.map((n, id) => ({
       id: `${pid}.${id}`,
-      n,
-      total: null,
-      name: '',
-      postfix: '',
+      ...{ n, kind: 'bar', site: 'a', inLoop: false, initial: 0, at: 1 },
     }));
-    bars.take(JSON.stringify({ pid, bars: list, said: '' }), 1);
+    bars.take(JSON.stringify({ pid, bars: list, values: {} }), { t: 1, monotonic: 1 });
     return bars.moves;
   };
   expect([movesAfter(1, 0), movesAfter(1, 0, 0), movesAfter(1, 0, 5)]).toEqual([0, 0, 1]);

@@ -11,15 +11,10 @@ const holding = (held, more = {}) => ({
 });
 
 /** The first warning for a job that holds `heldAt(t)` GiB. */
-function firstWarning(
-  heldAt,
-  seconds,
-  { startsAt = 0, etaAt = () => null, epochSeconds = Infinity } = {},
-) {
+function firstWarning(heldAt, seconds, { startsAt = 0, etaAt = () => null } = {}) {
   const [recorder, trend] = [new MemoryRecorder(), new MemoryTrend()];
   for (let t = 0; t < seconds; t += Math.max(0.5, seconds / 20_000)) {
     for (const line of recorder.due(t, [holding(heldAt(t))], t < startsAt)) trend.take(line);
-    trend.takeBar(`${Math.floor(t / epochSeconds)}`, t);
     const memory = trend.memory(true, 40, etaAt(t));
     if (memory?.outInSeconds != null) return { t, ...memory };
   }
@@ -69,9 +64,15 @@ test('a leak is placed in the run, and is no news to a job that ends first', () 
 });
 
 test('an epoch’s bar neither hides a leak nor places it', () => {
-  const epochs = { epochSeconds: 60, etaAt: (t) => 60 - (t % 60) };
-  const { t, outAtPercent } = firstWarning((now) => 20 + now / 15, 900, epochs);
-  expect([t < 450, outAtPercent]).toEqual([true, null]);
+  const recorder = new MemoryRecorder();
+  const log = Array.from({ length: 450 }, (_, t) => {
+    const round = Math.floor(t / 60) + 1;
+    const bar = { bar: `${round}`, site: 1, round, done: t % 60, total: 60, initial: 0 };
+    const memory = recorder.due(t, [holding(20 + t / 15)], false);
+    return [{ type: 'progress', t, ...bar }, ...memory, { t, done: t }];
+  });
+  const { memory } = snapshotOf([start({ tellsOfFlights: true }), ...log.flat()]);
+  expect(memory).toMatchObject({ outInSeconds: expect.closeTo(450, -2), outAtPercent: null });
 });
 
 test('the card with the least room counts, with all of the job’s processes on it', () => {

@@ -1,4 +1,4 @@
-"""What `warpwatch exec` adds to a Python program: its places, its bars and a traceback."""
+"""What `warpwatch exec` adds to a Python program: its places, its counts and a traceback."""
 
 from __future__ import annotations
 
@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from types import CodeType, ModuleType
 
 HERE = os.path.dirname(__file__)
-PLACES = os.path.join(os.path.dirname(HERE), "warpwatch", "_why", "places")
+SDK = os.path.join(os.path.dirname(HERE), "warpwatch")
+FOLDERS = {"places": f"{SDK}/_why/places", "fits": f"{SDK}/_fits", "counts": f"{HERE}/counts"}
 PACKAGE = "_warpwatch_exec"
 
 
@@ -55,7 +56,7 @@ class _Importer:
         if not name.startswith(PACKAGE):
             return None
         top, _dot, inner = name[len(PACKAGE) + 1 :].partition(".")
-        path = f"{PLACES}/{inner or '__init__'}.py" if top == "places" else f"{HERE}/{top}.py"
+        path = f"{FOLDERS[top]}/{inner or '__init__'}.py" if top in FOLDERS else f"{HERE}/{top}.py"
         make_spec = sys.modules["_frozen_importlib"].ModuleSpec
         spec: ModuleSpec = make_spec(name, self, origin=path, is_package=not inner)
         return spec
@@ -92,14 +93,14 @@ def _is_private(folder: str) -> bool:
 def start() -> None:
     folder = os.environ["WARPWATCH_EXEC"]
     with _Importer(folder) as importer:
-        names = ("places", "bars", "failures", "memory_cap")
-        places, bars, failures, memory_cap = map(importer.load, names)
-    # First, so that the sampler is the last to stop at exit.
+        names = ("places", "counts", "fits", "failures", "memory_cap")
+        places, counts, fits, failures, memory_cap = map(importer.load, names)
+    forwarder = counts.follow(folder, places, fits) if _is_private(folder) else None
+    fields = [memory_cap.fields, *([forwarder.fields] if forwarder else [])]
+    # Before any other exit handler of ours, so that the sampler is the last to stop.
     if os.environ.get("WARPWATCH_DISABLE", "").strip().lower() not in ("1", "true", "yes", "on"):
-        places.keep_ticks(memory_cap.fields)
+        places.keep_ticks(lambda: ",".join([some() for some in fields]))
         places.start()
         places.imports.after_import("torch.cuda.memory", memory_cap.follow_torch)
-    if not _is_private(folder):
-        return
-    places.imports.after_import("tqdm.std", lambda std: bars.watch(folder, places.note_move, std))
-    failures.start(folder)
+    if forwarder:
+        failures.start(folder)

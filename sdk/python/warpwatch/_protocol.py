@@ -14,6 +14,9 @@ HEARTBEAT_SECONDS = 0.9
 # or sooner, if the next poll would come after this.
 LATEST_HEARTBEAT_SECONDS = 0.95
 
+# Once the count has been still this long, a writer says what is in flight.
+TELL_OF_FLIGHT_SECONDS = 2
+
 # The ranks of a job share this many writes to their logs.
 JOB_APPENDS_A_SECOND = 20000
 JOB_SIZE_VARIABLES = (
@@ -309,9 +312,6 @@ LINGER_SECONDS = 1
 
 # A process opens any others for each write.
 MAX_HELD_LOGS = 16
-
-# Once the count has been still this long, a writer says what is in flight.
-TELL_OF_FLIGHT_SECONDS = 2
 
 # After this long, a job's own bar says how long it has stood still.
 BAR_STILL_SECONDS = 3

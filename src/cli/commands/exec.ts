@@ -95,6 +95,8 @@ async function exec(command: string[], options: ExecOptions, parser: Command): P
     {
       warn,
       marksTerminal,
+      tell: (message) => view.tell(message),
+      noteMidLine: (isMidLine) => view.noteMidLine(isMidLine),
       update(own, kernels) {
         const run = job.judge(own);
         view.update(job.toShow(run), kernels);

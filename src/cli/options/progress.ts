@@ -2,10 +2,12 @@
 import { resolve } from 'node:path';
 import { InvalidArgumentError, type Command } from 'commander';
 import { messageOf } from '../../core/log/text.ts';
-import type { CountRule } from '../../exec/count/printed-count.ts';
+import { NumberReader } from '../../exec/count/printed/numbers.ts';
+import { patternOf } from '../../exec/count/printed/pattern.ts';
+import type { CountRule } from '../../exec/count/printed/printed-progress.ts';
 
 export interface ProgressOptions {
-  progress?: RegExp;
+  progress?: CountRule['pattern'];
   total?: number;
   progressFile?: string;
 }
@@ -16,32 +18,30 @@ export const addProgressOptions = (command: Command): Command =>
   command
     .option(
       '--progress <pattern>',
-      `read its count, and its total, from what it prints: ${EXAMPLE}`,
+      `read its count, and its total, from what it prints: auto, or such as ${EXAMPLE}`,
       pattern,
     )
     .option('--total <count>', 'the total, where it prints none', total)
     .option('--progress-file <file>', 'read them from this file, and not from its output');
 
-function pattern(text: string): RegExp {
-  let groups: number;
-  const source = text.replaceAll('(?P<', '(?<'); // Python's syntax for a named group
+function pattern(text: string): CountRule['pattern'] {
+  if (text.trim().toLowerCase() === 'auto') return 'auto';
   try {
-    groups = (new RegExp(`${source}|`).exec('')?.length ?? 1) - 1;
-    if (groups > 0) return new RegExp(source, 'd');
+    const found = patternOf(text);
+    if (found) return found;
   } catch (error) {
     throw new InvalidArgumentError(
       `${messageOf(error).split(': ').at(-1)}. Give a regular expression, such as ${EXAMPLE}.`,
     );
   }
-  throw new InvalidArgumentError(`Put the count in parentheses, as in ${EXAMPLE}.`);
+  throw new InvalidArgumentError(`Put the count in parentheses, as in ${EXAMPLE}, or give auto.`);
 }
 
 function total(text: string): number {
-  const number = Number(text.trim().replaceAll('_', '') || NaN);
+  const reading = new NumberReader().read(text);
+  const number = typeof reading === 'string' ? NaN : reading.value;
   if (number > 0 && number < 2 ** 53) return number;
-  throw new InvalidArgumentError(
-    'Give a number above 0, with no commas, such as 200, 1e6 or 12.5.',
-  );
+  throw new InvalidArgumentError('Give a number above 0, such as 200, 1e6, 12.5 or 1:30:00.');
 }
 
 export function countRuleOf(

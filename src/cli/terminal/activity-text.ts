@@ -10,7 +10,15 @@ import {
   formatKernelTime,
   formatUsualTime,
 } from '../../core/words/activity.ts';
-import { formatBytes, formatDuration, formatEta, formatPercent } from '../../core/words/format.ts';
+import {
+  formatBytes,
+  formatDuration,
+  formatEta,
+  formatPartLeft,
+  formatPercent,
+  formatProgress,
+  formatStage,
+} from '../../core/words/format.ts';
 import { formatOutOfMemory } from '../../core/words/memory.ts';
 import { formatStillness, formatStillnessInBrief } from '../../core/words/stillness.ts';
 import { formatValues } from '../../core/words/values.ts';
@@ -32,10 +40,15 @@ export function activityLines(activity: Activity, hasFailed: boolean, width: num
     ...idleLines(idle, width),
     idle?.summary && idle.startUp,
   ];
-  const rows = kernels.slice(0, MAX_KERNELS).map((kernel) => {
-    const launches = fit(counted(kernel.launches, 'launch', 'launches'), 18, 'right');
+  const listed = kernels.slice(0, MAX_KERNELS);
+  const widest = Math.max(
+    16,
+    ...listed.map(({ launches }) => counted(launches, 'launch', 'launches').length),
+  );
+  const rows = listed.map((kernel) => {
+    const launches = fit(counted(kernel.launches, 'launch', 'launches'), widest, 'right');
     return truncate(
-      `${fit(formatKernelTime(kernel), 10, 'right')}${launches}  ${kernel.label}`,
+      `${fit(formatKernelTime(kernel), 10, 'right')}  ${launches}  ${kernel.label}`,
       Math.min(width, 160),
     );
   });
@@ -74,6 +87,7 @@ export function statusText(command: Snapshot, kernels: Snapshot[], width: number
   if (!running && command.percent !== null) {
     const figures = [
       `ETA ${formatEta(command.etaSeconds)}`,
+      formatStage(command),
       formatValues(command, 2),
       activity && formatActivity(activity),
     ];
@@ -82,6 +96,15 @@ export function statusText(command: Snapshot, kernels: Snapshot[], width: number
       `${clock}${bar(fractionOf(command), BAR_WIDTH)} ${percent}  ${figures.filter(Boolean).join('  ')}`,
       width,
     );
+  }
+  if (!running && command.progress) {
+    const figures = [
+      formatProgress(command),
+      formatPartLeft(command),
+      formatStage(command),
+      formatValues(command, 2),
+    ];
+    return truncate(clock + figures.filter(Boolean).join('  '), width);
   }
   if (!running) return truncate(clock + (activity?.summary ?? ''), width);
   const grid = running.grid ? `${formatGrid(running.grid)}, ` : '';

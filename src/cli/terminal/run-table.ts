@@ -1,14 +1,14 @@
 import { plainText } from '../../core/log/text.ts';
 import { fractionOf, type Snapshot } from '../../core/snapshot/snapshot.ts';
 import { stateWord, type RunState } from '../../core/verdict/state.ts';
-import { formatActivity } from '../../core/words/activity.ts';
+import { formatWithoutBar } from '../../core/words/activity.ts';
 import { formatStart } from '../../core/words/dates.ts';
 import {
   formatAmount,
   formatDevice,
   formatDuration,
   formatEta,
-  formatRate,
+  formatRateOf,
 } from '../../core/words/format.ts';
 import { formatSpans } from '../../core/words/ranks.ts';
 import { rankNumbersOf } from '../../core/words/remarks.ts';
@@ -57,13 +57,13 @@ const COLUMNS = {
     title: '',
     text: (run, width) =>
       run.activity && run.percent === null
-        ? formatActivity(run.activity)
+        ? formatWithoutBar(run, run.activity)
         : bar(fractionOf(run), width),
     width: MIN_BAR,
     hasStateColour: true,
   },
   done: { title: 'DONE', text: formatAmount, width: 5, align: 'right' },
-  rate: { title: 'RATE', text: (run) => formatRate(run.rate), width: 9, align: 'right' },
+  rate: { title: 'RATE', text: (run) => formatRateOf(run), width: 9, align: 'right' },
   elapsed: {
     title: 'ELAPSED',
     text: (run) => formatDuration(run.elapsedSeconds),

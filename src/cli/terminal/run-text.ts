@@ -1,6 +1,7 @@
 /** A run in words: for pipes, and for the summary at its end. */
 import { explanationOf } from '../../core/gpu/cuda-errors.ts';
 import { plainText } from '../../core/log/text.ts';
+import { countOf } from '../../core/snapshot/progress.ts';
 import type { Ranks } from '../../core/snapshot/ranks.ts';
 import type { Snapshot } from '../../core/snapshot/snapshot.ts';
 import { isLive, stateWord } from '../../core/verdict/state.ts';
@@ -15,7 +16,9 @@ import {
   formatEtaRange,
   formatPercent,
   formatProgress,
-  formatRate,
+  formatRateOf,
+  formatStage,
+  formatPartLeft,
   formatResult,
 } from '../../core/words/format.ts';
 import { formatGroup } from '../../core/words/rank-groups.ts';
@@ -33,16 +36,21 @@ export function plainLine(run: Snapshot): string {
   const facts = [
     run.phase && isLive(run.state) && `in ${run.phase}`,
     run.percent !== null && formatPercent(run.percent),
-    run.done !== null && formatProgress(run),
+    countOf(run).done !== null && formatProgress(run),
+    isLive(run.state) && formatStage(run),
     formatValues(run, 3),
-    run.rate !== null && formatRate(run.rate),
+    countOf(run).rate !== null && formatRateOf(run),
     run.elapsedSeconds !== null && `${formatDuration(run.elapsedSeconds)} elapsed`,
     run.etaSeconds !== null && `${formatEta(run.etaSeconds)} left${range ? ` (${range})` : ''}`,
+    formatPartLeft(run),
     formatStillness(run) || formatLastSeen(run) || (run.activity && formatActivity(run.activity)),
     ...remarksOn(run),
   ].filter(Boolean);
   const where = run.backend ? ` on ${formatDevice(run)}` : '';
-  return [`${run.name} [${plainText(run.id, 64)}] ${stateWord(run)}${where}`, ...facts].join(', ');
+  return [
+    `${run.name} [${plainText(run.id, 64)}] ${stateWord(run)}${where}`,
+    ...new Set(facts),
+  ].join(', ');
 }
 
 /** A line for each group of ranks that do the same. */

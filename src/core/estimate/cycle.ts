@@ -18,6 +18,7 @@ const SLACK_IN_CYCLES = 0.15;
 const NO_LAST_PAUSE = 0.25;
 /** Among more cycles than this, a total that looks like a multiple is so by chance. */
 const MOST_CYCLES_TO_MATCH = 25;
+const RESUMED_SHARE = 0.3;
 
 /** `pausedFor` is the age of the pause that the run is in, or 0. */
 export function pausesAhead(
@@ -34,7 +35,14 @@ export function pausesAhead(
   if (!latest) return { likely: 0, least: 0, most: 0 };
 
   const seconds = usualSeconds(seen);
-  const cycle = (latest.done - pauses.origin) / seen.length;
+  const first = seen[0]?.done ?? 0;
+  // A resumed run has not seen the pauses before its first count.
+  const isResumed = pauses.origin === 0 && pauses.firstCount > RESUMED_SHARE * first;
+  const cycle =
+    isResumed && seen.length > 1
+      ? (latest.done - first) / (seen.length - 1)
+      : (latest.done - (isResumed ? pauses.firstCount : pauses.origin)) / seen.length;
+  if (!(cycle > 0)) return { likely: rest, least: 0, most: 2 * rest };
   const cycles = (total - latest.done) / cycle;
   const endsOnACycle = Math.abs(cycles - Math.round(cycles)) < SLACK_IN_CYCLES;
   // A run that began with such a pause has it before each cycle's work, and so none at its end.

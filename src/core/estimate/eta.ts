@@ -1,126 +1,115 @@
-import { Corners, type Corner } from './corners.ts';
-import { pausesAhead } from './cycle.ts';
-import { fitPace, type Pace } from './pace.ts';
-import { Pauses } from './pauses.ts';
-import { Staircase } from './staircase.ts';
+import { NO_ESTIMATE, Projection, type Estimate } from './projection.ts';
+import { endOfStartUp, MOST_SLOW_STEPS, type Change } from './start-up.ts';
 
-export interface Estimate {
-  rate: number | null;
-  etaSeconds: number | null;
-  etaLowSeconds: number | null;
-  etaHighSeconds: number | null;
-}
-
-export const NO_ESTIMATE: Estimate = {
-  rate: null,
-  etaSeconds: null,
-  etaLowSeconds: null,
-  etaHighSeconds: null,
-};
-
-const ETA_EVIDENCE_SECONDS = 0.1;
-const RATE_EVIDENCE_SECONDS = 0.5;
-/** A run ends a little after its last tick. */
-export const WINDING_UP_SECONDS = 0.25;
-const RATE_WINDOW_SECONDS = 3;
-const LEAST_PATIENCE_SECONDS = 3;
-const MOST_PATIENCE_SECONDS = 120;
-const WAITS_TO_OVERDUE = 3;
-
-const spanOf = (corners: Corner[]): number => (corners.at(-1)?.t ?? 0) - (corners[0]?.t ?? 0);
+/** A count may have begun with this many changes, and its start-up is not looked for after them. */
+const YOUNG_CHANGES = 2 * MOST_SLOW_STEPS;
+/** Until the second step has lasted this share of the first, the first may be mostly start-up. */
+const LIKE_THE_FIRST = 0.2;
+const FIRST_STEP_SPREAD = 2;
+/** A job that compiles more often than this will go on doing so. */
+const MOST_SET_ASIDE = 4;
+const KEPT_CHANGES = 4;
 
 /**
- * Estimates the rate and the time left: the work at its pace, plus the pauses to come. The first
- * sample is the baseline, not zero, since a run may have resumed. Times leave out what the writer
- * spent suspended.
+ * Estimates the rate and the time left from the changes after a count's start-up. The wait for its
+ * first change is no pace, and that change may hold all the work of a run that it resumes. Times
+ * leave out what the writer spent suspended.
  */
 export class Estimator {
-  private readonly seen = new Staircase();
-  private readonly recent = new Corners('forget');
-  private readonly pauses = new Pauses();
-  /** On a clock that stops in pauses. */
-  private readonly work = new Staircase();
-  private fit: { revision: number; corners: number; total: number; pace: Pace } | null = null;
+  private projection = new Projection();
+  /** The count before its first change. */
+  private baseline: Change | null = null;
+  /** The first changes while it is young, and then the latest. */
+  private changes: Change[] = [];
+  private isYoung = true;
+  private first: Change | null = null;
+  private isKernel = false;
+  /** The present wait is for something that is done once. */
+  private isWaitAside = false;
+  private setAside = { seconds: 0, times: 0 };
 
-  add(t: number, done: number): void {
-    const last = this.seen.last;
-    if (done === last?.done) return;
-    this.seen.add(t, done);
-    if (last) {
-      this.recent.add(last);
-      this.pauses.add(t, last.wait, last.done, done - last.done);
-    }
-    this.work.add(t - this.pauses.seconds, done);
+  /** Call it before the first change. A kernel that was launched at `t` has worked since then. */
+  expectWaves(t: number | null): void {
+    if (this.first) return;
+    this.isKernel = true;
+    if (t !== null && this.baseline) this.baseline.t = t;
   }
 
-  estimate(now: number, total: number | null): Estimate {
-    const last = this.seen.last;
+  /** The job is compiling, so its present wait says nothing of its pace or its pauses. */
+  setWaitAside(): void {
+    this.isWaitAside = this.setAside.times < MOST_SET_ASIDE;
+  }
+
+  add(time: number, done: number): void {
+    const last = this.changes.at(-1) ?? this.baseline;
+    if (!last) this.baseline = { t: time, done };
+    if (!last || done === last.done) return;
+    if (this.isWaitAside && this.first) this.#leaveOutWait(last, { t: time, done });
+    const change = { t: time - this.setAside.seconds, done };
+    if (!this.first && this.isWaitAside) [this.baseline, this.isKernel] = [null, false];
+    this.isWaitAside = false;
+    this.changes.push(change);
+    if (this.first) this.projection.add(change.t, done);
+    else this.#beginAt(this.isKernel ? [last, change] : [change]);
+    if (!this.isKernel) this.#review();
+    this.isYoung &&= this.changes.length < YOUNG_CHANGES;
+    if (!this.isYoung) this.changes.splice(0, this.changes.length - KEPT_CHANGES);
+  }
+
+  estimate(time: number, total: number | null): Estimate {
+    const last = this.changes.at(-1);
     if (!last) return NO_ESTIMATE;
-    const rate = this.#rate(now);
-    const isOpen = total !== null && last.done <= total && !this.#isOverdue(last, now);
-    return { ...NO_ESTIMATE, ...(isOpen && this.#timeLeft(last, now, total)), rate };
+    const now = this.isWaitAside ? last.t : time - this.setAside.seconds;
+    if (last === this.first && total !== null) return this.#byFirstStep(last, now, total);
+    return this.projection.estimate(now, total);
   }
 
-  /** Only a kernel's blocks come in waves. For any other count, a long first wait was a start-up. */
-  typicalWaitSeconds(isInKernel: boolean): number {
-    return isInKernel ? this.seen.typicalWaitSeconds : this.seen.typicalPastWaitSeconds;
+  /** Since its start-up. Null if it has not moved since then. */
+  get overallRate(): number | null {
+    const [first, last] = [this.first, this.changes.at(-1)];
+    return first && last && last.t > first.t ? (last.done - first.done) / (last.t - first.t) : null;
   }
 
-  // Before its first pause, a run's age is all that there is to judge a wait by.
-  #isOverdue(last: Corner, now: number): boolean {
-    const byAge = Math.min(MOST_PATIENCE_SECONDS, LEAST_PATIENCE_SECONDS + 2 * last.t);
-    return now - last.t > Math.max(byAge, WAITS_TO_OVERDUE * this.pauses.longestWait);
+  #beginAt(changes: Change[]): void {
+    const [first = null] = changes;
+    const waited = (this.first ?? first)?.t ?? 0;
+    const startUp = this.isKernel ? 0 : waited - (this.baseline?.t ?? waited);
+    [this.first, this.projection] = [
+      first,
+      new Projection(startUp || Number(!this.isKernel) / 1000),
+    ];
+    for (const { t, done } of changes) this.projection.add(t, done);
   }
 
-  #timeLeft(last: Corner, now: number, total: number): Omit<Estimate, 'rate'> | null {
-    // With everything counted, only the last cycle's pause can be foreseen.
-    if (last.done === total && this.pauses.kept.length === 0) return null;
-    const still = now - last.t;
-    const pausedFor = this.pauses.isPause(still) ? still : 0;
-    const workNow = now - this.pauses.seconds - pausedFor;
-    const corners = this.#workCorners(workNow);
-    const anchor = corners.at(-1);
-    if (!anchor || spanOf(corners) < ETA_EVIDENCE_SECONDS) return null;
+  #review(): void {
+    const from = this.projection.isOutdated
+      ? this.changes.length - KEPT_CHANGES
+      : this.isYoung
+        ? endOfStartUp(this.changes)
+        : 0;
+    if (from > 0) this.#beginAt((this.changes = this.changes.slice(from)));
+  }
 
-    const work = total - anchor.done;
-    const pace = this.#pace(corners, total, work);
-    const paused = pausesAhead(this.pauses, last.done, total, pausedFor);
-    const wait = this.work.typicalWaitSeconds;
-    // It counts down between waves, but not while one is late.
-    const spent = workNow - anchor.t - Math.max(0, still - pausedFor - wait);
-    const left = (perUnit: number, slack: number): number =>
-      Math.max(0, work * perUnit + slack - spent);
-    const etaHighSeconds = left(pace.slowest, wait + WINDING_UP_SECONDS) + paused.most;
-    if (!Number.isFinite(etaHighSeconds)) return null;
+  /** The step is given the time that such steps have taken. */
+  #leaveOutWait(last: Change, now: Change): void {
+    const rate = this.overallRate;
+    this.setAside.times++;
+    if (!rate) return void ([this.first, this.baseline, this.changes] = [null, null, []]);
+    const wait = now.t - this.setAside.seconds - last.t;
+    this.setAside.seconds += Math.max(0, wait - (now.done - last.done) / rate);
+  }
+
+  /** Where steps take long, a rough figure after the first is better than none until the second. */
+  #byFirstStep(step: Change, now: number, total: number): Estimate {
+    const { t = step.t, done = 0 } = this.baseline ?? {};
+    const [seconds, gain, waited] = [step.t - t, step.done - done, now - step.t];
+    const isAlike = waited >= LIKE_THE_FIRST * seconds && waited < FIRST_STEP_SPREAD * seconds;
+    if (!isAlike || gain > 1 || step.done >= total) return NO_ESTIMATE;
+    const etaSeconds = ((total - step.done) * seconds) / gain - Math.min(waited, seconds);
     return {
-      etaSeconds: left(pace.likely, 0) + paused.likely,
-      etaLowSeconds: left(pace.fastest, -wait / 2) + paused.least,
-      etaHighSeconds,
+      ...{ rate: null, etaSeconds },
+      etaLowSeconds: etaSeconds / FIRST_STEP_SPREAD,
+      etaHighSeconds: etaSeconds * FIRST_STEP_SPREAD,
     };
-  }
-
-  #workCorners(now: number): Corner[] {
-    const corners = this.work.waveEnds(now);
-    const { first, last } = this.work;
-    // Until a wave is known to have ended, the average so far is better than silence.
-    return spanOf(corners) < ETA_EVIDENCE_SECONDS && first && last ? [first, last] : corners;
-  }
-
-  #pace(corners: Corner[], total: number, work: number): Pace {
-    const [fit, { revision }] = [this.fit, this.work];
-    if (fit?.revision === revision && fit.corners === corners.length && fit.total === total)
-      return fit.pace;
-    const pace = fitPace(corners, work);
-    this.fit = { revision, corners: corners.length, total, pace };
-    return pace;
-  }
-
-  #rate(now: number): number | null {
-    const corners = this.seen.waveEnds(now, this.recent);
-    const last = corners.at(-1);
-    const first =
-      corners.findLast(({ t }) => last && t <= last.t - RATE_WINDOW_SECONDS) ?? corners[0];
-    if (!first || !last || last.t - first.t < RATE_EVIDENCE_SECONDS) return null;
-    return (last.done - first.done) / (last.t - first.t);
   }
 }

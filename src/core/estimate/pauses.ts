@@ -21,14 +21,22 @@ export class Pauses {
   /** Of all pauses so far. */
   seconds = 0;
   /** Until the first tick. */
-  startUpSeconds = 0;
+  startUpSeconds: number;
+  /** The count at which it was first seen. */
+  firstCount = 0;
   longestWait = 0;
+  /** How many of the latest steps were long waits. */
+  inARow = 0;
 
   private usualGap = 0;
   private worked = 0;
   private betweenWaves = 0;
   private recentSeconds = 0;
   private recentWork = 0;
+
+  constructor(startUpSeconds = 0) {
+    this.startUpSeconds = startUpSeconds;
+  }
 
   /** Takes a step of the count, which stood at `from` for `wait` seconds until `t`. */
   add(t: number, wait: number, from: number, gain: number): void {
@@ -37,6 +45,7 @@ export class Pauses {
       this.startUpSeconds = from === 0 ? t : t - wait;
       if (from === 0) return;
     }
+    this.inARow = this.#isLong(wait) ? this.inARow + 1 : 0;
     if (!this.#isLong(wait)) return this.#addGap(wait, gain);
     // The step that ends a pause also holds some work.
     const seconds = wait - (gain * this.recentSeconds) / this.recentWork;

@@ -1,5 +1,5 @@
 /** The figures of a job's row, from those of its ranks. */
-import { NO_ESTIMATE } from '../estimate/eta.ts';
+import { NO_ESTIMATE } from '../estimate/projection.ts';
 import type { Some } from '../group-by.ts';
 import { percentOf, toJsonCount, type JsonCount } from '../log/count.ts';
 import { hasEnded, isLive, type RunState } from '../verdict/state.ts';
@@ -98,8 +98,18 @@ export function rowOf(id: string, verdict: JobVerdict, { awaited, behind }: Abse
   const stall = withHoldup(telling.stall ?? ordered.find((run) => run.stall)?.stall);
   const quiet = holdup ? (telling.quiet ?? ordered.find((run) => run.quiet)?.quiet) : slowest.quiet;
   const elapsed = group.flatMap(({ elapsedSeconds }) => elapsedSeconds ?? []);
+  // Commands' own counts are those of the whole job, so they are not added up.
+  const counting = [slowest, ...ordered].find(({ progress }) => progress);
+  const {
+    progress = null,
+    percent,
+    etaSeconds,
+    etaLowSeconds,
+    etaHighSeconds,
+  } = counting ?? telling;
   return {
     ...telling,
+    ...{ progress, etaSeconds, etaLowSeconds, etaHighSeconds },
     ...(slowest.state === 'running' && behind.length === 0 ? {} : NO_ESTIMATE),
     id,
     state,
@@ -111,8 +121,9 @@ export function rowOf(id: string, verdict: JobVerdict, { awaited, behind }: Abse
     pid: null,
     done: done === null ? null : toJsonCount(done),
     total: total === null ? null : toJsonCount(total),
-    percent:
-      done === null
+    percent: progress
+      ? percent
+      : done === null
         ? null
         : percentOfJob(
             group,

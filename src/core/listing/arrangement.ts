@@ -5,6 +5,7 @@ import { formatDay, startOfDay } from '../words/dates.ts';
 import { formatDevice } from '../words/format.ts';
 import { valuesInOrder } from '../words/values.ts';
 import { hasWords, matches, type RunFilter } from './filter.ts';
+import { countOf } from '../snapshot/progress.ts';
 import { fractionOf, type Snapshot } from '../snapshot/snapshot.ts';
 
 const FRESH_FAILURE_MS = 86_400_000;
@@ -15,9 +16,9 @@ const SORT_KEYS = {
   started: (run) => Date.parse(run.startedAt ?? ''),
   device: (run) => `${formatDevice(run)} ${run.place ?? ''}`,
   progress: fractionOf,
-  done: (run) => (run.done === null ? null : Number(run.done)),
+  done: (run) => Number(countOf(run).done ?? NaN),
   value: (run) => Number(valuesInOrder(run)[0]?.[1]),
-  rate: (run) => run.rate,
+  rate: (run) => countOf(run).rate,
   elapsed: (run) => run.elapsedSeconds,
   eta: (run) => run.etaSeconds,
 } satisfies Record<string, (run: Snapshot) => string | number | null>;

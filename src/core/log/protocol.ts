@@ -13,6 +13,9 @@ export const HEARTBEAT_SECONDS = 0.9;
 // or sooner, if the next poll would come after this.
 export const LATEST_HEARTBEAT_SECONDS = 0.95;
 
+// Once the count has been still this long, a writer says what is in flight.
+export const TELL_OF_FLIGHT_SECONDS = 2;
+
 // The ranks of a job share this many writes to their logs.
 export const JOB_APPENDS_A_SECOND = 20000;
 export const JOB_SIZE_VARIABLES = [

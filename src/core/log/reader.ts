@@ -15,6 +15,7 @@ const SUPERSEDED = {
 };
 const OVERLONG: ParsedLine = { type: 'broken', flaw: TOO_LONG };
 const NEWLINE = 10;
+const START_UP_LINES = 200;
 
 // Each piece is cut at a newline, so no decoder has to remember half a character.
 const decoder = new TextDecoder();
@@ -29,6 +30,8 @@ export class LogReader {
   readonly #onLine: (line: ParsedLine, lineNumber: number) => void;
   #partial: Uint8Array[] = [];
   #partialBytes = 0;
+  /** The count's first change is never passed over, since a run's overall rate needs it. */
+  #hasFirstChange = false;
 
   constructor(onLine: (line: ParsedLine, lineNumber: number) => void) {
     this.#onLine = onLine;
@@ -53,15 +56,21 @@ export class LogReader {
 
   #takeLines(text: string): void {
     for (let at = 0; at < text.length;) {
-      if (this.skims) at = this.#skim(text, at, this.skims);
+      if (this.skims && this.#hasFirstChange) at = this.#skim(text, at, this.skims);
       if (at === text.length) return;
       const end = text.indexOf('\n', at);
       const line =
         plainSample(text, at, end) ??
         (end - at > MAX_LINE_BYTES ? OVERLONG : parseLine(text.slice(at, end)));
+      if (!this.#hasFirstChange) this.#lookForFirstChange(line);
       this.#onLine(line, this.lineNumber++);
       at = end + 1;
     }
+  }
+
+  #lookForFirstChange(line: ParsedLine): void {
+    this.#hasFirstChange =
+      (line.type === 'sample' && line.done > 0n) || this.lineNumber > START_UP_LINES;
   }
 
   /** Returns where the next line that matters begins. */

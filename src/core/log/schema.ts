@@ -16,6 +16,7 @@ import {
 import { fieldFlaw, syntaxFlaw } from './flaws.ts';
 import { parseObject } from './json-line.ts';
 import { lookLine, partsLine } from './parts-schema.ts';
+import { progressLine } from './progress-schema.ts';
 import { MASK, MAX_TRACEBACK } from './protocol.ts';
 import { arrivalsLine, ranksLine } from './ranks-schema.ts';
 import { isSecretName } from './secrets.ts';
@@ -152,14 +153,7 @@ const lineSchemas = {
     high: optional(z.number()),
   }),
   goal: z.object({ name: label, target: z.number().positive() }),
-  progress: z.object({
-    t: seconds,
-    /** Tells one bar from the next. With none, the program has no bar now. */
-    bar: optional(label),
-    name: optional(label),
-    done: optional(z.number().nonnegative()),
-    total: optional(z.number().positive()),
-  }),
+  progress: progressLine,
   note: z.object({ message }),
   blind: z.object({ message }),
   result: z

@@ -1,4 +1,4 @@
-import { NO_ESTIMATE, type Estimate } from '../estimate/eta.ts';
+import { NO_ESTIMATE, type Estimate } from '../estimate/projection.ts';
 import type { Convergence } from '../snapshot/snapshot.ts';
 
 const MAX_POINTS = 512;

@@ -3,7 +3,7 @@ import type { ParsedLine } from '../log/schema.ts';
 import type { Snapshot } from '../snapshot/snapshot.ts';
 import { KERNEL_STALL_SECONDS, WAITS_TO_A_STALL } from '../verdict/limits.ts';
 import { Corners, type Corner } from '../estimate/corners.ts';
-import { WINDING_UP_SECONDS } from '../estimate/eta.ts';
+import { WINDING_UP_SECONDS } from '../estimate/projection.ts';
 
 /** When a run reached each count, on a clock that leaves out what it spent suspended. */
 export class Course {

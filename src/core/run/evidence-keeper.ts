@@ -5,6 +5,7 @@ import type { Line } from '../log/schema.ts';
 import type { Evidence } from '../verdict/evidence.ts';
 import { hostOf } from '../verdict/host.ts';
 import { kernelsOf } from '../verdict/kernels.ts';
+import { isPreparing } from '../waits/preparing.ts';
 import { Motion } from './motion.ts';
 import { Moves } from './moves.ts';
 import { PartHistory } from './part-history.ts';
@@ -72,24 +73,31 @@ export class EvidenceKeeper {
         return this.#takeActivity(line);
       case 'flight':
         this.flight = line;
-        return;
+        return this.motion.takeFlight(line);
       case 'hold':
         this.hold = line;
         return this.#excuse(line.t);
       case 'progress':
-        return this.#takeBar(line);
+        // A printed count is in the samples too, and an SDK's run is judged in its own log.
+        if (line.source === 'printed' || line.source === 'run') this.bar = null;
+        else this.#takeBar(line);
+        return;
       case 'look':
         this.sightings.look = line;
         return;
     }
   }
 
-  takeParts(line: PartsLine, now: Circumstances): void {
+  /** Returns whether the job is at something that it does once. */
+  takeParts(line: PartsLine, now: Circumstances): boolean {
     this.moves.takeParts(this.motion.awakeAt(line.t), line);
     const evidence = this.evidence(now);
     const { gpu } = kernelsOf(evidence);
     const host = hostOf({ ...evidence, sightings: { ...this.sightings, parts: line } }, gpu);
     this.sightings.take(line, host?.isDetailed ? host.waits : null, gpu);
+    const prepares = isPreparing(host?.waits);
+    if (prepares && line.t > this.motion.changedAt) this.motion.setWaitAside();
+    return prepares;
   }
 
   /** A history asks for this at every line, so it spreads no objects: that is 30 times slower. */

@@ -3,9 +3,11 @@ import { parse, stringify } from 'devalue';
 import { Corners } from '../estimate/corners.ts';
 import { Estimator } from '../estimate/eta.ts';
 import { Pauses } from '../estimate/pauses.ts';
+import { Projection } from '../estimate/projection.ts';
 import { Staircase } from '../estimate/staircase.ts';
 import { Rhythm } from '../verdict/rhythm.ts';
 import { Converging } from './converging.ts';
+import { CountSeries } from './count-series.ts';
 import { EvidenceKeeper } from './evidence-keeper.ts';
 import { GpuUse } from './gpu-use.ts';
 import { KernelNames } from './kernel-names.ts';
@@ -13,7 +15,7 @@ import { FirstAndLatest, RecentValues } from './kept.ts';
 import { MemoryTrend } from './memory-trend.ts';
 import { Motion } from './motion.ts';
 import { Moves } from './moves.ts';
-import { OwnBar } from './own-bar.ts';
+import { OwnCount } from './own-count.ts';
 import { PartHistory } from './part-history.ts';
 import { RankHistory } from './rank-history.ts';
 import { RunTracker } from './tracker.ts';
@@ -25,6 +27,7 @@ type Part = new (...values: never[]) => object;
 export const TRACKER_PARTS: Record<string, Part> = {
   Converging,
   Corners,
+  CountSeries,
   Estimator,
   EvidenceKeeper,
   FirstAndLatest,
@@ -33,9 +36,10 @@ export const TRACKER_PARTS: Record<string, Part> = {
   MemoryTrend,
   Motion,
   Moves,
-  OwnBar,
+  OwnCount,
   PartHistory,
   Pauses,
+  Projection,
   RankHistory,
   RecentValues,
   Rhythm,

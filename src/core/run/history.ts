@@ -1,5 +1,6 @@
 import type { ParsedLine } from '../log/schema.ts';
 import type { Curve, Detail, Phase, Span } from '../snapshot/detail.ts';
+import type { CountSeries } from './count-series.ts';
 import { SensorHistory } from './sensor-history.ts';
 import { Timeline } from './timeline.ts';
 import { RunTracker } from './tracker.ts';
@@ -22,6 +23,8 @@ export class History {
   readonly #values = new ValueHistory();
   #times: number[] = [];
   #counts: number[] = [];
+  /** A command's own count, which is drawn in place of its launches. */
+  #series: CountSeries | null = null;
 
   constructor(id: string) {
     this.tracker = new RunTracker(id);
@@ -41,8 +44,9 @@ export class History {
     if (line.type === 'sensors') this.#sensors.take(line);
     if (line.type === 'usage') this.#usage.takeUsage(line);
     if (line.type === 'memory') this.#usage.takeMemory(line);
+    if (line.type === 'progress') this.#recordOwnCount();
     if (!isCount) return;
-    this.#record(tracker.t, Number(tracker.done) + tracker.doneFraction);
+    if (!this.#series) this.#record(tracker.t, Number(tracker.done) + tracker.doneFraction);
     const from = stalledSince ?? tracker.stalledSince;
     if (from === null) return;
     if (this.stalls.at(-1)?.[0] === from) this.stalls.pop();
@@ -81,6 +85,13 @@ export class History {
     };
   }
 
+  #recordOwnCount(): void {
+    const main = this.tracker.ownCount?.main;
+    if (!main) return;
+    if (main !== this.#series) [this.#series, this.#times, this.#counts] = [main, [], []];
+    this.#record(main.movedAt, main.done);
+  }
+
   #record(t: number, done: number): void {
     if (done === this.#counts.at(-1)) return;
     if (this.#times.length >= MAX_CHANGES) {
@@ -93,7 +104,9 @@ export class History {
 
   #curve(times: number[], window: number): Curve {
     const known = (t: number): boolean =>
-      !this.tracker.unseen && t <= this.tracker.t + 1e-9 && this.#changeBy(t) >= 0;
+      (!this.tracker.unseen || !!this.#series) &&
+      t <= this.tracker.t + 1e-9 &&
+      this.#changeBy(t) >= 0;
     return {
       done: times.map((t) => (known(t) ? (this.#counts[this.#changeBy(t)] ?? null) : null)),
       rate: times.map((t) => (known(t) ? this.#rateAt(t, window) : null)),

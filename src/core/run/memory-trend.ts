@@ -20,7 +20,6 @@ interface Point {
 }
 
 interface Climb {
-  since: number;
   secondsLeft: number;
 }
 
@@ -29,7 +28,6 @@ export class MemoryTrend {
   private points: Point[] = [];
   /** Undefined until it is asked for, since a log that is read whole needs only the last. */
   private climb: Climb | null | undefined = null;
-  private bar = { id: '', since: 0 };
 
   take(line: MemoryLine): void {
     const { t, bytes, leastBytes, isStarting } = (this.latest = line);
@@ -37,10 +35,6 @@ export class MemoryTrend {
     if (isStarting) this.points = [];
     this.points.push({ t, least: leastBytes ?? bytes, most: bytes });
     if (this.points.length > MOST_POINTS) this.points = thinned(this.points);
-  }
-
-  takeBar(id: string | null, t: number): void {
-    if (id && id !== this.bar.id) this.bar = { id, since: this.bar.id ? t : 0 };
   }
 
   /** Ten thousand ended runs stay in memory. */
@@ -55,15 +49,13 @@ export class MemoryTrend {
     if (isRunning && this.climb === undefined)
       this.climb = climbOf(this.points, limitBytes - bytes);
     const climb = isRunning ? this.climb : null;
-    // A bar that began during the climb is one epoch's, and does not say when the job ends.
-    const eta = climb && this.bar.since <= climb.since ? etaSeconds : null;
     const left = climb?.secondsLeft ?? Infinity;
-    const runsOut = left < (eta ?? Infinity);
-    const isPlaced = runsOut && percent !== null && eta;
+    const runsOut = left < (etaSeconds ?? Infinity);
+    const isPlaced = runsOut && percent !== null && etaSeconds;
     return {
       ...{ bytes, limitBytes, isCapped },
       outInSeconds: runsOut ? Math.round(left) : null,
-      outAtPercent: isPlaced ? Math.floor(percent + ((100 - percent) * left) / eta) : null,
+      outAtPercent: isPlaced ? Math.floor(percent + ((100 - percent) * left) / etaSeconds) : null,
     };
   }
 }
@@ -119,8 +111,7 @@ function climbOf(points: Point[], room: number): Climb | null {
   const shortest = Math.max(SHORTEST_SECONDS, Math.min(AGE_SHARE * age, LONGEST_NEEDED_SECONDS));
   for (let seconds = age; seconds >= shortest; seconds /= WINDOW_GROWTH) {
     const pace = steadyClimb(points, last.t, seconds);
-    if (pace && room / pace <= REACH * seconds)
-      return { since: last.t - seconds, secondsLeft: room / pace };
+    if (pace && room / pace <= REACH * seconds) return { secondsLeft: room / pace };
   }
   return null;
 }

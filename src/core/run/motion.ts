@@ -1,9 +1,14 @@
-import { Estimator, type Estimate } from '../estimate/eta.ts';
+import { Estimator } from '../estimate/eta.ts';
+import type { Estimate } from '../estimate/projection.ts';
+import { Staircase } from '../estimate/staircase.ts';
+import { TELL_OF_FLIGHT_SECONDS } from '../log/protocol.ts';
 import type { Line } from '../log/schema.ts';
 import type { Clocks } from '../verdict/evidence.ts';
 import { KERNEL_STALL_SECONDS, WAITS_TO_A_STALL } from '../verdict/limits.ts';
 import { Rhythm } from '../verdict/rhythm.ts';
 import { LOST_AFTER_SECONDS } from '../verdict/silence.ts';
+
+const UNTOLD_SECONDS = TELL_OF_FLIGHT_SECONDS + 0.1;
 
 /**
  * How a live run's count moves. Time that nobody witnessed, while the writer or its machine was
@@ -18,6 +23,7 @@ export class Motion {
   private readonly rhythm = new Rhythm();
   private readonly longestGap: number;
   private estimator = new Estimator();
+  private steps = new Staircase();
   private t = 0;
   private done: bigint;
   private fraction = 0;
@@ -29,6 +35,8 @@ export class Motion {
   constructor(initial: bigint, tellsOfPauses: boolean) {
     this.longestGap = tellsOfPauses ? Infinity : LOST_AFTER_SECONDS;
     this.done = initial;
+    // Such a writer's count is taken for a kernel's.
+    if (!tellsOfPauses) this.estimator.expectWaves(null);
   }
 
   /** The time up to the next sample was spent suspended. */
@@ -58,9 +66,12 @@ export class Motion {
       if (this.t === 0 && t > LOST_AFTER_SECONDS) this.rhythm.forget(this.awakeT);
       else this.rhythm.change(Math.max(this.awakeT, this.rhythm.changedAt));
     }
-    if (gain < 0) this.estimator = new Estimator();
+    if (gain < 0) [this.estimator, this.steps] = [new Estimator(), new Staircase()];
+    // No line says whether a wait this short was a kernel's first wave.
+    if (gain > 0 && this.awakeT < UNTOLD_SECONDS) this.estimator.expectWaves(null);
     if (!asleep) this.awakeDone += gain;
     this.estimator.add(this.awakeT, this.awakeDone);
+    if (this.awakeDone !== this.steps.last?.done) this.steps.add(this.awakeT, this.awakeDone);
     this.t = t;
     this.done = done;
     this.fraction = fraction;
@@ -74,8 +85,7 @@ export class Motion {
     const allCounted = inner ? inner.allCounted : total !== null && this.done >= total;
     const stillSeconds = Math.max(0, this.awakeT - this.rhythm.changedAt);
     // The typical wait is slow to find, and a run that moves has no need of it.
-    const typical =
-      stillSeconds > KERNEL_STALL_SECONDS ? this.estimator.typicalWaitSeconds(isInKernel) : 0;
+    const typical = stillSeconds > KERNEL_STALL_SECONDS ? this.#typicalWait(isInKernel) : 0;
     return {
       ownStillSeconds: stillSeconds,
       countStillSeconds: stillSeconds,
@@ -83,6 +93,24 @@ export class Motion {
       kernelPatienceSeconds: rhythm.kernelPatienceSeconds(allCounted),
       usualWaitSeconds: Math.max(KERNEL_STALL_SECONDS, WAITS_TO_A_STALL * typical),
     };
+  }
+
+  /** Only a kernel's blocks come in waves. For any other count, a long first wait was a start-up. */
+  #typicalWait(isInKernel: boolean): number {
+    return isInKernel ? this.steps.typicalWaitSeconds : this.steps.typicalPastWaitSeconds;
+  }
+
+  takeFlight({ since, ticks }: Line<'flight'>): void {
+    if (since !== null && ticks)
+      this.estimator.expectWaves(Math.max(0, this.awakeT - (this.t - since)));
+  }
+
+  setWaitAside(): void {
+    this.estimator.setWaitAside();
+  }
+
+  get asleepSeconds(): number {
+    return this.t - this.awakeT;
   }
 
   get awakeNow(): number {

@@ -1,5 +1,6 @@
 import { OWN_COUNT_UNIT } from '../log/activity-schema.ts';
-import { NO_ESTIMATE, type Estimate } from '../estimate/eta.ts';
+import { NO_ESTIMATE, type Estimate } from '../estimate/projection.ts';
+import { overallRate } from '../estimate/start-up.ts';
 import { hintFor } from '../gpu/cuda-errors.ts';
 import { jobOf, rankOf, type JobStatus } from '../jobs/job.ts';
 import { inFineParts, percentOf, toJsonCount } from '../log/count.ts';
@@ -21,7 +22,7 @@ import { KernelNames } from './kernel-names.ts';
 import { FirstAndLatest, RecentValues } from './kept.ts';
 import { MemoryTrend } from './memory-trend.ts';
 import type { Motion } from './motion.ts';
-import { OwnBar } from './own-bar.ts';
+import { OwnCount } from './own-count.ts';
 import { RankHistory } from './rank-history.ts';
 import { ranksViewOf } from './ranks-view.ts';
 import { inMilliseconds, lastSeenAtEnd, lastSeenOf, stillnessOf, withHoldup } from './stillness.ts';
@@ -56,6 +57,9 @@ const ENDS_WHERE_TAKEN =
   'This is a copy of a log, and it ends where the copy was taken. The job itself may have gone on.';
 const RAN_BACKWARDS = 'The count ran backwards in this log. The latest one is shown.';
 
+const isPastEstimating = (still: Standstill | null): boolean =>
+  !!still && (still.isStall || still.cause === 'silent' || still.cause === 'suspended');
+
 /** Whether two start lines are those of one run. */
 export const isSameStart = (a: Line<'start'>, b: Line<'start'>): boolean =>
   a.startedAt === b.startedAt && a.pid === b.pid && a.name === b.name;
@@ -74,14 +78,17 @@ export class RunTracker {
   /** What was rounded off `done`. */
   doneFraction = 0;
   total: bigint | null = null;
+  totalFraction = 0;
   /** Ticks are being missed, so the count is unknown. */
   unseen = false;
   blocks: Line<'blocks'> | null = null;
   phase: Line<'phase'> | null = null;
+  ownCount: OwnCount | null = null;
 
   skippedLines = 0;
 
-  private totalFraction = 0;
+  /** The count's first change, which may hold the work of a run that this one resumes. */
+  private firstChange: { t: number; gain: number } | null = null;
   private device: Line<'device'> | null = null;
   private gpuUse: GpuUse | null = null;
   /** Dropped at the end: ten thousand ended runs stay in memory. */
@@ -89,7 +96,6 @@ export class RunTracker {
   private lastSeen: LastSeen | null = null;
   private memory: MemoryTrend | null = null;
   private values: Values | null = null;
-  private ownBar: OwnBar | null = null;
   private ranks: RankHistory | null = null;
   private names: KernelNames | null = null;
   private traceback: string | null = null;
@@ -131,6 +137,7 @@ export class RunTracker {
         if (line.outcome !== 'done') this.lastSeen = lastSeenAtEnd(this.#lastSeen(), line);
         this.keeper = null;
         this.memory?.end();
+        this.ownCount?.main?.end();
         return;
       case 'device':
         this.device = line;
@@ -173,15 +180,14 @@ export class RunTracker {
       case 'look':
         return this.keeper?.take(line);
       case 'parts':
-        return this.keeper?.takeParts(line, this.#circumstances(UNOBSERVED));
+        return this.#takeParts(line);
       case 'goal':
         return (this.values ??= new Values()).setGoal(line);
       case 'value':
         if ((this.values ??= new Values()).take(line)) this.keeper?.takeMove(line.t);
         return;
       case 'progress':
-        (this.ownBar ??= new OwnBar()).take(line);
-        this.memory?.takeBar(line.bar, line.t);
+        (this.ownCount ??= new OwnCount()).take(line, (t) => this.#awakeAt(t));
         return this.keeper?.take(line);
       case 'inner':
         return this.keeper?.takeMove(line.t);
@@ -231,8 +237,13 @@ export class RunTracker {
     const counted = began && !this.unseen;
     const { converging = null, latest = [], alarms = [] } = this.values ?? {};
     const outlook = converging?.outlook(this.t) ?? null;
-    const bar = this.ownBar?.figures(!!end) ?? null;
-    const estimate = this.#estimate(state, counted, still, outlook);
+    const own = this.ownCount?.figures(this.t, this.#awakeAt(this.t), end?.outcome ?? null) ?? null;
+    const isMoving = state === 'running' && !still;
+    const hasOutlook = state === 'running' && !isPastEstimating(still);
+    const byCount = this.#estimate(state, counted, still, outlook);
+    const estimate = own
+      ? { ...(hasOutlook ? own.estimate : NO_ESTIMATE), rate: byCount.rate }
+      : byCount;
     const { env = null, host = null, startedAt = null } = start ?? {};
     const isCopy = !!seen.isCopy;
     const schedule = isCopy ? null : (seen.schedule ?? null);
@@ -241,7 +252,7 @@ export class RunTracker {
       : state === 'failed'
         ? TERMINATED
         : null;
-    const percent = bar ? bar.percent : this.#percent(counted, outlook);
+    const percent = own ? own.percent : this.#percent(counted, outlook);
     const ranks = this.#ranksView(state, evidence, !!still);
     const lastSeen = withHoldup(seen.lost && !end ? this.#lastSeen() : this.lastSeen, ranks);
     return {
@@ -281,13 +292,17 @@ export class RunTracker {
         target: converging.target,
         trend: outlook?.trend ?? null,
       },
-      progress: bar?.progress ?? null,
+      progress: own && {
+        ...own.progress,
+        rate: isMoving || end ? own.progress.rate : null,
+        etaSeconds: hasOutlook ? own.progress.etaSeconds : null,
+      },
       results: Object.fromEntries(this.results?.values ?? []),
       notes: [
         ...(isCopy && !end ? [ENDS_WHERE_TAKEN] : []),
         ...(this.notes?.all() ?? []),
-        ...(this.ranBackwards ? [RAN_BACKWARDS] : []),
-        ...(counted && outlook?.trend !== 'reached' ? this.#countNotes(total) : []),
+        ...(this.ranBackwards && !own ? [RAN_BACKWARDS] : []),
+        ...(counted && !own && outlook?.trend !== 'reached' ? this.#countNotes(total) : []),
       ],
       skippedLines: this.skippedLines,
       warnings: this.warnings?.all() ?? [],
@@ -307,8 +322,7 @@ export class RunTracker {
             ? still.host.waits.state === 'working'
             : !lastSeen || lastSeen.doing === 'computing',
         }) ?? null,
-      memory:
-        this.memory?.memory(state === 'running' && !still, percent, estimate.etaSeconds) ?? null,
+      memory: this.memory?.memory(isMoving, percent, estimate.etaSeconds) ?? null,
       place: seen.place ?? null,
       job: jobOf(env, { schedule, startedAt, t: this.t, state, etaSeconds: estimate.etaSeconds }),
       rank: start?.within || isCopy ? null : (rankOf(env, host) ?? this.node),
@@ -365,11 +379,22 @@ export class RunTracker {
   #advance(t: number, done: bigint, fraction = 0): void {
     this.t = Math.max(this.t, t);
     this.ranBackwards ||= done < this.done;
+    if (done > this.done) this.firstChange ??= { t, gain: Number(done - this.done) };
     this.done = done;
     this.doneFraction = fraction;
     this.sampled = true;
     this.keeper?.sample(this.t, done, fraction);
-    this.ownBar?.pass(this.t);
+  }
+
+  #takeParts(line: Line<'parts'>): void {
+    const isPreparing = this.keeper?.takeParts(line, this.#circumstances(UNOBSERVED));
+    const main = this.ownCount?.main;
+    if (isPreparing && main && line.t > main.movedAt) main.setWaitAside();
+  }
+
+  /** A time of late, on a clock that leaves out what the run spent suspended. */
+  #awakeAt(t: number): number {
+    return t - (this.motion?.asleepSeconds ?? 0);
   }
 
   #note(message: string): void {
@@ -433,15 +458,11 @@ export class RunTracker {
     still: Standstill | null,
     outlook: Outlook | null,
   ): Estimate {
-    if (still && (still.isStall || still.cause === 'silent' || still.cause === 'suspended'))
-      return NO_ESTIMATE;
+    if (isPastEstimating(still)) return NO_ESTIMATE;
     const byCount = counted ? this.#estimateByCount(state) : NO_ESTIMATE;
-    const others = state === 'running' ? [this.ownBar?.estimate(), outlook] : [];
-    const { etaSeconds, etaLowSeconds, etaHighSeconds } = others.reduce<Estimate>(
-      (soonest, one) =>
-        one && (one.etaSeconds ?? Infinity) < (soonest.etaSeconds ?? Infinity) ? one : soonest,
-      byCount,
-    );
+    const isSooner =
+      state === 'running' && (outlook?.etaSeconds ?? Infinity) < (byCount.etaSeconds ?? Infinity);
+    const { etaSeconds, etaLowSeconds, etaHighSeconds } = isSooner && outlook ? outlook : byCount;
     return { rate: still ? null : byCount.rate, etaSeconds, etaLowSeconds, etaHighSeconds };
   }
 
@@ -453,7 +474,7 @@ export class RunTracker {
     }
     const gained = Number(this.done - (this.start?.initial ?? 0n)) + this.doneFraction;
     const known = this.end && this.t > 0 && !this.ranBackwards;
-    return { ...NO_ESTIMATE, rate: known ? gained / this.t : null };
+    return { ...NO_ESTIMATE, rate: known ? overallRate(gained, this.t, this.firstChange) : null };
   }
 
   #countNotes(total: bigint | null): string[] {

@@ -7,6 +7,7 @@ import type { RunState } from '../verdict/state.ts';
 import type { Wait, Work } from '../waits/model.ts';
 import type { Activity } from './activity.ts';
 import type { StuckBlocks } from './blocks.ts';
+import { countOf, type Progress } from './progress.ts';
 import type { Ranks } from './ranks.ts';
 import type { Memory } from './usage.ts';
 
@@ -51,8 +52,8 @@ export interface Snapshot {
   brokenValues: string[];
   /** For a run whose progress is a value that falls to a target. */
   convergence: Convergence | null;
-  /** Under `exec`: the program's own bar, which gives the percentage and the time left. */
-  progress: { name: string | null; done: number; total: number | null } | null;
+  /** Under `exec`: the program's own count, which gives the percentage and the time left. */
+  progress: Progress | null;
   results: Record<string, number | string | null>;
   notes: string[];
   skippedLines: number;
@@ -128,8 +129,8 @@ export const FOLDED_PREFIX = 'job-';
 export const isJobRow = ({ ranks, activity }: Snapshot): boolean => !!ranks && !activity;
 
 /** How much of the bar to fill, from 0 to 1. */
-export function fractionOf({ percent, ...run }: Snapshot): number | null {
-  const { done, total } = run.progress ?? run;
+export function fractionOf(run: Snapshot): number | null {
+  const [{ percent }, { done, total }] = [run, countOf(run)];
   if (percent === null) return null;
   if (percent === 100) return 1;
   // The percentage also knows the fractions that were rounded off the counts.

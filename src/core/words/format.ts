@@ -1,6 +1,7 @@
 /** How numbers read, in the window and the terminal alike. */
 import type { JsonCount } from '../log/count.ts';
 import type { RunError } from '../log/schema.ts';
+import { countOf, type Progress } from '../snapshot/progress.ts';
 import type { Snapshot } from '../snapshot/snapshot.ts';
 
 export const UNKNOWN = '–';
@@ -20,11 +21,48 @@ export function formatCount(count: JsonCount | bigint | null): string {
   return String(BigInt(count)).replace(/\B(?=(\d{3})+$)/g, ',');
 }
 
-export function formatProgress(run: Snapshot): string {
-  const { done, total, unit } = run.progress ? { ...run.progress, unit: null } : run;
+/** "1,600 of 4,000 steps". */
+export function formatCounts(run: Snapshot): string {
+  const { done, total, unit } = countOf(run);
   if (done === null) return UNKNOWN;
-  const counts = formatCount(done) + (total === null ? '' : ` of ${formatCount(total)}`);
-  return unit ? `${counts} ${unit}` : counts;
+  const isClock = !!run.progress && unit === 'seconds';
+  const format = (count: JsonCount): string =>
+    isClock ? formatDuration(Number(count)) : formatCount(count);
+  const counts = format(done) + (total === null ? '' : ` of ${format(total)}`);
+  if (run.progress && unit === '%') return `${done}%`;
+  return unit && !isClock ? `${counts} ${unit}` : counts;
+}
+
+/** A command's own count that is only a part of the job says which. */
+export function formatProgress(run: Snapshot): string {
+  const part = run.percent === null && formatPart(run.progress, run.progress?.unit !== '%');
+  return part ? `${part}, ${formatCounts(run)}` : formatCounts(run);
+}
+
+/** "round 3, 40%", for a count that is not the whole job's. */
+export function formatPart(progress: Progress | null, withPercent = true): string {
+  if (!progress || progress.scope === 'job') return '';
+  const { scope, round, name, percent } = progress;
+  const part = scope === 'round' ? `round ${round}` : name;
+  return withPercent && percent !== null ? `${part}, ${percent}%` : (part ?? '');
+}
+
+/** Where it is in its count: "epoch 3 of 10", and what it counts meanwhile. */
+export function formatStage({ progress }: Snapshot): string {
+  const { epoch, epochs, beside } = progress ?? {};
+  const share = beside?.percent != null && formatPercent(beside.percent);
+  return [
+    epoch && `epoch ${epoch}${epochs ? ` of ${epochs}` : ''}`,
+    beside && `now ${[beside.name ?? 'another bar', share].filter(Boolean).join(' ')}`,
+  ]
+    .filter(Boolean)
+    .join(', ');
+}
+
+/** The time left of a count that is not the whole job's. */
+export function formatPartLeft({ progress }: Snapshot): string {
+  if (!progress || progress.scope === 'job' || progress.etaSeconds === null) return '';
+  return `${formatEta(progress.etaSeconds)} left in this ${progress.scope}`;
 }
 
 export function formatPercent(percent: number | null): string {
@@ -39,6 +77,8 @@ export function formatCompact(value: number): string {
   threeDigits ??= new Intl.NumberFormat('en-US', THREE_DIGITS);
   return threeDigits.format(rounded / 1000 ** power) + (PREFIXES[power] ?? '');
 }
+
+export const formatRateOf = (run: Snapshot): string => formatRate(countOf(run).rate);
 
 export function formatRate(perSecond: number | null): string {
   if (perSecond === null) return UNKNOWN;
@@ -100,7 +140,8 @@ export function formatError({ name, code, message }: RunError): string {
 }
 
 /** The percentage, or the count itself where there is no total. */
-export function formatAmount({ percent, done }: Snapshot): string {
+export function formatAmount(run: Snapshot): string {
+  const [{ percent }, { done }] = [run, countOf(run)];
   if (percent !== null || done === null) return formatPercent(percent);
   return Number(done) < 1000 ? String(done) : formatCompact(Number(done));
 }

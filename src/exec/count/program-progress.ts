@@ -1,112 +1,144 @@
-/** The progress that a program reports by itself: in its output, in a file, or with tqdm. */
-import { statSync } from 'node:fs';
+/** The progress that a program reports by itself: with a bar, a framework, an SDK or in what it prints. */
 import { join } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
 import type { NewLine } from '../../core/log/schema.ts';
-import { GrowingFile } from '../output/growing-file.ts';
 import { wholeAndPart } from '../log/whole-and-part.ts';
+import { GrowingFile } from '../output/growing-file.ts';
+import { monotonicSeconds } from '../parts/clock.ts';
+import { CountLines } from './count-lines.ts';
+import { isComplete, type Count } from './count.ts';
 import { PacedValues } from './paced-values.ts';
-import { PrintedCount, type CountRule } from './printed-count.ts';
-import { TqdmBars } from './tqdm-bars.ts';
-
-const MAX_UNFINISHED_LINE = 64 << 10;
-
-/** A bar redraws its line after a carriage return, or after the code for the first column. */
-// eslint-disable-next-line no-control-regex
-const LINE_START = /[\r\n]|\x1b\[[01]?G/;
-
-function lineByLine(take: (line: string) => void): (bytes: Buffer) => void {
-  const decoder = new StringDecoder();
-  let rest = '';
-  return (bytes) => {
-    const lines = (rest + decoder.write(bytes)).split(LINE_START);
-    rest = lines.pop()?.slice(-MAX_UNFINISHED_LINE) ?? '';
-    lines.forEach(take);
-  };
-}
+import { PrintedProgress, type CountListener, type CountRule } from './printed/printed-progress.ts';
+import { PythonCounts } from './python-counts.ts';
 
 export class ProgramProgress {
-  readonly printed: PrintedCount | null;
-  readonly #rule: CountRule | null;
   readonly #values = new PacedValues();
-  readonly #bars: TqdmBars;
-  readonly #streams = new Map<number, (bytes: Buffer) => void>();
-  #file: GrowingFile | null = null;
+  readonly #python: PythonCounts;
+  readonly #output: PrintedProgress | null;
+  readonly #lines = new CountLines();
+  readonly #now: () => number;
   #barsFile: GrowingFile | null = null;
+  #run: Count | null = null;
+  #count: Count | null = null;
+  #hasCounted = false;
+  /** The epochs that `auto` has found are the rounds of a bar, and no count of their own. */
+  #hasBarForEachEpoch = false;
   #total: number | null = null;
 
-  constructor(rule: CountRule | null) {
-    this.#rule = rule;
-    this.printed = rule && new PrintedCount(rule, this.#values);
-    this.#bars = new TqdmBars(rule ? new PacedValues() : this.#values);
-    if (!rule?.file) return;
-    // What the file holds already is from an earlier run.
-    const offset = statSync(rule.file, { throwIfNoEntry: false })?.size ?? 0;
-    this.#file = new GrowingFile(rule.file, offset, this.#stream(0));
+  constructor(rule: CountRule | null, listener: CountListener, now: () => number) {
+    this.#now = now;
+    const job = { now, changed: () => this.#choose() };
+    this.#output = rule && new PrintedProgress(rule, this.#values, listener, job);
+    this.#python = new PythonCounts(this.#hasPattern ? new PacedValues() : this.#values);
   }
 
-  /** The count that the log gets: the printed one, or the bar's. */
+  /** With --progress, the count that the log's samples hold in place of launches. */
+  get printedDone(): number | null | undefined {
+    return this.#output?.printed.done;
+  }
+
+  /** The count that the log gets. That of an SDK's run is judged in its own log. */
   get done(): number | null {
-    return this.printed ? (this.printed.done ?? 0) : this.#bars.done;
+    return this.#count && this.#count.source !== 'run' ? this.#count.done : this.#output && 0;
   }
 
-  /** Its finest count, added up over all rounds where that is a bar's. */
+  /** Its finest count, added up over all rounds. */
   get steps(): number {
-    return this.printed?.done ?? this.#bars.steps;
+    return this.#output?.printed.steps || this.#python.steps;
   }
 
   /** Changes whenever any count or value does. */
   get moves(): number {
-    return (this.printed?.moves ?? 0) + this.#bars.moves + this.#values.moves;
+    return (this.#output?.printed.moves ?? 0) + this.#python.moves + this.#values.moves;
+  }
+
+  get mayEndInABar(): boolean {
+    return this.#python.hasDrawn;
   }
 
   redrewAt(pid: number): number | null {
-    return this.#bars.redrewAt(pid);
+    return this.#python.redrewAt(pid);
   }
 
-  /** If the user gave a pattern, tqdm's bars only show that the program moves. */
-  followBars(temporaryDir: string, now: () => number): void {
-    const take = lineByLine((line) => this.#bars.take(line, now()));
-    this.#barsFile = new GrowingFile(join(temporaryDir, 'bars'), 0, take);
+  followPython(temporaryDir: string): void {
+    const decoder = new StringDecoder();
+    let rest = '';
+    this.#barsFile = new GrowingFile(join(temporaryDir, 'bars'), 0, (bytes) => {
+      const lines = (rest + decoder.write(bytes)).split('\n');
+      rest = lines.pop() ?? '';
+      for (const line of lines) {
+        this.#python.take(line, { t: this.#now(), monotonic: monotonicSeconds() });
+        const { count } = this.#python;
+        if (count) this.#output?.noteOther(count.source === 'fit' ? 'fit' : 'bars');
+        this.#choose();
+      }
+    });
+  }
+
+  takeUnsentCounts(pid: number, counts: Record<string, number>, t: number): void {
+    this.#python.takeUnsent(pid, counts, t);
+    this.#choose();
+  }
+
+  takeRun(count: Count | null): void {
+    this.#run = count;
+    this.#choose();
+  }
+
+  takeRunValue(name: string, value: number): void {
+    if (!this.#hasPattern) this.#values.take(name, value);
   }
 
   takeOutput(bytes: Buffer, descriptor: number): void {
-    if (this.#rule && !this.#rule.file) this.#stream(descriptor)(bytes);
+    this.#output?.takeOutput(bytes, descriptor);
   }
 
   async read(): Promise<void> {
     await this.#barsFile?.read();
-    await this.#file?.read();
+    await this.#output?.read();
   }
 
   due(t: number, last: boolean): NewLine[] {
-    const total = this.printed?.total ?? null;
+    const total = this.#output?.printed.total ?? null;
     const isNew = total !== null && total !== this.#total;
     this.#total = total;
     return [
       ...(isNew ? [{ type: 'total', t, ...wholeAndPart('total', total) } as const] : []),
-      ...(this.#rule ? [] : this.#bars.due(t, last)),
+      ...this.#lines.due(t, last),
       ...this.#values.due(t, last),
     ];
   }
 
-  /** Takes a last line that has no newline. */
-  finish(): void {
-    for (const stream of this.#streams.values()) stream(Buffer.from('\n'));
+  finish(hasSucceeded: boolean): void {
+    this.#output?.finish();
+    if (hasSucceeded) this.#output?.printed.finish(this.#now());
+    this.#choose();
   }
 
-  warnIfNoCount(warn: (message: string) => void): void {
-    if (!this.printed || this.printed.done !== null) return;
-    warn(
-      this.printed.misread === null
-        ? '--progress has matched no line. Check the pattern. If the program holds its output back, make it flush, as "python -u" and "stdbuf -oL" do.'
-        : `--progress found "${this.printed.misread}", which is no count. Its first group must take a number such as 12, 1,200 or 0.5.`,
-    );
+  warnIfNoCount(): void {
+    if (!this.#hasCounted) this.#output?.warnOfNoCount();
   }
 
-  #stream(descriptor: number): (bytes: Buffer) => void {
-    const stream = this.#streams.get(descriptor) ?? lineByLine((line) => this.printed?.take(line));
-    this.#streams.set(descriptor, stream);
-    return stream;
+  /** With the user's own pattern, other counts only show that the program moves. */
+  get #hasPattern(): boolean {
+    return !!this.#output && !this.#output.isAuto;
+  }
+
+  /** Of a bar and an SDK's run, the one that began first is around the other. */
+  #choose(): void {
+    const [bar, run, printed] = [this.#python.count, this.#run, this.#output?.printed];
+    const isRunOuter =
+      run &&
+      (!bar || isComplete(bar) !== isComplete(run)
+        ? !bar || isComplete(bar)
+        : run.began < bar.began);
+    const told = this.#hasPattern ? null : isRunOuter ? run : bar;
+    const epochs = printed?.epochs ?? null;
+    this.#hasBarForEachEpoch ||= !!told?.inLoop && !!epochs;
+    const own = this.#hasBarForEachEpoch && !printed?.hasSteps ? null : printed?.count;
+    this.#count =
+      (told && isComplete(told) && own && own.movedAt > told.movedAt ? own : told) ?? own ?? null;
+    this.#hasCounted ||= !!this.#count;
+    this.#lines.take(this.#count, epochs);
   }
 }

@@ -20,8 +20,11 @@ const batch = z.object({
 });
 const schema = z.object({
   pid: z.int(),
+  at: z.number(),
   capShare: z.number().catch(0),
   capBytes: z.number().catch(0),
+  /** Of its bars, where they are ahead of what it has sent. */
+  counts: z.record(z.string(), z.number()).catch({}),
   batches: z.array(batch),
 });
 const TICKS_FILE = { name: 'warpwatch-ticks-', schema };
@@ -52,6 +55,11 @@ export class PythonTicks {
   static find(pid: number): PythonTicks | null {
     const file = SamplerFile.find(TICKS_FILE, pid);
     return file && new PythonTicks(file);
+  }
+
+  /** `at` is when they were read, on the monotonic clock. */
+  get unsent(): { counts: Record<string, number>; at: number } {
+    return this.#file.latest ?? { counts: {}, at: 0 };
   }
 
   /** The framework's cap on GPU memory, if it has one. */

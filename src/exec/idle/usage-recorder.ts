@@ -22,6 +22,7 @@ interface Job {
   isUnknown(): boolean;
   /** The steps of its own count so far, and when any count or value last moved. */
   count(): { steps: number; movedAt: number | null };
+  takeCounts(pid: number, counts: Record<string, number>, t: number): void;
   now(): number;
 }
 
@@ -70,6 +71,9 @@ export class UsageRecorder {
     const sampled = processes.filter(({ places }) => places).map(({ stat }) => stat.pid);
     const parents = new Map(processes.map(({ stat }) => [stat.pid, stat.parent]));
     this.#ticks.read(sampled, job.reporting(), parents, this.#tick, this.#idle.isRoughEnough);
+    for (const [pid, { unsent }] of this.#ticks.pythons)
+      if (Object.keys(unsent.counts).length > 0)
+        job.takeCounts(pid, unsent.counts, job.now() - (monotonic - unsent.at));
 
     const { steps, movedAt } = job.count();
     if (movedAt !== null && movedAt !== this.#count.movedAt) {

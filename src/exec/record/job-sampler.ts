@@ -1,6 +1,6 @@
 import type { Snapshot } from '../../core/snapshot/snapshot.ts';
 import { NATIVE_PATHS } from '../../system/shipped-paths.ts';
-import { SdkRuns } from '../count/sdk-runs.ts';
+import { SdkRuns, type RunsListener } from '../count/sdk-runs.ts';
 import type { CudaProcesses } from '../gpu/cuda-processes.ts';
 import type { Visibility } from '../gpu/report-totals.ts';
 import { SensorPoller } from '../gpu/sensor-poller.ts';
@@ -12,19 +12,20 @@ const [RECHECK_SHARE, LONGEST_RECHECK_SECONDS] = [0.5, 60];
 
 /** Samples what may hang, apart from the job's parts: the SDKs' logs, blind spots and the GPUs' sensors. */
 export class JobSampler {
-  readonly sdkRuns = new SdkRuns();
+  readonly sdkRuns: SdkRuns;
   readonly sensors = new SensorPoller();
   readonly #cuda: CudaProcesses;
   #checks = new Map<number, { firstAt: number; dueAt: number }>();
 
-  constructor(cuda: CudaProcesses) {
+  constructor(cuda: CudaProcesses, runs: RunsListener) {
+    this.sdkRuns = new SdkRuns(runs);
     this.#cuda = cuda;
   }
 
-  async sampleRuns(t: number, temporaryDir: string): Promise<void> {
-    await this.sdkRuns.refresh(temporaryDir, t);
+  async sampleRuns(now: () => number, temporaryDir: string): Promise<void> {
+    await this.sdkRuns.refresh(temporaryDir, now);
     const uuids = this.#cuda.reports.totals()?.devices.map(({ uuid }) => uuid);
-    this.sensors.pollIfDue(t, uuids ?? []);
+    this.sensors.pollIfDue(now(), uuids ?? []);
   }
 
   /** `pids` begin with the command's first process. */

@@ -76,7 +76,7 @@ export class Recorder {
         hostSince: this.#suspendedSince,
       }),
       isDisturbed: why.isDisturbing,
-      ownCount: progress.printed?.done,
+      ownCount: progress.printedDone,
     };
     this.#run.append([
       ...progress.due(t, !!ending),
@@ -103,7 +103,8 @@ export class Recorder {
     if (cuda.reports.pids.length > 0)
       cuda.unseen('processes that use CUDA were left running, and are no longer followed');
     cuda.kernels.abandon(outcomeOf(ending) === 'cancelled' ? 'cancelled' : 'failed');
-    const done = (progress.printed ? progress.printed.done : cuda.reports.totals()?.finished) ?? 0;
+    const { printedDone = cuda.reports.totals()?.finished } = progress;
+    const done = printedDone ?? 0;
     return endLines({ ...ending, t, done, failures: cuda.reports.table().failures });
   }
 }

@@ -3,6 +3,7 @@
   import type { Detail, Span } from '../../../core/snapshot/detail.ts';
   import { isJobRow, type Snapshot } from '../../../core/snapshot/snapshot.ts';
   import { hasEnded } from '../../../core/verdict/state.ts';
+  import { countOf } from '../../../core/snapshot/progress.ts';
   import { formatCompact, formatRate } from '../../../core/words/format.ts';
   import { formatValue, valuesInOrder } from '../../../core/words/values.ts';
   import { formatGibibytes, inGibibytes } from '../../../core/words/memory.ts';
@@ -43,7 +44,7 @@
   ): Values[] =>
     details.map((detail, at) => (detail && pick(detail, drawn[at])) ?? axis.times.map(() => null));
 
-  const inPercent = $derived(drawn.every(({ total }) => Number(total) > 0));
+  const inPercent = $derived(drawn.every((run) => Number(countOf(run).total) > 0));
   const charts = $derived([
     ...[...new Set(drawn.flatMap((run) => valuesInOrder(run).map(([name]) => name)))].map(
       (title) => {
@@ -61,7 +62,7 @@
       title: 'Progress',
       curves: curvesOf(({ curve }, run) =>
         curve.done.map((done) =>
-          done === null || !inPercent ? done : (done / Number(run?.total)) * 100,
+          done === null || !inPercent ? done : (done / Number(run && countOf(run).total)) * 100,
         ),
       ),
       format: (value: number) =>

@@ -5,7 +5,7 @@
     formatDuration,
     formatMoment,
     formatProgress,
-    formatRate,
+    formatRateOf,
     formatResult,
     UNKNOWN,
   } from '../../../core/words/format.ts';
@@ -32,7 +32,7 @@
         ],
         ['Done', formatProgress],
         ['Elapsed', ({ elapsedSeconds }) => formatDuration(elapsedSeconds)],
-        ['Rate', ({ rate }) => formatRate(rate)],
+        ['Rate', formatRateOf],
         ...named('values'),
         ...named('results'),
       ] satisfies Fact[]

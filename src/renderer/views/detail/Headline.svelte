@@ -1,4 +1,5 @@
 <script lang="ts">
+  import { countOf } from '../../../core/snapshot/progress.ts';
   import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
   import { isLive } from '../../../core/verdict/state.ts';
   import { formatEnd } from '../../../core/words/dates.ts';
@@ -7,8 +8,12 @@
     formatDuration,
     formatEta,
     formatEtaRange,
-    formatProgress,
-    formatRate,
+    formatCounts,
+    formatPart,
+    formatPartLeft,
+    formatRateOf,
+    formatStage,
+    capital,
   } from '../../../core/words/format.ts';
   import { formatRanks } from '../../../core/words/jobs.ts';
   import { formatValue, valuesInOrder } from '../../../core/words/values.ts';
@@ -20,32 +25,34 @@
     ...valuesInOrder(run)
       .slice(0, 1)
       .map(([name, value]): [string, string] => [name, formatValue(value)]),
-    // A command's rate is that of its launches.
-    ...(run.progress ? [] : [['Rate', formatRate(run.rate)] as [string, string]]),
+    ['Rate', formatRateOf(run)],
     ['Elapsed', formatDuration(run.elapsedSeconds)],
     ...(isLive(run.state) ? [['ETA', formatEta(run.etaSeconds)] as [string, string]] : []),
   ]);
+  const { stillSeconds } = $derived(countOf(run));
+  const part = $derived(run.percent === null ? formatPart(run.progress) : '');
   const range = $derived(formatEtaRange(run));
   const end = $derived(formatEnd(run.etaSeconds, Date.now()));
   const remarks = $derived([
-    ...(run.stillSeconds === null || run.progress
+    ...(stillSeconds === null
       ? []
-      : [
-          `Last change ${run.stillSeconds < 1 ? 'just now' : `${formatDuration(run.stillSeconds)} ago`}`,
-        ]),
+      : [`Last change ${stillSeconds < 1 ? 'just now' : `${formatDuration(stillSeconds)} ago`}`]),
+    ...(formatPartLeft(run) ? [formatPartLeft(run)] : []),
     ...(range ? [`Likely ${range} left`] : []),
     ...(end ? [`Ends about ${end}`] : []),
   ]);
 </script>
 
 <section class="card headline digits" aria-label="Progress">
-  <Figures amount={formatAmount(run)} {figures} />
+  <Figures amount={capital(part) || formatAmount(run)} {figures} />
   <ProgressBar {run} height={14} />
   <div class="under soft">
     <p class="clip">
       {[
-        formatProgress(run),
-        isLive(run.state) && (run.phase ?? run.progress?.name),
+        formatCounts(run),
+        isLive(run.state) &&
+          (run.phase ??
+            (formatStage(run) || (run.progress?.scope !== 'stage' && run.progress?.name))),
         run.ranks &&
           formatRanks({
             ...run.ranks,

@@ -1,6 +1,7 @@
 <script lang="ts">
   import { sensorsOf } from '../../../core/gpu/sensors.ts';
   import type { Curve, Detail, Span } from '../../../core/snapshot/detail.ts';
+  import { countOf } from '../../../core/snapshot/progress.ts';
   import { isJobRow, type Snapshot } from '../../../core/snapshot/snapshot.ts';
   import { isLive } from '../../../core/verdict/state.ts';
   import { formatComparison } from '../../../core/words/comparison.ts';
@@ -28,8 +29,8 @@
   const other = $derived(runs.byId.get(otherId ?? ''));
   const cards = $derived([...machine.sensors, ...runs.hosts.flatMap(({ gpus }) => gpus ?? [])]);
   const card = $derived(isLive(run.state) ? sensorsOf(cards, run.deviceUuid) : null);
-  const total = $derived(Number(run.total));
-  const otherTotal = $derived(Number(other?.total));
+  const total = $derived(Number(countOf(run).total));
+  const otherTotal = $derived(Number(other && countOf(other).total));
   const inPercent = $derived(total > 0 && (!otherId || otherTotal > 0));
 
   const progress = ({ done }: Curve, of: number): Curve['done'] =>
@@ -53,7 +54,7 @@
     {:else}
       <span class="caption">Drag to zoom</span>
     {/if}
-    {#if !isJobRow(run) && (!detail.timeline || detail.values.length > 0)}
+    {#if !isJobRow(run) && (!detail.timeline || run.progress || detail.values.length > 0)}
       <OverlayChoice {run} bind:otherId />
     {/if}
   {/snippet}
@@ -76,7 +77,7 @@
       onzoom={zoomTo}
     />
   {/if}
-  {#if run.unit !== 'launches' || !detail.timeline || isJobRow(run)}
+  {#if countOf(run).unit !== 'launches' || !detail.timeline || isJobRow(run)}
     <div class="charts">
       <TimeChart
         title="Progress"

@@ -51,7 +51,12 @@
 <svelte:window {onkeydown} />
 
 {#snippet charts()}
-  {#if detail && run.done !== null}<RunCharts {run} {detail} bind:zoom bind:otherId />{/if}
+  {#if detail && (run.progress || run.done !== null)}<RunCharts
+      {run}
+      {detail}
+      bind:zoom
+      bind:otherId
+    />{/if}
 {/snippet}
 
 <RunTitle {run} />

@@ -3,7 +3,7 @@
   import type { RunEntry } from '../../../core/listing/arrangement.ts';
   import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
   import { isLive } from '../../../core/verdict/state.ts';
-  import { formatActivity } from '../../../core/words/activity.ts';
+  import { formatWithoutBar } from '../../../core/words/activity.ts';
   import { formatEnd, formatShortDay, formatTimeOfDay } from '../../../core/words/dates.ts';
   import {
     formatAmount,
@@ -11,7 +11,7 @@
     formatDuration,
     formatEta,
     formatEtaRange,
-    formatRate,
+    formatRateOf,
     UNKNOWN,
   } from '../../../core/words/format.ts';
   import { asideOf, nameInside } from '../../../core/words/remarks.ts';
@@ -34,9 +34,9 @@
   }
   const { run, entry, index, isTicked, isUnfolded, ontick, onfold }: Props = $props();
 
-  // A command counts only launches. A run inside it may know how far the work is.
+  // In a command with no count of its own, a kernel whose blocks are counted may tell how far it is.
   const innerId = $derived(
-    entry.inside > 0 && run.activity && run.percent === null
+    entry.inside > 0 && run.activity && !run.progress
       ? runs.families.get(run.id)?.findLast(({ state }) => isLive(state))?.id
       : undefined,
   );
@@ -109,7 +109,7 @@
   </span>
   {#if run.activity && leader.percent === null}
     <span role="gridcell" class="progress clip soft" title={run.activity.summary}>
-      {formatActivity(run.activity)}
+      {formatWithoutBar(run, run.activity)}
     </span>
   {:else}
     <span role="gridcell" class="progress"><ProgressBar run={leader} /></span>
@@ -121,7 +121,7 @@
       <span class="clip aside soft" title={value[0]}>{value[0]}</span>
     {/if}
   </span>
-  <span role="gridcell" class="rate soft">{formatRate(leader.rate)}</span>
+  <span role="gridcell" class="rate soft">{formatRateOf(leader)}</span>
   <span role="gridcell" class="elapsed soft">{formatDuration(run.elapsedSeconds)}</span>
   <span role="gridcell" class="eta lines" title={formatEtaRange(leader)}>
     {#if isLive(run.state)}<span>{formatEta(leader.etaSeconds)}</span>{/if}

@@ -69,6 +69,9 @@ inline constexpr double kHeartbeatSeconds = 0.9;
 // or sooner, if the next poll would come after this.
 inline constexpr double kLatestHeartbeatSeconds = 0.95;
 
+// Once the count has been still this long, a writer says what is in flight.
+inline constexpr double kTellOfFlightSeconds = 2;
+
 // The ranks of a job share this many writes to their logs.
 inline constexpr double kJobAppendsASecond = 20000;
 inline constexpr const char* kJobSizeVariables[] = {
@@ -364,9 +367,6 @@ inline constexpr double kLingerSeconds = 1;
 
 // A process opens any others for each write.
 inline constexpr unsigned kMaxHeldLogs = 16;
-
-// Once the count has been still this long, a writer says what is in flight.
-inline constexpr double kTellOfFlightSeconds = 2;
 
 // After this long, a job's own bar says how long it has stood still.
 inline constexpr double kBarStillSeconds = 3;

@@ -40,7 +40,7 @@ class Sources:
         """
         entry = ""
         for depth, (file, _, function) in enumerate(stack):
-            if file.startswith(self._ours) or "/tqdm/" in file:
+            if file.startswith(self._ours) or "/tqdm/" in file or "/rich/progress" in file:
                 entry = function
             elif file.endswith("/threading.py"):
                 return None  # tqdm's own thread has redrawn a bar

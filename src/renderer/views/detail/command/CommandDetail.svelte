@@ -23,6 +23,6 @@
   <RunsInside id={run.id} title="Runs inside it" />
 </div>
 <div class="later">
-  {#if activity.verdict === 'worked' || activity.idle?.summary || run.unit !== 'launches' || Object.keys(run.values).length > 0}{@render charts()}{/if}
+  {#if activity.verdict === 'worked' || activity.idle?.summary || run.progress || run.unit !== 'launches' || Object.keys(run.values).length > 0}{@render charts()}{/if}
   {#if activity.kernels.length > 0}<KernelTable kernels={activity.kernels} />{/if}
 </div>

@@ -1,13 +1,13 @@
-// The text of the bar on stderr, with its estimate of the time left.
+// The text of the bar on stderr.
 #pragma once
 
 #include <cmath>
 #include <cstdio>
-#include <deque>
 #include <string>
 
 #include "../../types.hpp"
 #include "../protocol.hpp"
+#include "time_left.hpp"
 
 WARPWATCH_DETAIL_BEGIN
 
@@ -36,9 +36,7 @@ class BarText {
       : name_(printable(name)), unit_(unit.empty() ? "" : ' ' + printable(unit)) {}
 
   void observe(const BarStatus& now) {
-    if (!now.done || (!changes_.empty() && *now.done == changes_.back().done)) return;
-    changes_.push_back({now.t, *now.done});
-    while (changes_.size() > 3 && now.t - changes_[1].t > kWindowSeconds) changes_.pop_front();
+    if (now.done) time_left_.observe(now.t, *now.done);
   }
 
   std::string line(const BarStatus& now) const {
@@ -51,7 +49,7 @@ class BarText {
     text += printable(now.values) + ", " + duration(now.t) + " elapsed";
     if (now.ended) return text;
     if (!now.pause.empty()) return text + ", paused for " + printable(now.pause);
-    if (const double left = seconds_left(now); left > 0) {
+    if (const double left = now.total ? time_left_.seconds(now.t, *now.total) : 0; left > 0) {
       return text + ", " + duration(std::ceil(left)) + " left";
     }
     const bool is_still = now.done && now.still_seconds > kBarStillSeconds;
@@ -65,26 +63,6 @@ class BarText {
   }
 
  private:
-  static constexpr double kWindowSeconds = 30;
-
-  struct Change {
-    double t;
-    Count done;
-  };
-
-  // 0 if there are too few changes to go by, or the count has been still much longer than usual.
-  double seconds_left(const BarStatus& now) const {
-    if (now.ended || !now.total || changes_.size() < 3 || changes_.back().done >= *now.total) {
-      return 0;
-    }
-    const Change first = changes_[1], last = changes_.back();
-    const double span = last.t - first.t, still = now.t - last.t;
-    if (span < 0.5 || still > 3 + 3 * span / static_cast<double>(changes_.size() - 2)) return 0;
-    const double rate = static_cast<double>(last.done - first.done) / span;
-    const double left = static_cast<double>(*now.total - last.done) / rate - still;
-    return left < 1e8 ? left : 0;
-  }
-
   // Replaces control codes, which drive terminals, and Unicode marks that reorder text.
   static std::string printable(std::string_view text) {
     std::string out;
@@ -123,7 +101,7 @@ class BarText {
   }
 
   const std::string name_, unit_;
-  std::deque<Change> changes_;
+  TimeLeft time_left_;
 };
 
 WARPWATCH_DETAIL_END

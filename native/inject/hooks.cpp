@@ -6,14 +6,14 @@
 #include <string_view>
 #include <utility>
 
-#include "../launches/short_launch.hpp"
+#include "launches/short_launch.hpp"
 
 namespace inject {
 namespace {
 
 constexpr Hook kKnown[] = {
 #define CALL(name, kind, first, second) {#name, Kind::kind, first, second},
-#include "hooked_calls.def"
+#include "driver/hooked_calls.def"
 };
 
 // One hook for each distinct function: the driver's own, and other tools' wrappers of them.

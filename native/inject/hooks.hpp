@@ -1,7 +1,7 @@
 // Makes functions that the program can call in place of the driver's.
 #pragma once
 
-#include "calls.hpp"
+#include "driver/calls.hpp"
 
 namespace inject {
 

@@ -1,0 +1,113 @@
+/** One loop of a command, through all its rounds. */
+import { Estimator } from '../estimate/eta.ts';
+import { NO_ESTIMATE, type Estimate } from '../estimate/projection.ts';
+import type { Line } from '../log/schema.ts';
+import type { Progress } from '../snapshot/progress.ts';
+
+export type CountLine = Line<'progress'> & { done: number };
+
+/** A bar with such a name makes the job ready, and is not its work. */
+const SETS_UP =
+  /^(down|up)?loading|^(fetching|resolving|extracting|casting|tokeniz|running tokenizer|capturing|sanity)|^generating \w+ split|^(map|filter)( \(|$)/i;
+
+export const setsUp = ({ name, source }: CountLine): boolean =>
+  source === 'bar' && SETS_UP.test(name ?? '');
+
+export class CountSeries {
+  line: CountLine;
+  /** That of the whole job where the number of rounds is known, and otherwise that of the round. */
+  done = 0;
+  total: number | null = null;
+  /** When `done` last changed, on the log's clock. */
+  movedAt = 0;
+  /** Of its latest round, up to its last change. */
+  seconds = 0;
+
+  private estimator: Estimator | null = new Estimator();
+  private endRate: number | null = null;
+  /** Over all rounds, which is what has a pace. */
+  private gained = 0;
+  private began = 0;
+  /** Of the first round: every round is counted as that long, so that the total holds still. */
+  private stepsARound: number | null = null;
+  private lastRoundsSteps = 0;
+  /** How often it has begun its known rounds, as each fold of a training does. */
+  private passes = 1;
+  private isNew = true;
+
+  /** A thawed one is made with no line, and then given its fields. */
+  constructor(line = {} as CountLine) {
+    this.line = line;
+    this.stepsARound = line.total ?? null;
+  }
+
+  get hasRoundsLeft(): boolean {
+    return !!this.line.rounds && this.done < (this.total ?? 0);
+  }
+
+  /** `awake` turns a time of the log's into one that leaves out time spent suspended. */
+  take(line: CountLine, awake: (t: number) => number): void {
+    const [before, isNew] = [this.line, this.isNew];
+    const isNewRound = isNew || line.bar !== before.bar;
+    const isNewPass = !!line.rounds && (line.round ?? 0) < (before.round ?? 0);
+    const goesOn = !isNew && !isNewPass && (line.rounds ? !!before.rounds : !isNewRound);
+    if (isNewRound) this.began = line.began ?? line.t;
+    if (isNewRound && !isNew) this.lastRoundsSteps = before.done;
+    if (isNewPass) this.passes++;
+    [this.line, this.isNew] = [line, false];
+
+    const from = goesOn ? this.done : this.#doneAt(line.initial ?? (isNew ? line.done : 0));
+    this.done = Math.max(from, this.#doneAt(line.done));
+    this.total = line.rounds ? line.rounds * (this.stepsARound ?? 1) : line.total;
+    if (isNew) {
+      [this.gained, this.movedAt] = [from, this.began];
+      this.estimator?.add(awake(this.began), from);
+    }
+    if (this.done === from) return;
+    this.gained += this.done - from;
+    this.movedAt = Math.max(this.movedAt, Math.min(line.t, line.movedAt ?? line.t));
+    this.seconds = this.movedAt - this.began;
+    this.estimator?.add(awake(this.movedAt), this.gained);
+  }
+
+  setWaitAside(): void {
+    this.estimator?.setWaitAside();
+  }
+
+  /** Ten thousand ended runs stay in memory. */
+  end(): void {
+    const { initial } = this.line;
+    const byOneStep =
+      initial !== null && this.seconds > 0 ? (this.done - initial) / this.seconds : 0;
+    this.endRate = this.estimator?.overallRate ?? (byOneStep || null);
+    this.estimator = null;
+  }
+
+  estimate(now: number): Estimate {
+    const goal = this.total === null ? null : this.gained + this.total - this.done;
+    return this.estimator?.estimate(now, goal) ?? { ...NO_ESTIMATE, rate: this.endRate };
+  }
+
+  facts(): Pick<Progress, 'name' | 'unit' | 'scope' | 'round' | 'epoch' | 'epochs'> {
+    const { name, unit, round, rounds, epoch, epochs } = this.line;
+    const unknownRound = rounds ? (this.passes > 1 ? this.passes : null) : round;
+    return {
+      name,
+      unit: rounds && !this.stepsARound ? 'epochs' : unit,
+      scope: setsUp(this.line) ? 'stage' : unknownRound ? 'round' : 'job',
+      round: unknownRound,
+      epoch: rounds ? round : epoch,
+      epochs: rounds ?? epochs,
+    };
+  }
+
+  #doneAt(steps: number): number {
+    const { round, rounds, total } = this.line;
+    if (!rounds) return steps;
+    const { lastRoundsSteps } = this;
+    const share = total
+      ? Math.min(1, steps / total)
+      : lastRoundsSteps && Math.min(0.999, steps / lastRoundsSteps);
+    return Number((((round ?? 1) - 1 + share) * (this.stepsARound ?? 1)).toFixed(4));
+  }
+}

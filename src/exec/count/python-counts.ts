@@ -1,0 +1,177 @@
+/** A Python program's bars and trainings, as sdk/python/exec_site/counts reports them. */
+import * as z from 'zod';
+import { parseObject } from '../../core/log/json-line.ts';
+import type { Moment } from '../parts/clock.ts';
+import { isComplete, type Count } from './count.ts';
+import type { PacedValues } from './paced-values.ts';
+
+const bar = z.object({
+  id: z.string(),
+  kind: z.enum(['bar', 'fit']),
+  site: z.string(),
+  inLoop: z.boolean(),
+  n: z.number().nonnegative(),
+  initial: z.number().nonnegative(),
+  /** When it last moved, on the monotonic clock. */
+  at: z.number(),
+  total: z.number().positive().nullable().default(null),
+  name: z.string().default(''),
+  postfix: z.string().default(''),
+  unit: z.string().nullish(),
+  /** The rest are a training's. */
+  epoch: z.int().positive().nullish(),
+  epochs: z.int().positive().nullish(),
+  epochBegan: z.number().default(0),
+  validated: z.number().default(0),
+  isPreparing: z.boolean().optional(),
+  hasFinished: z.boolean().optional(),
+});
+const message = z.object({
+  pid: z.int(),
+  bars: z.array(bar),
+  values: z.record(z.string(), z.string()),
+});
+type Bar = z.output<typeof bar> & { began: number };
+
+/** Of several processes with bars, one is followed until it has been silent for this long. */
+const SWITCH_AFTER_SECONDS = 30;
+const MOST_PROCESSES = 1024;
+const NUMBER = String.raw`(?:tensor\()?'?([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|-?inf)(?![\w./%:-]|,\d)`;
+/** loss=0.5 in a postfix, and loss: 0.5 in a name. */
+const [IN_POSTFIX, IN_NAME] = [
+  String.raw`([A-Za-z_][\w./-]*)= ?`,
+  String.raw`(\w*loss\w*) ?[=:] ?`,
+].map((before) => new RegExp(before + NUMBER, 'gi')) as [RegExp, RegExp];
+const NOT_A_CURVE = /^(epoch|step|v_num)$/;
+
+export class PythonCounts {
+  /** How often any bar of any process has moved. */
+  moves = 0;
+  /** How far the innermost bars of the followed process have moved in all. */
+  steps = 0;
+  count: Count | null = null;
+  /** A bar that is wiped at its end leaves its line unfinished too. */
+  hasDrawn = false;
+  /** When each process was last heard from, and its open bars, outermost first. */
+  readonly #latest = new Map<number, { t: number; bars: Bar[] }>();
+  readonly #values: PacedValues;
+  #followed = { pid: 0, t: -Infinity };
+  #texts = new Set<string>();
+
+  constructor(values: PacedValues) {
+    this.#values = values;
+  }
+
+  redrewAt(pid: number): number | null {
+    return this.#latest.get(pid)?.t ?? null;
+  }
+
+  take(line: string, now: Moment): void {
+    const { pid, bars = [], values = {} } = message.safeParse(parseObject(line)).data ?? {};
+    if (!pid) return;
+    const before = this.#latest.get(pid)?.bars;
+    const timed = bars.map((one): Bar => {
+      const old = before?.find(({ id }) => id === one.id);
+      const at = now.t - Math.max(0, now.monotonic - one.at);
+      const began = old && !old.isPreparing ? old.began : old ? now.t : at;
+      // The sampler may have told of a count that the bar has yet to draw.
+      return old && old.n > one.n ? { ...one, n: old.n, at: old.at, began } : { ...one, at, began };
+    });
+    this.hasDrawn ||= bars.length > 0;
+    if (!this.#takeBars(pid, timed, now.t)) return;
+    // A postfix stands until the next, and is no new value each time that its bar is drawn.
+    for (const { name, postfix } of bars) {
+      if (!this.#texts.has(postfix)) this.#takeValues(postfix, IN_POSTFIX);
+      if (!this.#texts.has(name)) this.#takeValues(name, IN_NAME);
+    }
+    this.#texts = new Set(bars.flatMap(({ name, postfix }) => [name, postfix]));
+    for (const [name, text] of Object.entries(values)) this.#takeValue(name, text);
+  }
+
+  /** Counts that a process's sampler has read while the job stood still. */
+  takeUnsent(pid: number, counts: Partial<Record<string, number>>, t: number): void {
+    const { bars = [], t: heardAt = t } = this.#latest.get(pid) ?? {};
+    if (!bars.some(({ id, n }) => (counts[id] ?? 0) > n)) return;
+    const ahead = bars.map((one) => {
+      const n = counts[one.id] ?? 0;
+      return n > one.n ? { ...one, n, at: Math.max(one.at, t) } : one;
+    });
+    this.#takeBars(pid, ahead, t);
+    this.#latest.set(pid, { t: heardAt, bars: ahead });
+  }
+
+  /** Returns whether this is the process that is followed. */
+  #takeBars(pid: number, bars: Bar[], t: number): boolean {
+    const before = this.#latest.get(pid)?.bars ?? [];
+    const was = (one: Bar): Bar | undefined => before.find(({ id }) => id === one.id);
+    const gainOf = (one: Bar): number => one.n - Math.max(one.initial, was(one)?.n ?? 0);
+    if (bars.some((one) => gainOf(one) > 0 || one.validated > (was(one)?.validated ?? 0)))
+      this.moves++;
+    this.#latest.delete(pid);
+    this.#latest.set(pid, { t, bars });
+    const [oldest = 0] = this.#latest.keys();
+    if (this.#latest.size > MOST_PROCESSES) this.#latest.delete(oldest);
+
+    if (pid !== this.#followed.pid && this.count && t - this.#followed.t < SWITCH_AFTER_SECONDS)
+      return false;
+    this.#followed = { pid, t };
+    const levels = levelsOf(bars, this.count?.id);
+    const inner = levels.at(-1);
+    if (inner) this.steps += Math.max(0, gainOf(inner));
+    const count = countOf(levels);
+    // A second inner bar in one step, such as validation's, must not take the count back.
+    const old = count && count.id === this.count?.id && this.count.done >= count.done && this.count;
+    this.count = count && old ? { ...count, done: old.done, movedAt: old.movedAt } : count;
+    return true;
+  }
+
+  #takeValues(text: string, pattern: RegExp): void {
+    for (const [, name = '', number = ''] of text.matchAll(pattern)) this.#takeValue(name, number);
+  }
+
+  #takeValue(name: string, number: string): void {
+    if (!NOT_A_CURVE.test(name))
+      this.#values.take(name, Number(number.replace(/inf/i, 'Infinity')));
+  }
+}
+
+const isFinished = ({ kind, n, total }: Bar): boolean =>
+  kind === 'bar' && isComplete({ done: n, total });
+
+/** The bars that make the count: none that is finished and left open, and none of a framework's own. */
+function levelsOf(bars: Bar[], currentId: string | undefined): Bar[] {
+  const fit = bars.findIndex(({ kind }) => kind === 'fit');
+  const own = fit < 0 ? bars : bars.slice(0, fit + 1);
+  const unfinished = own.filter((one) => !isFinished(one));
+  // The last count of the one that is shown must not be missed.
+  const current = own.find(({ id }) => id === currentId);
+  const hasNews = current && isFinished(current) && unfinished.every(({ at }) => at <= current.at);
+  if (hasNews) return [current];
+  return (unfinished.length > 0 ? unfinished : own.slice(-1)).filter((one) => !one.isPreparing);
+}
+
+/** The outer bar's count, and the inner ones' share of its step. */
+function doneOf([outer, ...inner]: Bar[]): number {
+  const share = inner[0]?.total ? Math.min(0.999, doneOf(inner) / inner[0].total) : 0;
+  return (outer?.n ?? 0) + share;
+}
+
+function countOf(levels: Bar[]): Count | null {
+  const [outer] = levels;
+  if (!outer) return null;
+  const { id, site, kind, n, total, initial, began, inLoop, epoch, epochs, epochBegan } = outer;
+  const count = {
+    ...{ id, site, total, initial, began, inLoop, epoch, epochs, source: kind },
+    name: outer.name.replace(/[: ]+$/, '').trim(),
+    unit: outer.unit ?? null,
+    done: doneOf(levels),
+    movedAt: Math.max(began, ...levels.map(({ at }) => at)),
+  };
+  if (total || !epoch || !epochs) return count;
+  // For data with no length, only the epochs are known beforehand.
+  const done = n - epochBegan;
+  return {
+    ...{ ...count, id: `${id}.${epoch}`, done, initial: 0, round: epoch, rounds: epochs },
+    total: outer.hasFinished && done > 0 ? done : null,
+  };
+}
