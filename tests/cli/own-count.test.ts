@@ -7,8 +7,8 @@ import { plainLine } from '../../src/cli/terminal/run-text.ts';
 import { formatRate } from '../../src/core/words/format.ts';
 import { stallAlertOf } from '../../src/outputs/alerts.ts';
 import { metricsText } from '../../src/outputs/metrics.ts';
-import { commandOf, exec, isRising, startExec } from '../support/exec.ts';
-import { freshDir, snapshotOf } from '../support/logs.ts';
+import { commandOf, exec, isRising, snapshotsOf, startExec } from '../support/exec.ts';
+import { freshDir } from '../support/logs.ts';
 import { cli, startProgram, until } from '../support/processes.ts';
 
 const python = (script) => [
@@ -16,7 +16,6 @@ const python = (script) => [
   '-c',
   `import time\nfrom tqdm.auto import tqdm\n${script}`,
 ];
-const snapshotsOf = (job) => job.lines().map((_, i, all) => snapshotOf(all.slice(0, i + 1)));
 
 describe('bars', () => {
   test('nested bars are one percentage with a time left and a loss, and done stays the launches', async () => {
@@ -209,6 +208,58 @@ for _ in range(600): step()`),
       ...python('for _ in tqdm(range(9), file=open("/dev/null", "w")): time.sleep(0.7)'),
     ]);
     expect(snapshotsOf(job).filter(({ stall }) => stall)).toEqual([]);
+  });
+});
+
+describe('a framework', () => {
+  /** A package that stands in for Keras, with as much of its interface as a version may have. */
+  function withKeras(callbacks, script) {
+    const folder = freshDir();
+    writeFileSync(join(folder, 'keras.py'), `class callbacks:\n${callbacks}`);
+    return exec(python(`import keras\n${script}`), { env: { PYTHONPATH: folder } });
+  }
+  const callbacks = (params) => `
+    class Callback:
+        def set_params(self, params): self.params = params
+    class CallbackList:
+        callbacks, params = [], ${params}
+        def on_train_begin(self): pass`;
+  const FIT = `
+def fit(fails_at=None):
+    hooks = keras.callbacks.CallbackList()
+    hooks.on_train_begin()
+    for epoch in range(1, 3):
+        for one in hooks.callbacks: one.on_epoch_begin(epoch)
+        for step in tqdm(range(10)):
+            if step == fails_at: raise ValueError
+            for one in hooks.callbacks: one.on_train_batch_end(step, logs={"loss": 0.5})
+    for one in hooks.callbacks: one.on_train_end()
+`;
+  const KNOWN = callbacks('{"steps": 10, "epochs": 3}');
+
+  test('gives the whole training’s count, from where it resumes, and not its own bar’s', async () => {
+    const job = await withKeras(KNOWN, `${FIT}fit()`);
+    expect(commandOf(job)).toMatchObject({
+      ...{ percent: 100, values: { loss: 0.5 } },
+      progress: { done: 30, total: 30, epoch: 3, unit: 'steps' },
+    });
+    expect(job.lines().find(({ bar }) => bar).initial).toBe(10);
+  });
+
+  test('hides no later bar once it has raised an exception that the program caught', async () => {
+    const script = `${FIT}try: fit(5)\nexcept ValueError: pass\nfor _ in tqdm(range(7)): pass`;
+    const lines = (await withKeras(KNOWN, script)).lines();
+    expect(lines).toContainEqual(expect.objectContaining({ source: 'bar', done: 7, total: 7 }));
+  });
+
+  test.each([
+    ['has no such class', '    pass', 'print("trained")'],
+    ['gives other facts', callbacks('{}'), `${FIT}fit(); print("trained")`],
+  ])('whose version %s costs the count, and not the job', async (_, module, script) => {
+    const job = await withKeras(module, script);
+    expect(job).toMatchObject({ code: 0, stdout: 'trained\n' });
+    expect(job.stderr).not.toContain('Traceback');
+    expect(commandOf(job).progress).toBeNull();
   });
 });
 

@@ -31,4 +31,8 @@ export const kernelsOf = (program) =>
     }))
     .sort((a, b) => a.total - b.total);
 
+/** The command's run as it was after each line of its log. */
+export const snapshotsOf = (job) =>
+  job.lines().map((_, at, all) => snapshotOf(all.slice(0, at + 1)));
+
 export const isRising = (counts) => counts.every((count, i) => count >= (counts[i - 1] ?? 0));

@@ -265,6 +265,7 @@ describe('auto', () => {
     [(n) => `iter ${10 * n}: loss 4.2, time 12.5ms, mfu 3${n}.00%`, { done: 40, total: null }, 4.2],
     [(n) => `Train Epoch: 1 [${640 * n}/60000 (${n}%)]\tLoss: 0.5`, { done: 2560, round: 1 }, 0.5],
     [(n) => `Epoch: [0][${n}/391] Time 0.1 Acc@1 ${n}0.0`, { done: 4, total: 391, round: 1 }],
+    [(n) => `[1/5][${n}/100] Loss_D: 0.5`, { done: 4, total: 500, epoch: 1 }],
     [(n) => `Processing file ${n} of 1,200`, { done: 4, total: 1200 }],
     [(n) => `Epoch [${n}/10], Loss: 0.25, Accuracy: ${n}0/100`, { done: 4, unit: 'epochs' }, 0.25],
     [(n) => `{'step': ${n}, 'loss': 0.5}`, { done: 4 }, 0.5],

@@ -1,13 +1,15 @@
 import { plainText } from '../../core/log/text.ts';
 import { fractionOf, type Snapshot } from '../../core/snapshot/snapshot.ts';
 import { stateWord, type RunState } from '../../core/verdict/state.ts';
-import { formatWithoutBar } from '../../core/words/activity.ts';
+import { formatActivity } from '../../core/words/activity.ts';
 import { formatStart } from '../../core/words/dates.ts';
 import {
   formatAmount,
   formatDevice,
   formatDuration,
   formatEta,
+  formatCounts,
+  formatPart,
   formatRateOf,
 } from '../../core/words/format.ts';
 import { formatSpans } from '../../core/words/ranks.ts';
@@ -57,7 +59,9 @@ const COLUMNS = {
     title: '',
     text: (run, width) =>
       run.activity && run.percent === null
-        ? formatWithoutBar(run, run.activity)
+        ? run.progress
+          ? formatPart(run.progress) || formatCounts(run)
+          : formatActivity(run.activity)
         : bar(fractionOf(run), width),
     width: MIN_BAR,
     hasStateColour: true,

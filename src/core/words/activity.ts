@@ -2,8 +2,7 @@
 import type { ActivityLine, KernelRow } from '../log/activity-schema.ts';
 import type { Activity, Failure, RecentUse, RunningKernel } from '../snapshot/activity.ts';
 import { blockCount, type Grid } from '../snapshot/blocks.ts';
-import type { Snapshot } from '../snapshot/snapshot.ts';
-import { capital, formatCount, formatDuration, formatPart, formatProgress } from './format.ts';
+import { formatCount, formatDuration } from './format.ts';
 import { shortKernelName } from './kernel-names.ts';
 
 export const counted = (count: number, one: string, many = `${one}s`): string =>
@@ -176,9 +175,3 @@ export function formatActivity({
       : 'used the GPU',
   }[verdict];
 }
-
-/** What stands in a bar's place, for a command with no percentage. */
-export const formatWithoutBar = (run: Snapshot, activity: Activity): string =>
-  run.progress
-    ? capital(formatPart(run.progress) || formatProgress(run))
-    : formatActivity(activity);

@@ -142,7 +142,8 @@ export function formatError({ name, code, message }: RunError): string {
 /** The percentage, or the count itself where there is no total. */
 export function formatAmount(run: Snapshot): string {
   const [{ percent }, { done }] = [run, countOf(run)];
-  if (percent !== null || done === null) return formatPercent(percent);
+  // A bare count of a round would pass for a percentage.
+  if (percent !== null || done === null || run.progress?.total) return formatPercent(percent);
   return Number(done) < 1000 ? String(done) : formatCompact(Number(done));
 }
 

@@ -2,7 +2,7 @@
 import type { Snapshot } from '../snapshot/snapshot.ts';
 import { isLive } from '../verdict/state.ts';
 import { formatStuckBlocks } from './blocks.ts';
-import { asClause, capital, formatStage } from './format.ts';
+import { asClause, capital, formatPart, formatStage } from './format.ts';
 import { formatJobId, formatOverrun, formatRanks } from './jobs.ts';
 import { formatOutOfMemory } from './memory.ts';
 import { formatSpans, spansOf, type Span } from './ranks.ts';
@@ -33,8 +33,9 @@ export function asideOf(run: Snapshot): string {
   const hasLostARank = !!straggler && !isLive(straggler.state);
   if (stuckBlocks && !ranks) return formatStuckBlocks(stuckBlocks, 3);
   if ((run.stall || run.quiet) && !hasLostARank) return formatStillnessInBrief(run);
+  const where = [formatPart(run.progress), formatStage(run)].filter(Boolean).join(', ');
   const own = isLive(state)
-    ? (brokenValues[0] ?? formatTrend(convergence) ?? phase ?? formatStage(run))
+    ? (brokenValues[0] ?? formatTrend(convergence) ?? phase ?? where)
     : error?.name;
   const isUrgent =
     job?.overrunSeconds || job?.reason || hasLostARank || formatOutOfMemory(run.memory);

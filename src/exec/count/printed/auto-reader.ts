@@ -8,6 +8,10 @@ const BETWEEN = String.raw`[\s:=#[('"]*`;
 const STEP_WORDS =
   'steps?|iter|iters|iterations?|it|batch|batches|updates?|timestep|frame|generation|episode|sweep|cycle';
 const EPOCH = new RegExp(String.raw`(?<![a-z])epoch${BETWEEN}${N}(?:${OF}${N})?`, 'i');
+/** As in "[3/10][40/200]". */
+const EPOCH_IN_BRACKETS = new RegExp(
+  String.raw`\[\s*${N}${OF}${N}\](?= ?\[\s*${PLAIN_NUMBER}${OF})`,
+);
 /** Best first. Each gives the count, and the total if there is one. */
 const FORMS = {
   stepOf: String.raw`(?<![a-z/])(?:${STEP_WORDS})${BETWEEN}${N}${OF}${N}`,
@@ -66,9 +70,9 @@ export class AutoReader {
   read(line: string): Printed | null {
     if (!/\d/.test(line)) return null;
     this.#lines++;
-    const epoch = EPOCH.exec(line);
+    const epoch = EPOCH.exec(line) ?? EPOCH_IN_BRACKETS.exec(line);
     // Its word stays, as that which a fraction after it follows.
-    const seen = this.#candidatesIn(epoch ? line.replace(EPOCH, 'epoch ') : line);
+    const seen = this.#candidatesIn(epoch ? line.replace(epoch[0], 'epoch ') : line);
     const step = this.#stepAmong(seen);
     const epochs = epoch && this.#epochIn(epoch, !!step);
     if (!step && !epochs) return null;

@@ -3,10 +3,11 @@
   import type { RunEntry } from '../../../core/listing/arrangement.ts';
   import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
   import { isLive } from '../../../core/verdict/state.ts';
-  import { formatWithoutBar } from '../../../core/words/activity.ts';
+  import { formatActivity } from '../../../core/words/activity.ts';
   import { formatEnd, formatShortDay, formatTimeOfDay } from '../../../core/words/dates.ts';
   import {
     formatAmount,
+    formatCounts,
     formatDevice,
     formatDuration,
     formatEta,
@@ -109,7 +110,7 @@
   </span>
   {#if run.activity && leader.percent === null}
     <span role="gridcell" class="progress clip soft" title={run.activity.summary}>
-      {formatWithoutBar(run, run.activity)}
+      {run.progress ? formatCounts(run) : formatActivity(run.activity)}
     </span>
   {:else}
     <span role="gridcell" class="progress"><ProgressBar run={leader} /></span>
