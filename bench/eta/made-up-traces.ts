@@ -7,6 +7,8 @@ export interface Trace {
   isKernel?: boolean;
   /** For a command under `exec`: the lines of its log that the estimate is made from. */
   lines?: { t: number }[];
+  /** When the job ended, if that was after its count's last change. */
+  endedAt?: number;
 }
 
 type Random = () => number;

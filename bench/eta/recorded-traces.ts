@@ -24,15 +24,12 @@ function commandTrace(name: string, lines: Line[]): Trace {
     if (series && series.done !== changes.at(-1)?.done)
       changes.push({ t: line.t, done: series.done });
   }
-  const end = { t: lines.at(-1)?.t ?? 0, done: series?.done ?? 0 };
+  const endedAt = lines.at(-1)?.t ?? 0;
   const samples = changes.flatMap(({ t, done }, at) => {
-    const beats = Math.ceil(((changes[at + 1] ?? end).t - t) / HEARTBEAT_SECONDS);
-    return Array.from({ length: beats || 1 }, (_, beat) => ({
-      t: t + beat * HEARTBEAT_SECONDS,
-      done,
-    }));
+    const beats = Math.ceil(((changes[at + 1]?.t ?? t) - t) / HEARTBEAT_SECONDS) || 1;
+    return Array.from({ length: beats }, (_, beat) => ({ t: t + beat * HEARTBEAT_SECONDS, done }));
   });
-  return { name, total: series?.total ?? 0, samples: [...samples, end], lines: lines.slice(0, -1) };
+  return { name, total: series?.total ?? 0, samples, lines: lines.slice(0, -1), endedAt };
 }
 
 function recordedTrace(path: string): Trace {

@@ -18,7 +18,7 @@ export interface Score {
  */
 export function score(trace: Trace, ours: Estimate[]): Score {
   const rivals = Object.values(RIVALS).map((rival) => rival(trace));
-  const length = trace.samples.at(-1)?.t ?? 0;
+  const length = trace.endedAt ?? trace.samples.at(-1)?.t ?? 0;
   let errors = [0, ...rivals.map(() => 0)];
   let [held, width, time] = [0, 0, 0];
   trace.samples.forEach(({ t }, i) => {

@@ -45,7 +45,7 @@ class Model(nn.Module):
         layer = nn.TransformerEncoderLayer(width, 4, 4 * width, batch_first=True)
         self.layers = nn.Sequential(nn.Embedding(TOKENS, width), layer, nn.Linear(width, TOKENS))
         if options.compile:
-            self.layers.compile()
+            self.compile()
 
     def forward(self, input_ids: torch.Tensor, labels: torch.Tensor) -> dict[str, torch.Tensor]:
         return {"loss": nn.functional.cross_entropy(self.layers(input_ids).mT, labels)}

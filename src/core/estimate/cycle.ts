@@ -46,7 +46,7 @@ export function pausesAhead(
   const cycles = (total - latest.done) / cycle;
   const endsOnACycle = Math.abs(cycles - Math.round(cycles)) < SLACK_IN_CYCLES;
   // A run that began with such a pause has it before each cycle's work, and so none at its end.
-  const leads = pauses.startUpSeconds > seconds;
+  const leads = pauses.startUpSeconds > seconds && pauses.startUpSeconds < INCIDENT * seconds;
   const count = endsOnACycle
     ? Math.max(0, Math.round(cycles) - (leads ? 1 : NO_LAST_PAUSE))
     : Math.floor(cycles);

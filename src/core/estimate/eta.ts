@@ -32,7 +32,7 @@ export class Estimator {
   expectWaves(t: number | null): void {
     if (this.first) return;
     this.isKernel = true;
-    if (t !== null && this.baseline) this.baseline.t = t;
+    if (t !== null && this.baseline?.done === 0) this.baseline.t = t;
   }
 
   /** The job is compiling, so its present wait says nothing of its pace or its pauses. */

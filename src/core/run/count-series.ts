@@ -61,6 +61,9 @@ export class CountSeries {
     this.total = line.rounds ? line.rounds * (this.stepsARound ?? 1) : line.total;
     if (isNew) {
       [this.gained, this.movedAt] = [from, this.began];
+      // A printed count is first seen when it has already moved.
+      const hasMoved = line.initial === null && line.done > 0 && line.source === 'printed';
+      if (hasMoved) this.estimator?.add(awake(this.began), 0);
       this.estimator?.add(awake(this.began), from);
     }
     if (this.done === from) return;
