@@ -7,16 +7,11 @@ import { followWaits } from '../../src/core/waits/follow-waits.ts';
 import { TRACES } from './recorded-traces.ts';
 
 const [log = '', half = '', name = ''] = process.argv.slice(2);
-/** The rivals and we get each change at its own time, whenever the wrapper got to log it. */
-let latest = 0;
 
 function kept(text: string): string[] {
   const line = parseLine(text);
   if (line.type === 'end') return [JSON.stringify({ t: line.t })];
-  if (line.type === 'progress') {
-    latest = Math.max(latest, line.movedAt ?? line.t);
-    return [JSON.stringify({ ...(JSON.parse(text) as object), t: latest })];
-  }
+  if (line.type === 'progress') return [text];
   if (line.type !== 'parts' || !isPreparing(followWaits(line))) return [];
   // A path keeps only its part inside a package, or its file's name.
   return [text.replace(/"\/[^"]*?(\/site-packages\/[^"]*|\/[^"/]*)"/g, '"$1"')];

@@ -10,8 +10,8 @@ export const TRACES = join(import.meta.dirname, 'traces');
 const HEARTBEAT_SECONDS = 0.5;
 
 /**
- * The other methods get the whole job's count too, from the moment that it opens. That is more than
- * tqdm has of a job with a bar for each epoch.
+ * The other methods get the whole job's count too, which is more than tqdm has of a job with a bar
+ * for each epoch. They get each change as it happens, and we when the wrapper has logged it.
  */
 function commandTrace(name: string, lines: Line[]): Trace {
   const own = new OwnCount();
@@ -22,7 +22,7 @@ function commandTrace(name: string, lines: Line[]): Trace {
     own.take(line, (t) => t);
     if (own.main !== series) [series, changes] = [own.main, []];
     if (series && series.done !== changes.at(-1)?.done)
-      changes.push({ t: line.t, done: series.done });
+      changes.push({ t: series.movedAt, done: series.done });
   }
   const endedAt = lines.at(-1)?.t ?? 0;
   const samples = changes.flatMap(({ t, done }, at) => {

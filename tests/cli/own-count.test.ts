@@ -91,6 +91,67 @@ for epoch in range(3):
     expect(commandOf(job)).toMatchObject({ percent: 100, progress: { done: 90, total: 90 } });
   });
 
+  test.each([
+    [
+      'folds that the name gives',
+      'for fold in (1, 2):\n  for epoch in (1, 2):',
+      'Fold {fold}/2 Epoch {epoch}/2',
+      'job',
+    ],
+    [
+      'folds that it leaves out',
+      'for fold in (1, 2):\n  for epoch in (1, 2):',
+      'Epoch {epoch}/2',
+      'round',
+    ],
+    [
+      'phases in each epoch',
+      'for epoch in (1, 2):\n  for phase in "ab":',
+      'Epoch {epoch}/2',
+      'job',
+    ],
+  ])('epochs with %s have their scope', async (_, loops, name, scope) => {
+    const job = await exec(python(`${loops}\n    ${EPOCH(`tqdm(range(15), f"${name}")`)}`));
+    expect(new Set(liveOf(job).map(({ progress }) => progress.scope))).toEqual(new Set([scope]));
+  });
+
+  test('a bar that is reset and then named keeps the job’s figure, and its name’s loss', async () => {
+    const job = await exec(
+      python(`
+bar = tqdm(total=20)
+for epoch in (1, 2, 3):
+    bar.reset(); bar.set_description(f"Epoch {epoch}/3 loss: 0.{epoch}")
+    for _ in range(20): time.sleep(0.04); bar.update()`),
+    );
+    const percents = liveOf(job)
+      .filter(({ progress }) => progress.done > 0)
+      .map(({ percent }) => percent);
+    expect(isRising(percents) && !percents.includes(null)).toBe(true);
+    expect(commandOf(job)).toMatchObject({
+      progress: { done: 60, total: 60 },
+      values: { loss: 0.3 },
+    });
+  });
+
+  test('a pool worker’s bar is never the job’s, and its parent’s is', async () => {
+    const job = await exec(
+      python(`
+import multiprocessing
+def work(_):
+    ${EPOCH('tqdm(range(20), "shard")')}
+with multiprocessing.get_context("fork").Pool(2) as pool:
+    results = pool.imap(work, range(8)); time.sleep(0.5)
+    list(tqdm(results, "shards", total=8))`),
+    );
+    const whole = liveOf(job).filter(({ percent }) => percent !== null);
+    expect(new Set(whole.map(({ progress }) => progress.name))).toEqual(new Set(['shards']));
+  });
+
+  test('a script that a shell runs again is a second round', async () => {
+    const job = await exec(['sh', '-c', '"$@"; "$@"', 'sh', ...python(EPOCH('tqdm(range(20))'))]);
+    expect(commandOf(job).progress).toMatchObject({ round: 2, done: 20 });
+  });
+
   test('loading is a stage, and a finished bar that is left open holds nothing up', async () => {
     const job = await exec(
       python(`

@@ -146,9 +146,9 @@ test('any bar of any process that moves is a move, and a redraw is none', () => 
   const movesAfter = (pid, ...counts) => {
     const list = counts.map((n, id) => ({
       id: `${pid}.${id}`,
-      ...{ n, kind: 'bar', site: 'a', inLoop: false, initial: 0, at: 1 },
+      ...{ n, kind: 'bar', site: 'a', loops: [], initial: 0, at: 1 },
     }));
-    bars.take(JSON.stringify({ pid, bars: list, values: {} }), { t: 1, monotonic: 1 });
+    bars.take(JSON.stringify({ pid, parent: 0, bars: list, values: {} }), { t: 1, monotonic: 1 });
     return bars.moves;
   };
   expect([movesAfter(1, 0), movesAfter(1, 0, 0), movesAfter(1, 0, 5)]).toEqual([0, 0, 1]);

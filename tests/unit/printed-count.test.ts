@@ -2,6 +2,7 @@
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { formatProgress } from '../../src/core/words/format.ts';
 import { lines, printing, range } from '../support/counts.ts';
 import { isRising } from '../support/exec.ts';
 import { freshDir } from '../support/logs.ts';
@@ -72,6 +73,19 @@ describe('the manual’s patterns', () => {
       percent,
       warnings: [],
     });
+  });
+
+  test('read a solver’s time in fractions, and not its ExecutionTime', () => {
+    const run = read(
+      TIME,
+      'Time = 0.005\nExecutionTime = 4.8 s\nTime = 0.12\nExecutionTime = 9 s\n',
+      { total: 0.3 },
+    );
+    expect([run.percent, formatProgress(run)]).toEqual([40, '0.12 of 0.3']);
+  });
+
+  test('leave out our own lines, where those share the program’s file', () => {
+    expect(read(STEP, 'step 1 of 8\nwarpwatch: job step 7 of 9 running\n').done).toBe(1);
   });
 
   test('read ffmpeg’s total and count, which are clock times on different lines', () => {
@@ -266,6 +280,8 @@ describe('auto', () => {
     [(n) => `Train Epoch: 1 [${640 * n}/60000 (${n}%)]\tLoss: 0.5`, { done: 2560, round: 1 }, 0.5],
     [(n) => `Epoch: [0][${n}/391] Time 0.1 Acc@1 ${n}0.0`, { done: 4, total: 391, round: 1 }],
     [(n) => `[1/5][${n}/100] Loss_D: 0.5`, { done: 4, total: 500, epoch: 1 }],
+    [(n) => `Epoch(train) [2][${n}/100] loss: 0.5`, { done: 4, round: 2 }, 0.5],
+    [(n) => `Train: 0 [ ${n}/100 ( ${n}%)] Loss: 0.5`, { done: 4, round: 1 }, 0.5],
     [(n) => `Processing file ${n} of 1,200`, { done: 4, total: 1200 }],
     [(n) => `Epoch [${n}/10], Loss: 0.25, Accuracy: ${n}0/100`, { done: 4, unit: 'epochs' }, 0.25],
     [(n) => `{'step': ${n}, 'loss': 0.5}`, { done: 4 }, 0.5],

@@ -14,7 +14,7 @@ export class Milestones {
   reached(run: Snapshot): boolean {
     const last = this.#last.get(run.id);
     const same = last && notableFacts(last) === notableFacts(run);
-    if (same && tenth(run) <= tenth(last) && !reminderIsDue(last, run)) return false;
+    if (same && !hasPassedATenth(last, run) && !reminderIsDue(last, run)) return false;
     this.#last.set(run.id, run);
     return true;
   }
@@ -25,13 +25,22 @@ export class Milestones {
 }
 
 /** A change in any of these gets a line. */
-function notableFacts({ state, stuckBlocks, job, warnings, brokenValues }: Snapshot): string {
-  const counts = [brokenValues.length, warnings.length];
+function notableFacts(run: Snapshot): string {
+  const { state, stuckBlocks, job, warnings, brokenValues, progress } = run;
+  const counts = [
+    brokenValues.length,
+    warnings.length,
+    Math.floor(Math.log2(progress?.round ?? 1)),
+  ];
   return [state, !stuckBlocks, job?.reason, !job?.overrunSeconds, ...counts].join();
 }
 
-function tenth({ percent }: Snapshot): number {
-  return Math.floor((percent ?? 0) / PERCENT_STEP);
+/** A command's percentage starts again when a longer count follows a shorter one. */
+function hasPassedATenth(last: Snapshot, run: Snapshot): boolean {
+  const [before = 0, now = 0] = [last, run].map(({ percent }) =>
+    Math.floor((percent ?? 0) / PERCENT_STEP),
+  );
+  return now > before || (now < before && now > 0 && !!run.progress);
 }
 
 function reminderIsDue(last: Snapshot, run: Snapshot): boolean {

@@ -30,7 +30,7 @@ export function pausesAhead(
   const seen = [...pauses.kept];
   const usual = usualSeconds(seen);
   const rest = pausedFor && Math.max(usual - pausedFor, OVERSTAY * pausedFor);
-  if (pausedFor) seen.push({ done, seconds: pausedFor + rest });
+  if (pausedFor && !pauses.isPartOfLast(done)) seen.push({ done, seconds: pausedFor + rest });
   const latest = seen.at(-1);
   if (!latest) return { likely: 0, least: 0, most: 0 };
 

@@ -11,6 +11,8 @@ const GAPS_TO_A_PAUSE = 2.8;
 const LEAST_WORK = 0.25;
 /** What each older step weighs in the recent pace, beside the one after it. */
 const FADING = 0.7;
+/** Of the usual count between two pauses. */
+const SAME_PAUSE_SHARE = 0.2;
 
 /** Tells pauses from the ordinary gaps between changes of a count, and from waves. */
 export class Pauses {
@@ -45,22 +47,37 @@ export class Pauses {
       this.startUpSeconds = from === 0 ? t : t - wait;
       if (from === 0) return;
     }
-    this.inARow = this.#isLong(wait) ? this.inARow + 1 : 0;
-    if (!this.#isLong(wait)) return this.#addGap(wait, gain);
     // The step that ends a pause also holds some work.
-    const seconds = wait - (gain * this.recentSeconds) / this.recentWork;
-    if (!this.isPause(wait)) {
+    const work = (gain * this.recentSeconds) / this.recentWork;
+    // Where each change holds many steps, a short pause shows only by how few it holds.
+    const isLong =
+      this.#isLong(wait) ||
+      wait - work > Math.max(SHORTEST_PAUSE_SECONDS, this.usualGap, GAPS_TO_A_PAUSE * work);
+    this.inARow = isLong ? this.inARow + 1 : 0;
+    if (!isLong) return this.#addGap(wait, gain);
+    if (!this.#pausesAtAll()) {
       this.betweenWaves += wait;
       this.origin = from;
-    } else if (seconds > 0) this.#keep({ done: from, seconds });
+    } else if (wait > work) this.#keep({ done: from, seconds: wait - work });
   }
 
   /** Also answers for a wait that is still going on. */
   isPause(wait: number): boolean {
-    if (!this.#isLong(wait)) return false;
+    return this.#isLong(wait) && this.#pausesAtAll();
+  }
+
+  #pausesAtAll(): boolean {
     // Once it has moved in waves, it must have worked for longer than it waited for them.
     const least = Math.max(LEAST_WORK * this.startUpSeconds, this.betweenWaves);
     return this.kept.length > 0 || this.worked > least;
+  }
+
+  /** A pause that comes only a few steps after the last, as a save does after a validation, is one with it. */
+  isPartOfLast(done: number): boolean {
+    const last = this.kept.at(-1)?.done;
+    if (last === undefined) return false;
+    const first = Math.max(this.origin, this.firstCount);
+    return done - last < (SAME_PAUSE_SHARE * (last - first)) / this.kept.length;
   }
 
   #isLong(wait: number): boolean {
@@ -78,6 +95,8 @@ export class Pauses {
 
   #keep(pause: Pause): void {
     this.seconds += pause.seconds;
-    if (this.kept.push(pause) > MAX_PAUSES) this.origin = this.kept.shift()?.done ?? 0;
+    const last = this.kept.at(-1);
+    if (last && this.isPartOfLast(pause.done)) last.seconds += pause.seconds;
+    else if (this.kept.push(pause) > MAX_PAUSES) this.origin = this.kept.shift()?.done ?? 0;
   }
 }

@@ -10,6 +10,10 @@ export type CountLine = Line<'progress'> & { done: number };
 const SETS_UP =
   /^(down|up)?loading|^(fetching|resolving|extracting|casting|tokeniz|running tokenizer|capturing|sanity)|^generating \w+ split|^(map|filter)( \(|$)/i;
 
+const OVERLAP_SECONDS = 0.5;
+/** The wrapper learns of a change this much later. */
+const [LAG_SECONDS, RUN_LAG_SECONDS] = [0.3, 1.1];
+
 export const setsUp = ({ name, source }: CountLine): boolean =>
   source === 'bar' && SETS_UP.test(name ?? '');
 
@@ -28,12 +32,14 @@ export class CountSeries {
   /** Over all rounds, which is what has a pace. */
   private gained = 0;
   private began = 0;
+  private awakeMovedAt = 0;
   /** Of the first round: every round is counted as that long, so that the total holds still. */
   private stepsARound: number | null = null;
   private lastRoundsSteps = 0;
   /** How often it has begun its known rounds, as each fold of a training does. */
   private passes = 1;
   private isNew = true;
+  private isInFractions = false;
 
   /** A thawed one is made with no line, and then given its fields. */
   constructor(line = {} as CountLine) {
@@ -55,8 +61,16 @@ export class CountSeries {
     if (isNewRound && !isNew) this.lastRoundsSteps = before.done;
     if (isNewPass) this.passes++;
     [this.line, this.isNew] = [line, false];
+    const isPrintedStep = line.source === 'printed' && line.unit === 'steps' && !line.rounds;
+    this.isInFractions ||=
+      ((line.total ?? 0) % 1 > 0 && line.unit !== 'seconds') ||
+      (isPrintedStep && line.done % 1 > 0);
+    // One that has run beside the last did its work in that one's time.
+    const hasRunBeside = !isNew && this.began < this.movedAt - OVERLAP_SECONDS;
 
-    const from = goesOn ? this.done : this.#doneAt(line.initial ?? (isNew ? line.done : 0));
+    const from = goesOn
+      ? this.done
+      : this.#doneAt(hasRunBeside ? line.done : (line.initial ?? (isNew ? line.done : 0)));
     this.done = Math.max(from, this.#doneAt(line.done));
     this.total = line.rounds ? line.rounds * (this.stepsARound ?? 1) : line.total;
     if (isNew) {
@@ -70,7 +84,8 @@ export class CountSeries {
     this.gained += this.done - from;
     this.movedAt = Math.max(this.movedAt, Math.min(line.t, line.movedAt ?? line.t));
     this.seconds = this.movedAt - this.began;
-    this.estimator?.add(awake(this.movedAt), this.gained);
+    this.awakeMovedAt = awake(this.movedAt);
+    this.estimator?.add(this.awakeMovedAt, this.gained);
   }
 
   setWaitAside(): void {
@@ -88,7 +103,28 @@ export class CountSeries {
 
   estimate(now: number): Estimate {
     const goal = this.total === null ? null : this.gained + this.total - this.done;
-    return this.estimator?.estimate(now, goal) ?? { ...NO_ESTIMATE, rate: this.endRate };
+    if (!this.estimator) return { ...NO_ESTIMATE, rate: this.endRate };
+    // Until news of a change could have come, its absence is no pause.
+    const lag = Math.min(
+      Math.max(0, now - this.awakeMovedAt),
+      this.line.source === 'run' ? RUN_LAG_SECONDS : LAG_SECONDS,
+    );
+    const { rate, ...left } = this.estimator.estimate(now - lag, goal);
+    const sooner = (seconds: number | null): number | null => seconds && Math.max(0, seconds - lag);
+    return {
+      rate,
+      etaSeconds: sooner(left.etaSeconds),
+      etaLowSeconds: sooner(left.etaLowSeconds),
+      etaHighSeconds: left.etaHighSeconds,
+    };
+  }
+
+  /** A fraction is shown only where the program counts in fractions, as of a simulated time. */
+  amounts(): Pick<Progress, 'done' | 'total'> {
+    const { done, total } = this;
+    return this.isInFractions
+      ? { done, total }
+      : { done: Math.floor(done), total: total && Math.floor(total) };
   }
 
   facts(): Pick<Progress, 'name' | 'unit' | 'scope' | 'round' | 'epoch' | 'epochs'> {
@@ -96,7 +132,12 @@ export class CountSeries {
     const unknownRound = rounds ? (this.passes > 1 ? this.passes : null) : round;
     return {
       name,
-      unit: rounds && !this.stepsARound ? 'epochs' : unit,
+      unit:
+        rounds && !this.stepsARound
+          ? 'epochs'
+          : this.isInFractions && unit === 'steps'
+            ? null
+            : unit,
       scope: setsUp(this.line) ? 'stage' : unknownRound ? 'round' : 'job',
       round: unknownRound,
       epoch: rounds ? round : epoch,

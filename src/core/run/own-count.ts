@@ -12,10 +12,10 @@ const BRIEF_SECONDS = 2;
 /** A loop whose known rounds are not over is given up only after many rounds' time. */
 const [PATIENCE_ROUNDS, PATIENCE_SECONDS] = [10, 60];
 
-const inMillionths = (count: number): bigint => BigInt(Math.round(count * 1e6));
+const PARTS = 1e12;
 
 const shareOf = (done: number, total: number | null, hasEnded: boolean): number | null =>
-  percentOf(inMillionths(done), total === null ? null : inMillionths(total), hasEnded);
+  total ? percentOf(BigInt(Math.round((done / total) * PARTS)), BigInt(PARTS), hasEnded) : null;
 
 export interface Figures {
   progress: Progress;
@@ -56,7 +56,7 @@ export class OwnCount {
     const isComplete = total !== null && done >= total;
     const isClosed = this.closedAt !== null && !main.hasRoundsLeft;
     const overSince = isComplete ? movedAt : isClosed ? this.closedAt : null;
-    const isOver = overSince !== null && (!!beside || t - overSince > WINDING_UP_SECONDS);
+    const isOver = overSince !== null && t - overSince > WINDING_UP_SECONDS;
     const estimate = isOver && !outcome ? NO_ESTIMATE : main.estimate(now);
     const percent = shareOf(done, total, !!outcome || isOver);
     const isWhole = outcome
@@ -66,7 +66,7 @@ export class OwnCount {
       percent: isWhole ? percent : null,
       estimate: isWhole && !isClosed ? estimate : NO_ESTIMATE,
       progress: {
-        ...{ ...facts, done: Math.floor(done), total: total && Math.floor(total), percent },
+        ...{ ...facts, ...main.amounts(), percent },
         rate: estimate.rate,
         etaSeconds: isClosed ? null : estimate.etaSeconds,
         stillSeconds: outcome ? null : Math.max(0, Math.round(1000 * (t - movedAt)) / 1000),
@@ -86,7 +86,10 @@ function outlasts(line: CountLine, main: CountSeries): boolean {
   const length = main.hasRoundsLeft
     ? PATIENCE_ROUNDS * main.seconds + PATIENCE_SECONDS
     : main.seconds;
-  if (!main.hasRoundsLeft && (source === 'fit' || (length < BRIEF_SECONDS && !main.line.round)))
+  if (
+    !main.hasRoundsLeft &&
+    (source === 'fit' || (length < BRIEF_SECONDS && (!main.line.round || !line.round)))
+  )
     return true;
   const [age, gain] = [(movedAt ?? t) - (began ?? t), done - (initial ?? 0)];
   const left = total && gain > 0 && age > BRIEF_SECONDS ? ((total - done) * age) / gain : 0;

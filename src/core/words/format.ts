@@ -27,7 +27,11 @@ export function formatCounts(run: Snapshot): string {
   if (done === null) return UNKNOWN;
   const isClock = !!run.progress && unit === 'seconds';
   const format = (count: JsonCount): string =>
-    isClock ? formatDuration(Number(count)) : formatCount(count);
+    isClock
+      ? formatDuration(Number(count))
+      : Number(count) % 1
+        ? formatResult(count)
+        : formatCount(count);
   const counts = format(done) + (total === null ? '' : ` of ${format(total)}`);
   if (run.progress && unit === '%') return `${done}%`;
   return unit && !isClock ? `${counts} ${unit}` : counts;
@@ -144,7 +148,9 @@ export function formatAmount(run: Snapshot): string {
   const [{ percent }, { done }] = [run, countOf(run)];
   // A bare count of a round would pass for a percentage.
   if (percent !== null || done === null || run.progress?.total) return formatPercent(percent);
-  return Number(done) < 1000 ? String(done) : formatCompact(Number(done));
+  return Number(done) < 1000
+    ? String(Number(Number(done).toPrecision(3)))
+    : formatCompact(Number(done));
 }
 
 /** "1:50 to 2:10", where the two ends differ. */

@@ -45,7 +45,7 @@ export class CountLines {
     const { id, source, name, unit, total, initial } = count;
     const fields = {
       ...{ bar: id, source, name: name || null, unit: unit || null, total, initial },
-      done: Number(count.done.toFixed(4)),
+      done: Number(count.done < 1 ? count.done.toPrecision(5) : count.done.toFixed(4)),
       began: inHundredths(count.began),
       movedAt: inHundredths(count.movedAt),
       ...this.#rounds.place(count, printed),

@@ -17,6 +17,8 @@ export interface Count {
   movedAt: number;
   /** It was begun inside a loop, so more rounds may follow. */
   inLoop?: boolean;
+  /** Its epochs are not the whole job's, as for one fold of several. */
+  hasLoopAroundEpochs?: boolean;
   /** Where the program says which round this is. The first is 1. */
   round?: number | null;
   rounds?: number | null;

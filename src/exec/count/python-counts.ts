@@ -9,7 +9,8 @@ const bar = z.object({
   id: z.string(),
   kind: z.enum(['bar', 'fit']),
   site: z.string(),
-  inLoop: z.boolean(),
+  /** The variables of the loops that it was begun in, outermost first. */
+  loops: z.array(z.string()),
   n: z.number().nonnegative(),
   initial: z.number().nonnegative(),
   /** When it last moved, on the monotonic clock. */
@@ -28,14 +29,20 @@ const bar = z.object({
 });
 const message = z.object({
   pid: z.int(),
+  parent: z.int(),
   bars: z.array(bar),
   values: z.record(z.string(), z.string()),
 });
-type Bar = z.output<typeof bar> & { began: number };
+type Bar = z.output<typeof bar> & {
+  began: number;
+  /** In how many of its steps it has had a bar inside it, and the last of those. */
+  nested: { steps: number; at: number };
+};
 
 /** Of several processes with bars, one is followed until it has been silent for this long. */
 const SWITCH_AFTER_SECONDS = 30;
 const MOST_PROCESSES = 1024;
+const CLOCKS_APART_SECONDS = 0.01;
 const NUMBER = String.raw`(?:tensor\()?'?([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|-?inf)(?![\w./%:-]|,\d)`;
 /** loss=0.5 in a postfix, and loss: 0.5 in a name. */
 const [IN_POSTFIX, IN_NAME] = [
@@ -56,7 +63,10 @@ export class PythonCounts {
   readonly #latest = new Map<number, { t: number; bars: Bar[] }>();
   readonly #values: PacedValues;
   #followed = { pid: 0, t: -Infinity };
+  #followedsParent = 0;
   #texts = new Set<string>();
+  /** A bar that finished before this is not shown again. */
+  #shownAt = 0;
 
   constructor(values: PacedValues) {
     this.#values = values;
@@ -67,22 +77,32 @@ export class PythonCounts {
   }
 
   take(line: string, now: Moment): void {
-    const { pid, bars = [], values = {} } = message.safeParse(parseObject(line)).data ?? {};
+    const {
+      pid,
+      parent = 0,
+      bars = [],
+      values = {},
+    } = message.safeParse(parseObject(line)).data ?? {};
     if (!pid) return;
     const before = this.#latest.get(pid)?.bars;
-    const timed = bars.map((one): Bar => {
+    const timed = bars.map((one, depth): Bar => {
       const old = before?.find(({ id }) => id === one.id);
       const at = now.t - Math.max(0, now.monotonic - one.at);
       const began = old && !old.isPreparing ? old.began : old ? now.t : at;
+      const { steps = 0, at: last = -1 } = old?.nested ?? {};
+      const nested =
+        bars[depth + 1] && one.n !== last ? { steps: steps + 1, at: one.n } : { steps, at: last };
       // The sampler may have told of a count that the bar has yet to draw.
-      return old && old.n > one.n ? { ...one, n: old.n, at: old.at, began } : { ...one, at, began };
+      const ahead = old && old.n > one.n && { n: old.n, at: old.at };
+      return { ...one, at, began, nested, ...ahead };
     });
     this.hasDrawn ||= bars.length > 0;
     if (!this.#takeBars(pid, timed, now.t)) return;
+    this.#followedsParent = parent;
     // A postfix stands until the next, and is no new value each time that its bar is drawn.
     for (const { name, postfix } of bars) {
       if (!this.#texts.has(postfix)) this.#takeValues(postfix, IN_POSTFIX);
-      if (!this.#texts.has(name)) this.#takeValues(name, IN_NAME);
+      if (!this.#texts.has(name)) this.#takeValues(name.replace(/: $/, ''), IN_NAME);
     }
     this.#texts = new Set(bars.flatMap(({ name, postfix }) => [name, postfix]));
     for (const [name, text] of Object.entries(values)) this.#takeValue(name, text);
@@ -112,13 +132,16 @@ export class PythonCounts {
     const [oldest = 0] = this.#latest.keys();
     if (this.#latest.size > MOST_PROCESSES) this.#latest.delete(oldest);
 
-    if (pid !== this.#followed.pid && this.count && t - this.#followed.t < SWITCH_AFTER_SECONDS)
-      return false;
+    // A parent's bar counts the work that its workers' bars are parts of.
+    const isAbove = pid === this.#followedsParent && bars.some((one) => !isFinished(one));
+    const isTaken = this.count && t - this.#followed.t < SWITCH_AFTER_SECONDS;
+    if (pid !== this.#followed.pid && isTaken && !isAbove) return false;
     this.#followed = { pid, t };
-    const levels = levelsOf(bars, this.count?.id);
+    const levels = levelsOf(bars, this.count?.id, this.#shownAt);
     const inner = levels.at(-1);
     if (inner) this.steps += Math.max(0, gainOf(inner));
     const count = countOf(levels);
+    this.#shownAt = Math.max(this.#shownAt, (count?.movedAt ?? 0) + CLOCKS_APART_SECONDS);
     // A second inner bar in one step, such as validation's, must not take the count back.
     const old = count && count.id === this.count?.id && this.count.done >= count.done && this.count;
     this.count = count && old ? { ...count, done: old.done, movedAt: old.movedAt } : count;
@@ -139,7 +162,7 @@ const isFinished = ({ kind, n, total }: Bar): boolean =>
   kind === 'bar' && isComplete({ done: n, total });
 
 /** The bars that make the count: none that is finished and left open, and none of a framework's own. */
-function levelsOf(bars: Bar[], currentId: string | undefined): Bar[] {
+function levelsOf(bars: Bar[], currentId: string | undefined, shownAt: number): Bar[] {
   const fit = bars.findIndex(({ kind }) => kind === 'fit');
   const own = fit < 0 ? bars : bars.slice(0, fit + 1);
   const unfinished = own.filter((one) => !isFinished(one));
@@ -147,21 +170,27 @@ function levelsOf(bars: Bar[], currentId: string | undefined): Bar[] {
   const current = own.find(({ id }) => id === currentId);
   const hasNews = current && isFinished(current) && unfinished.every(({ at }) => at <= current.at);
   if (hasNews) return [current];
-  return (unfinished.length > 0 ? unfinished : own.slice(-1)).filter((one) => !one.isPreparing);
+  const isNew = ({ at }: Bar): boolean => at > shownAt;
+  const last = own.slice(-1).filter(isNew);
+  return (unfinished.length > 0 ? unfinished : last).filter((one) => !one.isPreparing);
 }
 
 /** The outer bar's count, and the inner ones' share of its step. */
 function doneOf([outer, ...inner]: Bar[]): number {
-  const share = inner[0]?.total ? Math.min(0.999, doneOf(inner) / inner[0].total) : 0;
-  return (outer?.n ?? 0) + share;
+  if (!outer) return 0;
+  // A bar that only some steps have, as validation's, is a pause and no part of a step.
+  const total = 2 * outer.nested.steps >= outer.n - outer.initial && inner[0]?.total;
+  return outer.n + (total ? Math.min(0.999, doneOf(inner) / total) : 0);
 }
 
 function countOf(levels: Bar[]): Count | null {
   const [outer] = levels;
   if (!outer) return null;
-  const { id, site, kind, n, total, initial, began, inLoop, epoch, epochs, epochBegan } = outer;
+  const { id, site, kind, n, total, initial, began, loops, epoch, epochs, epochBegan } = outer;
   const count = {
-    ...{ id, site, total, initial, began, inLoop, epoch, epochs, source: kind },
+    ...{ id, site, total, initial, began, epoch, epochs, source: kind },
+    inLoop: loops.length > 0,
+    hasLoopAroundEpochs: loops.findIndex((name) => /epoch|^ep?$/i.test(name)) > 0,
     name: outer.name.replace(/[: ]+$/, '').trim(),
     unit: outer.unit ?? null,
     done: doneOf(levels),

@@ -2,7 +2,7 @@
 import { isComplete, type Count } from './count.ts';
 
 const MOST_SITES = 256;
-const NAMED_ROUND = /\b(?:epoch|round|fold|trial)\b[\s:#[(]*(\d+)(?:\s*(?:\/|of)\s*(\d+))?/i;
+const NAMED_ROUND = /\b(?:epoch|round|fold|trial)\b[\s:#[(]*(\d+)(?:\s*(?:\/|of)\s*(\d+))?/gi;
 
 /** What a program has printed of its epochs, beside a bar for each. */
 export interface PrintedEpochs {
@@ -14,11 +14,18 @@ interface Site {
   number: number;
   id: string;
   opened: number;
-  /** The number that its name had in this round. */
-  named: number | null;
-  countsFromZero: boolean;
+  /** The round that its name last gave, and in which of its counts. */
+  named: (Named & { opened: number }) | null;
+  /** For each number in its name, whether that has been 0. */
+  countsFromZero: boolean[];
   /** One count lasts through several of the epochs in its name. */
   spansEpochs: boolean;
+}
+
+interface Named {
+  epoch: number;
+  epochs: number | null;
+  levels: number;
 }
 
 type Placed = Pick<Count, 'round' | 'rounds' | 'epoch' | 'epochs'> & { site: number };
@@ -35,12 +42,14 @@ export class Rounds {
       return { site: site.number, round, rounds, epoch, epochs };
     const isRound = count.inLoop || site.opened > 1;
     const named = this.#named(count, site);
+    const label = named && { epoch: named.epoch, epochs: named.epochs };
     // An SDK's run cannot tell that it is in a loop.
-    if (named && !site.spansEpochs && (isRound || count.source === 'run'))
+    const isWhole = (named?.levels ?? 0) > Number(!!count.hasLoopAroundEpochs);
+    if (named && isWhole && !site.spansEpochs && (isRound || count.source === 'run'))
       return { site: site.number, round: named.epoch, rounds: named.epochs };
-    const isEpoch = isRound && printed && count.source !== 'fit';
+    const isEpoch = isRound && printed && count.source !== 'fit' && !count.hasLoopAroundEpochs;
     return {
-      ...{ site: site.number, epoch, epochs, ...named },
+      ...{ site: site.number, epoch, epochs, ...label },
       round: isRound ? site.opened + (isEpoch ? printed.first - 1 : 0) : null,
       rounds: isEpoch ? printed.count : null,
     };
@@ -49,9 +58,9 @@ export class Rounds {
   #siteOf({ id, site: key }: Count): Site {
     const site = this.#sites.get(key) ?? {
       ...{ number: ++this.#made, id: '', opened: 0, named: null },
-      ...{ countsFromZero: false, spansEpochs: false },
+      ...{ countsFromZero: [], spansEpochs: false },
     };
-    if (site.id !== id) Object.assign(site, { id, opened: site.opened + 1, named: null });
+    if (site.id !== id) Object.assign(site, { id, opened: site.opened + 1 });
     this.#sites.delete(key);
     this.#sites.set(key, site);
     const [oldest = ''] = this.#sites.keys();
@@ -59,15 +68,35 @@ export class Rounds {
     return site;
   }
 
-  #named({ name, done, total }: Count, site: Site): Pick<Count, 'epoch' | 'epochs'> | null {
-    const [, number, of] = NAMED_ROUND.exec(name ?? '') ?? [];
-    if (!number) return null;
-    site.countsFromZero ||= Number(number) === 0;
-    // A bar that is used again may get its new name just before its new start.
-    const isUnderWay = done > 0 && !isComplete({ done, total });
-    site.spansEpochs ||= isUnderWay && site.named !== null && site.named !== Number(number);
-    if (site.named === null || isUnderWay || done === 0) site.named = Number(number);
-    const epoch = site.named + Number(site.countsFromZero);
-    return { epoch, epochs: of ? Math.max(epoch, Number(of)) : null };
+  #named({ name, done, total }: Count, site: Site): Named | null {
+    const [named, before] = [roundIn(name ?? '', site.countsFromZero), site.named];
+    // A bar may get its name only after it has opened, or just before it starts again.
+    if (!named)
+      return (
+        before && {
+          ...before,
+          epoch: Math.min(before.epoch + site.opened - before.opened, before.epochs ?? Infinity),
+        }
+      );
+    const isRenamed = before?.opened === site.opened && before.epoch !== named.epoch;
+    if (isRenamed && isComplete({ done, total })) return before;
+    site.spansEpochs ||= isRenamed && done > 0 && site.opened === 1;
+    site.named = { ...named, opened: site.opened };
+    return named;
   }
+}
+
+/** "Fold 2/3 Epoch 1/5" is round 6 of 15. */
+function roundIn(name: string, countsFromZero: boolean[]): Named | null {
+  return [...name.matchAll(NAMED_ROUND)].reduce<Named | null>((outer, [, number, of], level) => {
+    countsFromZero[level] ||= Number(number) === 0;
+    const epoch = Number(number) + Number(countsFromZero[level]);
+    const epochs = of ? Math.max(epoch, Number(of)) : null;
+    if (!outer?.epochs || !epochs) return { epoch, epochs, levels: 1 };
+    return {
+      epoch: (outer.epoch - 1) * epochs + epoch,
+      epochs: outer.epochs * epochs,
+      levels: outer.levels + 1,
+    };
+  }, null);
 }

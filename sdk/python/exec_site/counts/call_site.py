@@ -10,7 +10,13 @@ if TYPE_CHECKING:
     from types import CodeType, FrameType
 
 _MOST_CODES = 256
-_loops: dict[CodeType, list[range]] = {}
+_POOLS = (
+    "/multiprocessing/pool.py",
+    "/futures/process.py",
+    "/futures/thread.py",
+    "/loky/process_executor.py",
+)
+_loops: dict[CodeType, list[tuple[range, str]]] = {}
 
 
 def callers() -> Iterator[FrameType]:
@@ -20,17 +26,22 @@ def callers() -> Iterator[FrameType]:
         frame = frame.f_back
 
 
-def site_of(is_own: Callable[[str], bool]) -> tuple[str, bool]:
-    """A name for the lines that have led here, and whether one of the user's is in a `for` loop."""
-    frames = list(callers())[1:]
+def site_of(is_own: Callable[[str], bool]) -> tuple[str, list[str]]:
+    """A name for the lines that have led here, the same in each process. Then the variables
+    of the user's `for` loops around them, outermost first. A pool's worker is in a loop too."""
+    import zlib
+
+    frames = list(callers())[:0:-1]
     own = [frame for frame in frames if is_own(frame.f_code.co_filename)]
-    lines = tuple([(frame.f_code.co_filename, frame.f_lineno) for frame in own or frames])
-    in_loop = any(frame.f_lasti in body for frame in own for body in _loops_of(frame.f_code))
-    return f"{hash(lines) & 0xFFFFFFFF:x}", in_loop
+    lines = [(frame.f_code.co_filename, frame.f_lineno) for frame in own or frames]
+    loops = ["task" for frame in frames if frame.f_code.co_filename.endswith(_POOLS)][:1]
+    for frame in own:
+        loops += [name for body, name in _loops_of(frame.f_code) if frame.f_lasti in body]
+    return f"{zlib.crc32(ascii(lines).encode()):x}", loops[:16]
 
 
-def _loops_of(code: CodeType) -> list[range]:
-    """The offsets of each loop's body. The bar that a loop iterates may open in its head."""
+def _loops_of(code: CodeType) -> list[tuple[range, str]]:
+    """Each loop's body and variable. The bar that a loop iterates may open in its head."""
     import dis
 
     if code not in _loops:
@@ -38,7 +49,7 @@ def _loops_of(code: CodeType) -> list[range]:
             _loops.clear()
         steps = list(dis.get_instructions(code))
         _loops[code] = [
-            range(following.offset, step.argval)
+            (range(following.offset, step.argval), str(following.argval)[:40])
             for step, following in zip(steps, steps[1:])
             if step.opname == "FOR_ITER"
         ]

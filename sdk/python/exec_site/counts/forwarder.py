@@ -24,7 +24,7 @@ class Count:
     def __init__(self, n: float) -> None:
         self.n = self.initial = n
         self.id = self.site = ""
-        self.in_loop = False
+        self.loops: list[str] = []
         self.moved_at = monotonic()
         self.sent_n = n
 
@@ -60,10 +60,10 @@ class Forwarder:
         for other in self.counts():
             if other.is_abandoned():
                 self.close(other)
-        site, in_loop = site_of(self._is_own)
+        site, loops = site_of(self._is_own)
         self._begun += 1
         count.id, count.site = f"{os.getpid()}.{self._begun}", count.site or site
-        count.in_loop |= in_loop
+        count.loops = loops or count.loops
         if len(self._open) < MOST_OPEN:
             self._open[count] = None
             self.send()
@@ -117,7 +117,9 @@ class Forwarder:
         ]
         values, self.values = self.values, {}
         bars = [_message_of(one) for one in counts[:MOST_SENT]]
-        line = json.dumps({"pid": os.getpid(), "bars": bars, "values": values})
+        line = json.dumps(
+            {"pid": os.getpid(), "parent": os.getppid(), "bars": bars, "values": values}
+        )
         with open(self._path, "a", encoding="ascii") as file:
             if file.tell() > MOST_BYTES:
                 file.truncate(0)
@@ -127,7 +129,7 @@ class Forwarder:
 def _message_of(count: Count) -> dict[str, object]:
     count.sent_n = count.n
     return {
-        **{"id": count.id, "kind": count.kind, "site": count.site, "inLoop": count.in_loop},
+        **{"id": count.id, "kind": count.kind, "site": count.site, "loops": count.loops},
         **{"n": float(count.n), "initial": float(count.initial), "at": count.moved_at},
         **count.facts(),
     }

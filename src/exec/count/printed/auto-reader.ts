@@ -7,7 +7,10 @@ const [N, OF] = [`(${PLAIN_NUMBER})`, String.raw`\s*(?:/|(?:out )?of)\s*`];
 const BETWEEN = String.raw`[\s:=#[('"]*`;
 const STEP_WORDS =
   'steps?|iter|iters|iterations?|it|batch|batches|updates?|timestep|frame|generation|episode|sweep|cycle';
-const EPOCH = new RegExp(String.raw`(?<![a-z])epoch${BETWEEN}${N}(?:${OF}${N})?`, 'i');
+const EPOCH = new RegExp(
+  String.raw`(?:(?<![a-z])epoch(?:\(\w+\))?|^train(?=: *\d+ \[))${BETWEEN}${N}(?:${OF}${N})?`,
+  'i',
+);
 /** As in "[3/10][40/200]". */
 const EPOCH_IN_BRACKETS = new RegExp(
   String.raw`\[\s*${N}${OF}${N}\](?= ?\[\s*${PLAIN_NUMBER}${OF})`,
@@ -37,6 +40,13 @@ const MOST_CANDIDATES = 64;
 /** As in "best loss so far at epoch 3", which is not where the job is now. */
 const isRecalled = ({ input, index }: RegExpExecArray): boolean =>
   /\b(best|resum|load|sav|restor|warm)[^,;|]{0,40}$/i.test(input.slice(0, index));
+
+/** A validation's line may call its loss just that. */
+function nameOf(printed: string, line: string): string {
+  const name = printed.toLowerCase().replace(' ', '_');
+  const isHeldOut = /\b(val|valid|validation|test|eval)\b/i.test(line) && !/train/i.test(line);
+  return isHeldOut && !/^(val|test|eval)/.test(name) ? `val_${name}` : name;
+}
 
 interface Candidate {
   form: string;
@@ -78,7 +88,7 @@ export class AutoReader {
     if (!step && !epochs) return null;
     for (const [, name = '', text = ''] of line.matchAll(VALUE)) {
       const value = this.#numberIn(text);
-      if (value !== undefined) this.#values.take(name.toLowerCase().replace(' ', '_'), value);
+      if (value !== undefined) this.#values.take(nameOf(name, line), value);
     }
     const isMidEpoch = seen.some(({ rank, done, total = 0 }) => rank < 2 && done < total);
     return { hasResult: hasResult(line) && !isMidEpoch, ...epochs, ...step };

@@ -7,15 +7,6 @@ import { hasResult, type Printed } from './printed-count.ts';
 const COUNTS = ['done', 'total', 'epoch', 'epochs'] as const;
 const FORMS = '12, 1,200, 0.5, 1e6, 1.2k or 01:15.5';
 
-/** Each group's first capture. A pattern with "|" may find the count and the total apart. */
-function groupsIn(line: string, pattern: RegExp): Partial<Record<string, string>> {
-  const found: Partial<Record<string, string>> = {};
-  for (const { groups = {} } of line.matchAll(pattern))
-    for (const [name, text] of Object.entries<string | undefined>(groups))
-      if (text !== undefined) found[name] ??= text;
-  return found;
-}
-
 export class PatternReader {
   readonly #pattern: Pattern;
   readonly #values: PacedValues;
@@ -24,6 +15,7 @@ export class PatternReader {
   readonly #warned = new Set<string>();
   #regExp: RegExp;
   #done = 0;
+  #hasMatchedAWholeWord = false;
 
   constructor(pattern: Pattern, values: PacedValues, warn: (message: string) => void) {
     this.#pattern = pattern;
@@ -33,7 +25,7 @@ export class PatternReader {
   }
 
   read(line: string): Printed | null {
-    const groups = groupsIn(line, this.#regExp);
+    const groups = this.#groupsIn(line, this.#regExp);
     if (Object.keys(groups).length === 0) return null;
     if (this.#regExp === this.#pattern.usual && this.#hasSpacedThousands(line, groups)) {
       this.#regExp = this.#pattern.joiningSpaces;
@@ -65,6 +57,20 @@ export class PatternReader {
     return printed;
   }
 
+  /** Each group's first capture. A pattern with "|" may find the count and the total apart. */
+  #groupsIn(line: string, pattern: RegExp): Partial<Record<string, string>> {
+    const found: Partial<Record<string, string>> = {};
+    for (const { groups = {}, index } of line.matchAll(pattern)) {
+      // Once "Time = " has been found, "ExecutionTime = " is not meant.
+      const isInAWord = index > 0 && /^[A-Za-z]{2}$/.test(line.slice(index - 1, index + 1));
+      if (isInAWord && this.#hasMatchedAWholeWord) continue;
+      this.#hasMatchedAWholeWord ||= !isInAWord;
+      for (const [name, text] of Object.entries<string | undefined>(groups))
+        if (text !== undefined) found[name] ??= text;
+    }
+    return found;
+  }
+
   /** As in "step 5 of 3 000" or "step 1 200 of 3 500". */
   #hasSpacedThousands(
     line: string,
@@ -72,7 +78,7 @@ export class PatternReader {
   ): boolean {
     if (/\d \d/.test(done + '|' + total)) return true;
     if (!/\d \d{3}(?!\d)/.test(line)) return false;
-    const joined = groupsIn(line, this.#pattern.joiningSpaces);
+    const joined = this.#groupsIn(line, this.#pattern.joiningSpaces);
     const isCut = Number(done) > Number(total || Infinity) && joined.total !== total;
     const hasFallen = Number(done) * 10 < this.#done && joined.done !== done;
     return isCut || hasFallen || /\d 0\d\d/.test(`${joined.done}|${joined.total}`);

@@ -81,12 +81,12 @@ export class PrintedCount {
     return this.#loop || !this.#epoch ? this.#total : (this.#epochs ?? this.#givenTotal);
   }
 
-  /** The program has ended well, and so has an epoch that it had begun, or a last step counted from 0. */
+  /** The program has ended well, and so has an epoch that it had begun, or the steps after its last print. */
   finish(t: number): void {
-    const { count } = this;
+    const [{ count }, loop] = [this, this.#loop];
     if (!count?.total || isComplete(count)) return;
-    const isLastStep = this.#loop?.first === 0 && count.done === count.total - 1;
-    if (isLastStep || (!this.#loop && !this.#epoch?.hasEnded))
+    if (loop?.isNearItsEnd) this.count = { ...count, done: count.total, movedAt: t };
+    else if (!loop && !this.#epoch?.hasEnded)
       this.count = { ...count, done: count.done + 1, movedAt: t };
   }
 

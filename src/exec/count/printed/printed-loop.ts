@@ -5,6 +5,7 @@ import { isComplete, type Count } from '../count.ts';
 const SAME_LOOP = 1.25;
 /** Ranks that print out of step take a count back, but not to this share of it. */
 const RESTART_SHARE = 0.25;
+const LAST_SHARE = 0.1;
 
 export interface Step {
   form: string;
@@ -23,6 +24,7 @@ export class PrintedLoop {
   readonly #site: string;
   #round: number;
   #starts = 1;
+  #stride = 0;
   #began: number;
   /** Where its steps go on through the epochs: the count at which this epoch began. */
   #epochBegan: number | null = null;
@@ -30,6 +32,15 @@ export class PrintedLoop {
   constructor(site: string, { form, done, total, epoch }: Step, t: number) {
     [this.#site, this.form, this.first, this.total] = [site, form, done, total];
     [this.#round, this.#began] = [epoch ?? 1, t];
+  }
+
+  /** Its next print would have come after its end. */
+  get isNearItsEnd(): boolean {
+    const left = (this.total ?? Infinity) - this.done;
+    return (
+      left <=
+      Math.min(this.#stride, Math.max(Number(this.first === 0), LAST_SHARE * (this.total ?? 0)))
+    );
   }
 
   isLike({ form, total }: Step): boolean {
@@ -61,6 +72,7 @@ export class PrintedLoop {
     }
     const gain = Math.max(0, done - this.done);
     [this.done, this.total] = [this.done + gain, total];
+    this.#stride = gain || this.#stride;
     return gain;
   }
 

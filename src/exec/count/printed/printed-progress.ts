@@ -118,7 +118,9 @@ export class PrintedProgress {
     );
   }
 
-  #read(line: string): Printed | null {
+  #read(shown: string): Printed | null {
+    // Where the output goes to a file, our own lines are in it too.
+    const [line = ''] = shown.split('warpwatch: ');
     if (this.#reader instanceof PatternReader) return this.#reader.read(line);
     if (this.#others === 'fit' || (this.#others === 'bars' && A_DRAWN_BAR.test(line))) return null;
     return this.#reader.read(line);
