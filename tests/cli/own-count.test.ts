@@ -23,7 +23,7 @@ describe('bars', () => {
       python(`
 for epoch in tqdm(range(3), "epochs"):
     for step in (bar := tqdm(range(40), leave=False)):
-        bar.set_postfix(loss=1 / (1 + epoch * 40 + step), note="fine")
+        bar.set_postfix(loss=1 / (1 + epoch * 40 + step), note="fine", tokens="12,345")
         time.sleep(0.03)
     for _ in tqdm(range(5), leave=False):
         time.sleep(0.03)`),
@@ -44,7 +44,7 @@ for epoch in tqdm(range(3), "epochs"):
       percent: 100,
       progress: { name: 'epochs', done: 3, total: 3 },
     });
-    expect(commandOf(job).values).toEqual({ loss: 0.00833 });
+    expect(commandOf(job).values).toEqual({ loss: 0.00833, tokens: 12_345 });
   });
 
   const liveOf = (job) =>

@@ -67,6 +67,8 @@ export class OwnCount {
       estimate: isWhole && !isClosed ? estimate : NO_ESTIMATE,
       progress: {
         ...{ ...facts, ...main.amounts(), percent },
+        source: main.line.source,
+        isOpen: !outcome && this.closedAt === null,
         rate: estimate.rate,
         etaSeconds: isClosed ? null : estimate.etaSeconds,
         stillSeconds: outcome ? null : Math.max(0, Math.round(1000 * (t - movedAt)) / 1000),

@@ -1,7 +1,11 @@
 import type { JsonCount } from '../log/count.ts';
+import type { CountSource } from '../log/progress-schema.ts';
 
 /** A command's own count: its bar's, its framework's, an SDK's or a printed one. */
 export interface Progress {
+  source: CountSource | null;
+  /** False once its bar has closed, or its run has ended. */
+  isOpen: boolean;
   name: string | null;
   done: number;
   total: number | null;

@@ -15,7 +15,11 @@ export type AskedRun = Pick<
 >;
 
 function hasNoCountLeft(run: AskedRun): boolean {
-  const count = countsLaunches(run.activity, run.unit) ? run.progress : run;
+  const { progress } = run;
+  if (progress?.beside) return false;
+  // As for the verdict, an SDK's run is judged by its own log.
+  const bar = progress?.isOpen && progress.source !== 'run' ? progress : null;
+  const count = countsLaunches(run.activity, run.unit) ? bar : run;
   return !count || (count.done !== null && count.done === count.total);
 }
 

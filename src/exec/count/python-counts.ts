@@ -4,6 +4,7 @@ import { parseObject } from '../../core/log/json-line.ts';
 import type { Moment } from '../parts/clock.ts';
 import { isComplete, type Count } from './count.ts';
 import type { PacedValues } from './paced-values.ts';
+import { NumberReader } from './printed/numbers.ts';
 
 const bar = z.object({
   id: z.string(),
@@ -43,12 +44,9 @@ type Bar = z.output<typeof bar> & {
 const SWITCH_AFTER_SECONDS = 30;
 const MOST_PROCESSES = 1024;
 const CLOCKS_APART_SECONDS = 0.01;
-const NUMBER = String.raw`(?:tensor\()?'?([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|-?inf)(?![\w./%:-]|,\d)`;
 /** loss=0.5 in a postfix, and loss: 0.5 in a name. */
-const [IN_POSTFIX, IN_NAME] = [
-  String.raw`([A-Za-z_][\w./-]*)= ?`,
-  String.raw`(\w*loss\w*) ?[=:] ?`,
-].map((before) => new RegExp(before + NUMBER, 'gi')) as [RegExp, RegExp];
+const IN_POSTFIX = /([A-Za-z_][\w./-]*)= ?(\S+)/g;
+const IN_NAME = /(\w*loss\w*) ?[=:] ?([^\s|]+)/gi;
 const NOT_A_CURVE = /^(epoch|step|v_num)$/;
 
 export class PythonCounts {
@@ -102,7 +100,7 @@ export class PythonCounts {
     // A postfix stands until the next, and is no new value each time that its bar is drawn.
     for (const { name, postfix } of bars) {
       if (!this.#texts.has(postfix)) this.#takeValues(postfix, IN_POSTFIX);
-      if (!this.#texts.has(name)) this.#takeValues(name.replace(/: $/, ''), IN_NAME);
+      if (!this.#texts.has(name)) this.#takeValues(name, IN_NAME);
     }
     this.#texts = new Set(bars.flatMap(({ name, postfix }) => [name, postfix]));
     for (const [name, text] of Object.entries(values)) this.#takeValue(name, text);
@@ -153,8 +151,9 @@ export class PythonCounts {
   }
 
   #takeValue(name: string, number: string): void {
-    if (!NOT_A_CURVE.test(name))
-      this.#values.take(name, Number(number.replace(/inf/i, 'Infinity')));
+    const reading = new NumberReader().read(number);
+    if (typeof reading !== 'string' && !reading.isClock && !NOT_A_CURVE.test(name))
+      this.#values.take(name, reading.value);
   }
 }
 

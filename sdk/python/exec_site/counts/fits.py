@@ -37,6 +37,9 @@ class _Fit(Count):
         """Some frameworks tell no callback of an exception, which the program may catch."""
         return bool(self._call) and get_ident() == self._thread and self._call not in _calls()
 
+    def is_moved_by_its_loop(self) -> bool:
+        return get_ident() == self._thread  # Keras may call from a pool
+
     def begin(self, total: int | None, initial: int, ranks: int) -> None:
         self.n = self.initial = initial
         self._facts = {"unit": "steps", "total": finite_total(total)}
@@ -53,7 +56,8 @@ class _Fit(Count):
             self._forwarder.send()
 
     def validate(self) -> None:
-        self._forwarder.note_move()
+        if self.is_moved_by_its_loop():
+            self._forwarder.note_move()
         self._validated += 1
         self.reach(int(self.n))
 

@@ -39,6 +39,10 @@ class Count:
     def is_abandoned(self) -> bool:
         return False
 
+    def is_moved_by_its_loop(self) -> bool:
+        """The sampler takes the thread that notes a move for the one that drives the job."""
+        return True
+
     def is_complete(self) -> bool:
         return False
 
@@ -82,7 +86,8 @@ class Forwarder:
         now, is_first = monotonic(), count.n == count.initial != n
         if n != count.n:
             count.n, count.moved_at = n, now
-            self.note_move()
+            if count.is_moved_by_its_loop():
+                self.note_move()
         # The first step ends the start-up, so its time matters.
         if is_first or now - self._sent_at > SEND_SECONDS:
             self.send()
