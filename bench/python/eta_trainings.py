@@ -28,7 +28,7 @@ TOKENS, LENGTH = 256, 64
 
 class Texts(torch.utils.data.Dataset):
     def __init__(self, batches: int) -> None:
-        self.rows = batches * options.batch
+        self.rows: int = batches * options.batch
 
     def __len__(self) -> int:
         return self.rows

@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { STOP_GRACE_MS } from '../../system/process-tree.ts';
 import { CANCEL_MARKS, CANCEL_SUFFIX } from '../../system/run-files.ts';
 import type { WrittenRun } from '../log/written-run.ts';
-import { within } from '../parts/clock.ts';
+import { within } from '../log/clock.ts';
 import type { Program } from '../process/program.ts';
 import { TreeStopper } from '../process/tree-stopper.ts';
 

@@ -5,7 +5,7 @@ import { collectStacks, requestText } from '../../system/look.ts';
 import type { ReportTotals } from '../gpu/report-totals.ts';
 import type { UsageRecorder } from '../idle/usage-recorder.ts';
 import type { WrittenRun } from '../log/written-run.ts';
-import { within } from '../parts/clock.ts';
+import { within } from '../log/clock.ts';
 import type { PartsRecorder } from '../parts/parts-recorder.ts';
 import type { RanksRecorder } from '../ranks/ranks-recorder.ts';
 

@@ -4,7 +4,7 @@ import { StringDecoder } from 'node:string_decoder';
 import type { NewLine } from '../../core/log/schema.ts';
 import { wholeAndPart } from '../log/whole-and-part.ts';
 import { GrowingFile } from '../output/growing-file.ts';
-import { monotonicSeconds } from '../parts/clock.ts';
+import { monotonicSeconds } from '../log/clock.ts';
 import { CountLines } from './count-lines.ts';
 import { isComplete, type Count } from './count.ts';
 import { PacedValues } from './paced-values.ts';

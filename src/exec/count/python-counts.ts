@@ -1,7 +1,7 @@
 /** A Python program's bars and trainings, as sdk/python/exec_site/counts reports them. */
 import * as z from 'zod';
 import { parseObject } from '../../core/log/json-line.ts';
-import type { Moment } from '../parts/clock.ts';
+import type { Moment } from '../log/clock.ts';
 import { isComplete, type Count } from './count.ts';
 import type { PacedValues } from './paced-values.ts';
 import { NumberReader } from './printed/numbers.ts';

@@ -2,7 +2,7 @@
 import { TICK_SECONDS } from '../../core/log/protocol.ts';
 import type { Report } from '../gpu/reports.ts';
 import type { WrittenRun } from '../log/written-run.ts';
-import { monotonicSeconds, onLogClock, within } from '../parts/clock.ts';
+import { monotonicSeconds, onLogClock, within } from '../log/clock.ts';
 import type { SampledProcess } from '../parts/sampled-process.ts';
 import { systemCalls } from '../process/system-calls.ts';
 import { IdleRecorder } from './idle-recorder.ts';

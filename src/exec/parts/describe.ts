@@ -4,7 +4,7 @@ import { MAX_NAME } from '../../core/log/fields.ts';
 import type { ProcessFacts, ThreadFacts } from '../../core/log/parts-schema.ts';
 import { maskedText } from '../../core/log/text.ts';
 import { ignoresInterrupt } from '../../system/process-tree.ts';
-import type { Moment } from './clock.ts';
+import type { Moment } from '../log/clock.ts';
 import { Descriptors, type Target } from './descriptors.ts';
 import type { ThreadPlace } from './places-file.ts';
 import type { SampledProcess, SampledThread, Wait } from './sampled-process.ts';

@@ -13,7 +13,7 @@ import { maskSecrets } from '../../core/log/secrets.ts';
 import { maskedText } from '../../core/log/text.ts';
 import { mayFeedKernel } from '../../core/waits/releasers.ts';
 import { bytesOf, withoutDefaults } from '../log/log-queue.ts';
-import { latestOf } from './clock.ts';
+import { latestOf } from '../log/clock.ts';
 
 const LATELY_SECONDS = 5;
 const MOST_PIPES = 8;

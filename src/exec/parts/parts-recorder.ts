@@ -7,7 +7,7 @@ import { markOf, STOP_GRACE_MS } from '../../system/process-tree.ts';
 import { WRAPPER } from '../../system/wrapper-process.ts';
 import { bytesOf } from '../log/log-queue.ts';
 import type { WrittenRun } from '../log/written-run.ts';
-import { latestOf, logTime, monotonicSeconds } from './clock.ts';
+import { latestOf, logTime, monotonicSeconds } from '../log/clock.ts';
 import type { CudaCallOf } from './describe.ts';
 import { fitted, type NewPartsLine } from './fit.ts';
 import { PartsSampler } from './parts-sampler.ts';

@@ -3,7 +3,7 @@ import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { ProcessFacts } from '../../core/log/parts-schema.ts';
 import { isBeingDebugged } from '../../system/look.ts';
 import { markOf } from '../../system/process-tree.ts';
-import { latestOf, monotonicSeconds, type Moment } from './clock.ts';
+import { latestOf, monotonicSeconds, type Moment } from '../log/clock.ts';
 import { describeAll, type CudaCallOf } from './describe.ts';
 import { JobTree } from './job-tree.ts';
 import type { Signs } from './parts-schedule.ts';

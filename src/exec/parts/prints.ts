@@ -4,7 +4,7 @@
  * the rest, Linux counts each thread's writes: those that nothing else explains went to its output.
  */
 import { ignoresInterrupt } from '../../system/process-tree.ts';
-import { latestOf } from './clock.ts';
+import { latestOf } from '../log/clock.ts';
 import { isFile, isForWriting, isTerminal, linksOf } from './descriptors.ts';
 import { linkOf, readSmall } from './proc-files.ts';
 import type { SampledProcess, Writes } from './sampled-process.ts';

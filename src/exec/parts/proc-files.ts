@@ -5,7 +5,7 @@
  */
 import { closeSync, openSync, readdirSync, readlinkSync, readSync } from 'node:fs';
 import { open } from 'node:fs/promises';
-import { within } from './clock.ts';
+import { within } from '../log/clock.ts';
 
 const PATIENCE_MS = 250;
 const MOST_HANGING = 2;

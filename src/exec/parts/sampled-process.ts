@@ -6,7 +6,7 @@ import {
   PARTS_SAMPLE_SECONDS,
 } from '../../core/log/protocol.ts';
 import type { ProcessStat } from '../../system/proc-stat.ts';
-import { logTime, onLogClock, type Moment } from './clock.ts';
+import { logTime, onLogClock, type Moment } from '../log/clock.ts';
 import { PLACES_FILE, type Places } from './places-file.ts';
 import { SamplerFile } from './sampler-file.ts';
 import { numbersIn } from './proc-files.ts';

@@ -7,7 +7,7 @@ import { keyOfPlace } from '../../core/ranks/model.ts';
 import type { ReportTotals } from '../gpu/report-totals.ts';
 import { ByteBudget } from '../log/byte-budget.ts';
 import { bytesOf } from '../log/log-queue.ts';
-import { logTime, monotonicSeconds } from '../parts/clock.ts';
+import { logTime, monotonicSeconds } from '../log/clock.ts';
 import type { SampledProcess } from '../parts/sampled-process.ts';
 import type { KnownRank } from './rank-table.ts';
 

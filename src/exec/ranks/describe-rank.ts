@@ -11,7 +11,7 @@ import { standingOf } from '../../core/ranks/standing.ts';
 import { overdueAfter } from '../../core/verdict/standstill.ts';
 import { followWaits } from '../../core/waits/follow-waits.ts';
 import type { ReportTotals } from '../gpu/report-totals.ts';
-import { logTime } from '../parts/clock.ts';
+import { logTime } from '../log/clock.ts';
 import { callsMpi } from './mpi-calls.ts';
 import type { KnownRank } from './rank-table.ts';
 

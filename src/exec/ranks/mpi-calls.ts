@@ -1,7 +1,7 @@
 /** MPI spins while it waits, and mpi4py leaves no frame. So only the line's text tells that from work. */
 import type { ThreadFacts } from '../../core/log/parts-schema.ts';
 import { sliceOf } from '../../follow/side-files.ts';
-import { within } from '../parts/clock.ts';
+import { within } from '../log/clock.ts';
 
 const WAITS_IN_MPI =
   /\.([Bb]arrier|[Bb]cast|[Aa]ll(reduce|gatherv?|toallv?)|Reduce|Gatherv?|Scatterv?|[Ss]endrecv|Ss?end|Recv|Probe|Wait(all|any)?|Finalize)\(|(comm|world)\w*\.(reduce|gather|scatter|s?send|recv|probe)\(|req\w*\.wait\(/;

@@ -10,7 +10,7 @@ import type { ReportTotals } from '../gpu/report-totals.ts';
 import { ByteBudget } from '../log/byte-budget.ts';
 import { bytesOf, withoutDefaults } from '../log/log-queue.ts';
 import type { WrittenRun } from '../log/written-run.ts';
-import { logTime } from '../parts/clock.ts';
+import { logTime } from '../log/clock.ts';
 import type { RankWatch } from '../parts/parts-recorder.ts';
 import type { SampledProcess } from '../parts/sampled-process.ts';
 import { Arrivals } from './arrivals.ts';

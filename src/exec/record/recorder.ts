@@ -4,7 +4,7 @@ import type { WhyResponder } from '../control/why-responder.ts';
 import type { ProgramProgress } from '../count/program-progress.ts';
 import type { CudaProcesses } from '../gpu/cuda-processes.ts';
 import type { WrittenRun } from '../log/written-run.ts';
-import { latestOf } from '../parts/clock.ts';
+import { latestOf } from '../log/clock.ts';
 import type { RanksRecorder } from '../ranks/ranks-recorder.ts';
 import { endLines, outcomeOf, type Ending } from './end-lines.ts';
 import type { JobSampler } from './job-sampler.ts';

@@ -45,7 +45,8 @@ function widened(source: string, given: string[], number: string): string {
   return source.replace(PIECES, (piece, name?: string, digits?: string, at = 0) => {
     if (piece.startsWith(' ')) return String.raw`\s+`;
     if (!piece.startsWith('(')) return piece;
-    const opening = (name ??= names.shift()) ? `(?<${name}>` : '(';
+    name ??= names.shift();
+    const opening = name ? `(?<${name}>` : '(';
     const isParted =
       PARTED_AFTER.test(source.slice(at + piece.length)) || PARTED_BEFORE.test(source.slice(0, at));
     const isNumber = !!digits && /\\d|0-9/.test(digits) && !isParted;
