@@ -8,14 +8,14 @@ electronLanguages: [en-US]
 
 # Every library is inside the bundles.
 files:
-  - out/{main,preload,renderer,node,native}/**
+  - out/{main,preload,renderer,node,native,page}/**
   - sdk/**
   - build/icon.png
   - '!node_modules/**'
   - '!**/{__pycache__,*.egg-info}/**'
 # Compilers, pip, the CUDA driver and the command's Node cannot look inside an archive.
 asarUnpack:
-  - out/{node,native}/**
+  - out/{node,native,page}/**
   - sdk/**
 extraResources: [examples, docs, README.md]
 

@@ -1,10 +1,13 @@
 // npm run dist: packages for this system, into dist/. With --release, ones that are fit to publish.
 import { mkdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { buildCli, buildNative, buildTypes, buildWindow } from './lib/builds.js';
 import { ensureElectron, refuseBorrowedElectron } from './lib/electron-runtime.js';
 import { checkGpuCode } from './lib/gpu-code.js';
+import { CAN_BUILD_LINUX_WHEEL, packageLinuxWheel } from './lib/linux-wheel.js';
 import { ensureNodeModules } from './lib/node-modules.js';
 import { packageApp, packageForNpm, packageWheel } from './lib/packages.js';
+import { buildPage } from './lib/page.js';
 import { ensurePythonTools } from './lib/python.js';
 import { ensureReleaseToolkit } from './lib/release-toolkit.js';
 import { announce, DIST, main, OUT, SetupError } from './lib/shell.js';
@@ -24,16 +27,24 @@ await main(async () => {
   ensurePythonTools();
   const electron = await ensureElectron();
   if (isRelease) refuseBorrowedElectron(electron);
-  buildNative({ checks: false, nvcc: isRelease ? ensureReleaseToolkit() : undefined });
+  const nvcc = isRelease ? ensureReleaseToolkit() : undefined;
+  buildNative({ checks: false, nvcc });
   if (isRelease) announce(checkGpuCode(OUT));
   await buildCli();
   buildTypes();
   buildWindow();
+  await buildPage();
 
   rmSync(DIST, { recursive: true, force: true });
   mkdirSync(DIST);
   packageForNpm(DIST);
   packageWheel(DIST);
+  if (CAN_BUILD_LINUX_WHEEL) {
+    const { tool } = packageLinuxWheel(DIST, { nvcc });
+    if (isRelease) checkGpuCode(join(tool, 'out'));
+  } else if (process.platform === 'linux') {
+    announce('The wheel with the command is left out: it needs x86-64, and micromamba or conda');
+  }
   packageApp(DIST, { installers: flags.includes('--installers') });
   announce(`The packages are in ${DIST}`);
 });

@@ -10,11 +10,12 @@ import {
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { releaseArchitectures } from './gpu-code.js';
+import { buildPage } from './page.js';
 import { stampPlatform } from './platform.js';
 import { announce, CACHE, OUT, ROOT, runLine, tool, which } from './shell.js';
 
 /** All but the first are built on Linux only, and the last only with nvcc too. */
-const NATIVE_FILES = [
+export const NATIVE_FILES = [
   'warpwatch.node',
   'warpwatch-inject.so',
   'warpwatch-preload.so',
@@ -26,7 +27,8 @@ const NATIVE_FILES = [
 const WITH_CUDA = process.env.WARPWATCH_CUDA !== '0';
 
 /** @param {string} name */
-const buildDir = (name) => join(CACHE, WITH_CUDA || name === 'release' ? name : `${name}-cpu`);
+const buildDir = (name) =>
+  join(CACHE, WITH_CUDA || name.endsWith('release') ? name : `${name}-cpu`);
 /** @param {string} dir */
 const cmakeJs = (dir) => [...tool('cmake-js'), '--out', dir, '--log-level', 'error'];
 const ON_ALL_CORES = ['--parallel', String(availableParallelism())];
@@ -50,6 +52,29 @@ function compileNative(name, options) {
   return join(dir, 'Release');
 }
 
+/** @param {string} [nvcc] for a release */
+const cudaOptions = (nvcc) => ({
+  WARPWATCH_CUDA: !!nvcc || WITH_CUDA,
+  ...(nvcc && { CMAKE_CUDA_COMPILER: nvcc, CMAKE_CUDA_ARCHITECTURES: releaseArchitectures() }),
+});
+
+/**
+ * Builds the native files so that they need only the C library that `compiler` knows. Returns their folder.
+ * @param {{ compiler: string, nvcc?: string }} options
+ */
+export function buildPortableNative({ compiler, nvcc }) {
+  announce('Building the addon for older systems');
+  const linking = '-static-libstdc++ -static-libgcc -Wl,--exclude-libs,ALL -s';
+  return compileNative(nvcc ? 'portable-release' : 'portable', {
+    ...cudaOptions(nvcc),
+    CMAKE_CXX_COMPILER: compiler,
+    CMAKE_CUDA_HOST_COMPILER: compiler,
+    ...Object.fromEntries(
+      ['EXE', 'SHARED', 'MODULE'].map((kind) => [`CMAKE_${kind}_LINKER_FLAGS`, linking]),
+    ),
+  });
+}
+
 /**
  * @param {{ checks: boolean, nvcc?: string }} options `checks` adds the native tests and
  * benchmarks, and `nvcc` is for a release.
@@ -58,8 +83,7 @@ export function buildNative({ checks, nvcc }) {
   announce('Building the addon');
   const built = compileNative(nvcc ? 'release' : checks ? 'checks' : 'native', {
     WARPWATCH_CHECKS: checks,
-    WARPWATCH_CUDA: !!nvcc || WITH_CUDA,
-    ...(nvcc && { CMAKE_CUDA_COMPILER: nvcc, CMAKE_CUDA_ARCHITECTURES: releaseArchitectures() }),
+    ...cudaOptions(nvcc),
   });
   mkdirSync(join(OUT, 'native'), { recursive: true });
   for (const name of NATIVE_FILES) {
@@ -148,4 +172,5 @@ export async function buildAll(options) {
   buildNative(options);
   await buildCli();
   buildWindow();
+  await buildPage();
 }

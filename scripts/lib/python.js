@@ -6,7 +6,17 @@ import { announce, CACHE, ROOT, run } from './shell.js';
 const PREFIX = join(CACHE, 'python');
 const WINDOWS = process.platform === 'win32';
 const SYSTEM_PYTHON = WINDOWS ? 'python' : 'python3';
-const TOOLS = ['ruff', 'mypy', 'setuptools', 'ipykernel', 'nbclient', 'py-spy', 'tqdm', 'rich'];
+const TOOLS = [
+  'ruff',
+  'mypy',
+  'setuptools',
+  'wheel',
+  'ipykernel',
+  'nbclient',
+  'py-spy',
+  'tqdm',
+  'rich',
+];
 
 export const PYTHON_SDK = join(ROOT, 'sdk', 'python');
 

@@ -15,8 +15,11 @@ import { listCommand } from './commands/list.ts';
 import { metricsCommand } from './commands/metrics.ts';
 import { pruneCommand } from './commands/prune.ts';
 import { replayCommand } from './commands/replay.ts';
+import { reportCommand } from './commands/report.ts';
 import { runCommand } from './commands/run.ts';
 import { sdkCommand } from './commands/sdk.ts';
+import { serveCommand } from './commands/serve.ts';
+import { showCommand } from './commands/show.ts';
 import { waitCommand } from './commands/wait.ts';
 import { watchCommand } from './commands/watch.ts';
 import { whyCommand } from './commands/why.ts';
@@ -35,11 +38,14 @@ const commands = [
   execCommand,
   listCommand,
   watchCommand,
+  serveCommand,
+  showCommand,
   waitCommand,
   whyCommand,
   cancelCommand,
   replayCommand,
   exportCommand,
+  reportCommand,
   deleteCommand,
   pruneCommand,
   devicesCommand,

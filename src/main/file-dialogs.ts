@@ -1,16 +1,13 @@
 import { createWriteStream } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
+import { extname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { dialog, type BrowserWindow } from 'electron';
+import type { SavedFile } from '../monitor/saved-files.ts';
 import { causeOf, UserError } from '../system/user-error.ts';
 
-type Content = Iterable<string> | AsyncIterable<string>;
-
-export const fileNameOf = (name: string, extension: string): string =>
-  `${name.replace(/[^\p{L}\p{N}_-]+/gu, '-')}.${extension}`;
-
 /** A file that is there already is replaced only by a whole new one. */
-export async function saveTo(path: string, content: Content): Promise<void> {
+export async function saveTo(path: string, content: SavedFile['content']): Promise<void> {
   const partial = `${path}.${process.pid}.part`;
   try {
     await pipeline(content, createWriteStream(partial));
@@ -21,14 +18,10 @@ export async function saveTo(path: string, content: Content): Promise<void> {
   }
 }
 
-export async function saveAs(
-  window: BrowserWindow,
-  name: string,
-  extension: string,
-  content: Content,
-): Promise<void> {
+export async function saveAs(window: BrowserWindow, { name, content }: SavedFile): Promise<void> {
+  const extension = extname(name).slice(1);
   const { canceled, filePath } = await dialog.showSaveDialog(window, {
-    defaultPath: fileNameOf(name.slice(0, 80), extension),
+    defaultPath: name,
     filters: [{ name: extension.toUpperCase(), extensions: [extension] }],
   });
   if (!canceled) await saveTo(filePath, content);
@@ -37,12 +30,12 @@ export async function saveAs(
 export async function chooseFile(
   window: BrowserWindow,
   name: string,
-  extension: string,
+  ...extensions: string[]
 ): Promise<string | null> {
   const { filePaths } = await dialog.showOpenDialog(window, {
     properties: ['openFile'],
     filters: [
-      { name, extensions: [extension] },
+      { name, extensions },
       { name: 'All files', extensions: ['*'] },
     ],
   });

@@ -6,26 +6,32 @@ import { hostSpec, type HostSpec } from '../core/contracts/hosts.ts';
 import { choices, placeChange } from '../core/contracts/settings.ts';
 import { workloadSpec } from '../core/contracts/workloads.ts';
 import { labKnobs } from '../core/lab/lane.ts';
+import { cancelQuestion } from '../core/listing/actions.ts';
 import { hasEnded } from '../core/verdict/state.ts';
 import { FORCE_RISK } from '../core/why/inside.ts';
 import type { Why } from '../core/why/model.ts';
-import { EXPORT_FORMATS } from '../follow/export.ts';
 import type { Monitor } from '../monitor/monitor.ts';
 import { readHostSensors } from '../monitor/places/ssh/host-sensors.ts';
+import {
+  commonHandlers,
+  exportQuery,
+  outputQuery,
+  runId,
+  runIds,
+  whyQuery,
+  type Handlers,
+} from '../monitor/requests.ts';
+import { exportFiles, outputFile, reportFile } from '../monitor/saved-files.ts';
 import { UserError } from '../system/user-error.ts';
 import { confirm } from './confirm.ts';
 import { DoctorSession } from './doctor-session.ts';
-import { chooseFile, chooseFolder } from './file-dialogs.ts';
-import { send, type Handlers } from './ipc.ts';
+import { chooseFile, chooseFolder, saveAs } from './file-dialogs.ts';
+import { send } from './ipc.ts';
 import { LabSession } from './lab-session.ts';
-import { deleteRuns, exportRuns, saveOutput } from './run-files-session.ts';
+import { deleteRuns, saveFiles } from './run-files-session.ts';
 import { sensorFeed } from './sensors.ts';
 import type { SettingsSession } from './settings-session.ts';
 import { testWebhook } from './webhook-session.ts';
-
-// An id is only ever looked up among known runs, never made into a path.
-const runId = z.string().max(2048);
-const runIds = z.array(runId).min(1);
 
 async function testHost(host: HostSpec): Promise<string> {
   const { problem, gpus, logCount } = await readHostSensors(host);
@@ -48,12 +54,7 @@ export function createHandlers(
     const { name, state } = monitor.snapshot(id);
     if (hasEnded(state)) return;
     const allowed =
-      monitor.launchedIds().includes(id) ||
-      (await confirm(window, {
-        message: `Cancel “${name}”?`,
-        detail: 'Its program is asked to stop, and cannot be resumed from here.',
-        action: 'Cancel the run',
-      }));
+      monitor.launchedIds().includes(id) || (await confirm(window, cancelQuestion(name)));
     if (allowed) await monitor.cancel(id);
   }
 
@@ -82,6 +83,7 @@ export function createHandlers(
   }
 
   return {
+    ...commonHandlers(monitor),
     attach: {
       takes: z.null(),
       handle() {
@@ -93,7 +95,7 @@ export function createHandlers(
     launch: { takes: workloadSpec, handle: (spec) => monitor.launch(spec) },
     exec: { takes: commandSpec, handle: (spec) => monitor.exec(spec) },
     output: {
-      takes: z.object({ id: runId, from: z.int().nonnegative() }),
+      takes: outputQuery,
       handle: ({ id, from }) => monitor.outputFrom(id, from),
     },
     type: {
@@ -103,32 +105,23 @@ export function createHandlers(
       }),
       handle: ({ id, keys }) => monitor.type(id, keys),
     },
-    why: {
-      takes: z.object({ id: runId, kept: z.boolean(), force: z.boolean().optional() }),
-      handle: why,
-    },
-    cancel: { takes: runId, handle: (id) => monitor.cancel(id) },
+    why: { takes: whyQuery, handle: why },
     askToCancel: { takes: runId, handle: askToCancel },
     forceStop: { takes: runId, handle: forceStop },
-    picture: { takes: runId, handle: (id) => monitor.picture(id) },
-    detail: {
-      takes: z.object({
-        id: runId,
-        zoom: z.tuple([z.number(), z.number()]).nullable(),
-        otherId: runId.nullable(),
-      }),
-      handle: ({ id, zoom, otherId }) => monitor.detail(id, zoom, otherId),
-    },
     focus: { takes: z.array(runId).max(500), handle: (ids) => monitor.focus(ids) },
     deleteRuns: {
       takes: z.object({ ids: runIds, hiddenIds: z.array(runId) }),
       handle: (what) => deleteRuns(window, monitor, what),
     },
     exportRuns: {
-      takes: z.object({ ids: runIds, format: z.enum(EXPORT_FORMATS) }),
-      handle: (what) => exportRuns(window, monitor, what),
+      takes: exportQuery,
+      handle: (what) => saveFiles(window, exportFiles(monitor, what)),
     },
-    saveOutput: { takes: runId, handle: (id) => saveOutput(window, monitor, id) },
+    saveOutput: { takes: runId, handle: (id) => saveAs(window, outputFile(monitor, id)) },
+    saveReport: {
+      takes: runId,
+      handle: async (id) => saveAs(window, await reportFile(monitor, id)),
+    },
     settings: { takes: z.null(), handle: () => settings.state() },
     changeSettings: { takes: choices.partial(), handle: (change) => settings.change(change) },
     changePlace: { takes: placeChange, handle: (change) => settings.changePlace(change) },
@@ -151,7 +144,7 @@ export function createHandlers(
     openLog: {
       takes: z.null(),
       async handle() {
-        const path = await chooseFile(window, 'Run logs', 'jsonl');
+        const path = await chooseFile(window, 'Run logs and reports', 'jsonl', 'html');
         return path && monitor.open(path);
       },
     },

@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import type { BrowserWindow } from 'electron';
 import type { LabState } from '../core/contracts/app-contract.ts';
 import type { Lane } from '../core/lab/lane.ts';
+import { fileNameOf } from '../monitor/saved-files.ts';
 import { labFile, readLabFile, runLab, type LabSpec } from '../probes/lab.ts';
 import { UserError } from '../system/user-error.ts';
 import { chooseFile, saveAs } from './file-dialogs.ts';
@@ -29,7 +30,10 @@ export class LabSession {
 
   save(): Promise<void> {
     const { lanes } = this.state;
-    return saveAs(this.#window, `lab-${lanes[0]?.mode ?? 'cpu'}`, 'jsonl', [labFile(lanes)]);
+    return saveAs(this.#window, {
+      name: fileNameOf(`lab-${lanes[0]?.mode ?? 'cpu'}`, 'jsonl'),
+      content: [labFile(lanes)],
+    });
   }
 
   async open(): Promise<void> {

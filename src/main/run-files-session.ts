@@ -3,18 +3,16 @@ import { join } from 'node:path';
 import type { BrowserWindow } from 'electron';
 import type { Argument } from '../core/contracts/app-contract.ts';
 import { whyNotDeletable } from '../core/listing/actions.ts';
-import { familiesOf } from '../core/listing/arrangement.ts';
-import { isJobRow, type Snapshot } from '../core/snapshot/snapshot.ts';
+import { familiesOf, runsInside } from '../core/listing/arrangement.ts';
+import type { Snapshot } from '../core/snapshot/snapshot.ts';
 import { tryEach } from '../monitor/control/try-each.ts';
-import type { ExportFormat } from '../follow/export.ts';
 import type { Monitor } from '../monitor/monitor.ts';
+import type { SavedFile } from '../monitor/saved-files.ts';
 import { UserError } from '../system/user-error.ts';
 import { confirm } from './confirm.ts';
-import { chooseFolder, fileNameOf, saveAs, saveTo } from './file-dialogs.ts';
+import { chooseFolder, saveAs, saveTo } from './file-dialogs.ts';
 
 const NAMED_RUNS = 5;
-
-const stemOf = ({ name, id }: Snapshot): string => `${name.slice(0, 40)}-${id}`;
 
 function namesOf(runs: Snapshot[]): string {
   const names = runs.slice(0, NAMED_RUNS).map(({ name }) => `“${name}”`);
@@ -29,9 +27,8 @@ export async function deleteRuns(
   const chosen = ids.map((id) => monitor.snapshot(id));
   const [refusal] = chosen.flatMap((run) => whyNotDeletable(run, monitor.hosts()) ?? []);
   if (refusal) throw new UserError(refusal);
-  const families = familiesOf(monitor.snapshots());
-  const all = new Set(ids);
-  for (const id of all) for (const one of families.get(id) ?? []) all.add(one.id);
+  const within = runsInside(ids, familiesOf(monitor.snapshots()));
+  const all = new Set([...ids, ...within.map(({ id }) => id)]);
 
   const inside = all.size > ids.length ? ` So are the ${all.size - ids.length} runs inside.` : '';
   const isOne = chosen.length === 1;
@@ -55,28 +52,12 @@ export async function deleteRuns(
     await tryEach([...all], async (id) => void (monitor.has(id) && (await monitor.delete(id))));
 }
 
-/** Several go into a folder, a file for each. A job of ranks is several. */
-export async function exportRuns(
-  window: BrowserWindow,
-  monitor: Monitor,
-  { ids, format }: { ids: string[]; format: ExportFormat },
-): Promise<string | null> {
-  const families = familiesOf(monitor.snapshots());
-  const runs = ids
-    .map((id) => monitor.snapshot(id))
-    .flatMap((run) => (isJobRow(run) ? (families.get(run.id) ?? []) : run));
-  const [first] = runs;
-  if (first && runs.length === 1) {
-    await saveAs(window, stemOf(first), format, monitor.export(first.id, format));
-    return null;
-  }
+/** Several go into a folder. */
+export async function saveFiles(window: BrowserWindow, files: SavedFile[]): Promise<string | null> {
+  const [first] = files;
+  if (first && files.length === 1) return saveAs(window, first).then(() => null);
   const folder = await chooseFolder(window);
   if (!folder) return null;
-  await tryEach(runs, (run) =>
-    saveTo(join(folder, fileNameOf(stemOf(run), format)), monitor.export(run.id, format)),
-  );
-  return `${runs.length} files were saved in ${folder}.`;
+  await tryEach(files, ({ name, content }) => saveTo(join(folder, name), content));
+  return `${files.length} files were saved in ${folder}.`;
 }
-
-export const saveOutput = (window: BrowserWindow, monitor: Monitor, id: string): Promise<void> =>
-  saveAs(window, stemOf(monitor.snapshot(id)), 'txt', monitor.plainOutput(id));

@@ -6,9 +6,11 @@ import type { Problem, RunsUpdate } from '../core/contracts/runs-update.ts';
 import { workloadSpec, type WorkloadSpec } from '../core/contracts/workloads.ts';
 import type { Machine } from '../core/gpu/gpus.ts';
 import type { Sensors } from '../core/gpu/sensors.ts';
+import { chartedAmong, jobDetail } from '../core/run/job-course.ts';
 import type { Detail, Span } from '../core/snapshot/detail.ts';
 import type { Snapshot } from '../core/snapshot/snapshot.ts';
 import { isLive } from '../core/verdict/state.ts';
+import { isFromBeforeStall } from '../core/why/age.ts';
 import type { Why } from '../core/why/model.ts';
 import { followSensors, readSensors } from '../probes/sensors.ts';
 import { newRunId } from '../system/new-run.ts';
@@ -16,7 +18,8 @@ import { resolveRunDir } from '../system/run-files.ts';
 import { askRunner, spawnNode, type Spawn } from '../system/runner-process.ts';
 import { askWhy, type WhyOptions } from './control/asking.ts';
 import { startDetached, typeInto } from './control/detached-command.ts';
-import { copyLogIn, deleteRuns } from './control/housekeeping.ts';
+import { deleteRuns } from './control/housekeeping.ts';
+import { copyIn } from './control/opening.ts';
 import { expiredRuns } from './control/retention.ts';
 import { JobCancels } from './control/job-cancels.ts';
 import { cancelRuns, killAfterGrace, killWriter } from './control/stopping.ts';
@@ -26,7 +29,6 @@ import { blockingDisk } from '../follow/blocking-disk.ts';
 import { exportLog, type ExportFormat } from '../follow/export.ts';
 import type { FollowedRun } from '../follow/followed-run.ts';
 import { Histories } from '../follow/histories.ts';
-import { jobDetail } from '../follow/job-course.ts';
 import {
   keptOutput,
   lastOutput,
@@ -35,6 +37,7 @@ import {
   plainOutput,
 } from '../follow/output.ts';
 import { Places } from './places/places.ts';
+import { makeReport } from './report/report.ts';
 import { RunIndex } from './run-index.ts';
 import { StoredRowIds } from './stored-row-ids.ts';
 import { UpdateTimer } from './update-timer.ts';
@@ -165,8 +168,11 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
     zoom: Span | null = null,
     otherId: string | null = null,
   ): Promise<Detail> {
-    const members = this.#index.job(id)?.members.toSorted((a, b) => a.index - b.index);
-    if (members) return jobDetail(this.#index.runsAmong(members), this.#histories, zoom);
+    const ranks = this.#rankLogs(id);
+    if (ranks) {
+      const read = await Promise.all(chartedAmong(ranks).map((run) => this.#histories.of(run)));
+      return jobDetail(read, ranks.length, zoom);
+    }
     const other = this.#places.find(otherId ?? '');
     const history = await this.#histories.of(this.#index.run(id));
     return history.detail(zoom, other ? await this.#histories.of(other) : null);
@@ -176,11 +182,24 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
     return exportLog(this.#index.run(id), format);
   }
 
-  /** Adds a copy of a log from elsewhere, and returns its id. */
+  /** One HTML file that shows the run, with those inside it. A stalled run is asked `why` first. */
+  async report(id: string): Promise<string> {
+    await this.#reachAll(id);
+    const why = await this.bestWhy(id);
+    return makeReport(this.snapshot(id), {
+      runs: this.snapshots(),
+      ranks: this.#rankLogs(id),
+      logOf: (one) => this.#places.find(one),
+      whyOf: async (one) => (one === id ? why : this.why(one, { kept: true })),
+      pictureOf: (one) => this.picture(one),
+    });
+  }
+
+  /** Adds a copy of a log or a report from elsewhere, and returns its id. */
   async open(path: string): Promise<string> {
-    const id = await copyLogIn(path, this.dir);
-    await this.#places.own.add(id).refresh();
-    return id;
+    const ids = await copyIn(path, this.dir);
+    await Promise.all(ids.map((id) => this.#places.own.add(id).refresh()));
+    return ids[0] ?? '';
   }
 
   /** Refuses a run that is live. */
@@ -247,11 +266,16 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
   }
 
   /** A piece of what it has printed, from a byte on, as its terminal got it. */
-  async outputFrom(id: string, from: number): Promise<OutputPiece | null> {
+  async outputFrom(
+    id: string,
+    from: number,
+    { alwaysMasked = false } = {},
+  ): Promise<OutputPiece | null> {
     const run = await this.#reach(id);
     if (run.tracker.start?.columns === null) return keptOutput(run.sideFiles);
     // While it lives, the window is its only terminal, and the user may need a link that it prints.
-    return (isLive(run.snapshot().state) ? outputFrom : maskedOutputFrom)(run.sideFiles, from);
+    const isRaw = !alwaysMasked && isLive(run.snapshot().state);
+    return (isRaw ? outputFrom : maskedOutputFrom)(run.sideFiles, from);
   }
 
   /** All that is kept of it, as plain text. */
@@ -268,6 +292,13 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
   /** Where a live run or job is. For one that has ended, the last answer, or null. */
   async why(id: string, options: WhyOptions = {}): Promise<Why | null> {
     return askWhy(await this.#reachAll(id), () => this.snapshot(id), options);
+  }
+
+  /** @internal A new answer from a stalled run that gives one, and else the last, unless it is outdated. */
+  async bestWhy(id: string): Promise<Why | null> {
+    const fresh = this.snapshot(id).stall && (await this.why(id).catch(() => null));
+    const why = fresh ?? (await this.why(id, { kept: true }));
+    return why && !isFromBeforeStall(why, this.snapshot(id)) ? why : null;
   }
 
   /** The runs that end when this monitor closes. */
@@ -308,6 +339,12 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
     this.#updates.flush();
     this.#updates.scheduleAt(Infinity);
     await this.#rowIds?.save();
+  }
+
+  /** In the order of their ranks. Null unless `id` is a job's row. */
+  #rankLogs(id: string): FollowedRun[] | null {
+    const members = this.#index.job(id)?.members.toSorted((a, b) => a.index - b.index);
+    return members ? this.#index.runsAmong(members) : null;
   }
 
   /** Throws unless there is such a run, and its folder answers. */

@@ -1,12 +1,13 @@
 <script lang="ts">
   import CircleHelp from '@lucide/svelte/icons/circle-question-mark';
   import { tick } from 'svelte';
+  import { formatMoment } from '../core/words/format.ts';
   import Banner from './components/Banner.svelte';
   import KeyHelp from './components/KeyHelp.svelte';
   import Logo from './components/Logo.svelte';
   import { act, onAction } from './lib/actions.ts';
   import { alert, attempt } from './lib/alert.svelte.ts';
-  import { on, request } from './lib/backend.ts';
+  import { can, isReport, on, reportedAt, request } from './lib/backend.ts';
   import { focusPage } from './lib/focus.ts';
   import { ignoreSecondClick, isShortcut } from './lib/keys.ts';
   import { machine } from './lib/machine.svelte.ts';
@@ -22,11 +23,14 @@
   import HostDialog from './views/settings/HostDialog.svelte';
   import SettingsView from './views/settings/SettingsView.svelte';
 
-  const openedRun = $derived(view.openId === null ? undefined : runs.byId.get(view.openId));
+  // A report has no list: going back leads to the run that it is about.
+  const homeId = $derived(isReport ? runs.families.get('')?.at(-1)?.id : undefined);
+  const openedRun = $derived(runs.byId.get(view.openId ?? '') ?? runs.byId.get(homeId ?? ''));
 
   const isComparing = $derived(view.comparedIds.filter((id) => runs.byId.has(id)).length > 1);
   const shown = $derived(view.page === 'Runs' ? (openedRun?.id ?? isComparing) : view.page);
   let main: HTMLElement;
+  let linkProblem = $state<string | null>(null);
 
   $effect(() => {
     void shown;
@@ -57,11 +61,12 @@
 
   on('reveal', openRun);
   on('menu', act);
-  onAction('open', () => void openLog());
+  on('link', (problem) => (linkProblem = problem));
+  if (can('openLog')) onAction('open', () => void openLog());
   for (const page of PAGES) onAction(page, () => goTo(page));
-  void settings.load();
+  if (can('settings')) void settings.load();
   // The probe starts a process, which would compete with the first paint.
-  void attempt(runs.attach()).then(() => machine.probe());
+  void attempt(runs.attach()).then(() => (can('machine') ? machine.probe() : undefined));
 </script>
 
 <svelte:window
@@ -72,22 +77,33 @@
 
 <header>
   <Logo />
-  <nav aria-label="Pages">
-    {#each PAGES as page (page)}
-      <button
-        class="quiet small"
-        aria-current={view.page === page ? 'page' : null}
-        onclick={() => goTo(page)}
-      >
-        {page}
-      </button>
-    {/each}
-  </nav>
-  <button class="quiet small" aria-label="Keyboard help" onclick={() => act('keys')}>
-    <CircleHelp size={16} />
-  </button>
+  {#if PAGES.length > 1}
+    <nav aria-label="Pages">
+      {#each PAGES as page (page)}
+        <button
+          class="quiet small"
+          aria-current={view.page === page ? 'page' : null}
+          onclick={() => goTo(page)}
+        >
+          {page}
+        </button>
+      {/each}
+    </nav>
+  {/if}
+  {#if reportedAt}
+    <p class="caption clip">Report of {formatMoment(new Date(reportedAt).toISOString())}</p>
+  {:else}
+    <button class="quiet small" aria-label="Keyboard help" onclick={() => act('keys')}>
+      <CircleHelp size={16} />
+    </button>
+  {/if}
 </header>
 
+{#if linkProblem}
+  <aside aria-label="Connection" aria-live="polite">
+    <Banner tone="stalled">{linkProblem}</Banner>
+  </aside>
+{/if}
 {#if alert.message}
   <aside aria-label="Message" aria-live="polite">
     <Banner tone={alert.failed ? 'failed' : 'note'} ondismiss={() => (alert.message = null)}>
@@ -110,14 +126,14 @@
     {#each [openedRun] as run (run.id)}<RunDetail {run} />{/each}
   {:else if isComparing}
     <CompareView />
-  {:else}
+  {:else if !isReport}
     <RunsView />
   {/if}
 </main>
 
-<KeyHelp />
-<CommandDialog />
-<HostDialog />
+{#if !isReport}<KeyHelp />{/if}
+{#if can('exec')}<CommandDialog />{/if}
+{#if can('changePlace')}<HostDialog />{/if}
 
 <style>
   header {
@@ -129,6 +145,9 @@
     padding: 0 calc(var(--gutter) - 8px) 0 var(--gutter);
     border-bottom: 1px solid var(--line);
     background: var(--surface);
+  }
+  header p {
+    padding: 0 8px;
   }
   nav {
     display: flex;

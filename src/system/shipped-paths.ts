@@ -28,6 +28,9 @@ export const NATIVE_PATHS = {
 /** What `exec` puts on PYTHONPATH. */
 export const EXEC_SITE = shipped('sdk/python/exec_site');
 
+/** The views as one file, for `serve` and for reports. */
+export const PAGE_PATH = shipped('out/page/index.html');
+
 export const CLI_PATH = shipped('out/node/cli.js');
 export const RUNNER_PATH = shipped('out/node/runner.js');
 /** Only a source checkout has this script. */

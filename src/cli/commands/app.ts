@@ -19,7 +19,7 @@ async function app({ dir }: CommonOptions): Promise<void> {
   const { DISPLAY, WAYLAND_DISPLAY } = process.env;
   if (process.platform === 'linux' && !DISPLAY && !WAYLAND_DISPLAY) {
     throw new UserError(
-      'There is no display. Use "warpwatch watch" here, or add this machine as a host in the app on your own.',
+      'There is no display. Use "warpwatch serve" or "warpwatch watch" here, or add this machine as a host in the app on your own.',
     );
   }
   const env = {
@@ -35,7 +35,7 @@ async function app({ dir }: CommonOptions): Promise<void> {
   const program = process.versions.electron ? process.execPath : INSTALLED_APP;
   if (!existsSync(program)) {
     throw new UserError(
-      'The npm package has no window. Install the desktop app, or run "npm start" in a checkout.',
+      'This package has no window. "warpwatch serve" shows the same in a browser. Or install the desktop app.',
     );
   }
   // Chromium refuses to start its sandbox as root.

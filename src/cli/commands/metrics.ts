@@ -1,18 +1,20 @@
-import { once } from 'node:events';
 import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import writeFileAtomic from 'write-file-atomic';
 import { allProblems } from '../../core/contracts/runs-update.ts';
 import { Monitor } from '../../monitor/monitor.ts';
 import { causeOf, UserError } from '../../system/user-error.ts';
+import {
+  addressIn,
+  closeWhen,
+  inUrl,
+  listen,
+  LOOPBACK,
+  stopSignal,
+  type Address,
+} from '../listening.ts';
 import { addPlaceOptions, placesOf, type PlacesOptions } from '../options/places.ts';
-
-interface Address {
-  host: string;
-  port: number;
-}
 
 interface MetricsOptions extends PlacesOptions {
   listen: Address;
@@ -21,7 +23,6 @@ interface MetricsOptions extends PlacesOptions {
   maxRuns: number;
 }
 
-const LOOPBACK = '127.0.0.1';
 const DEFAULT_PORT = 9839;
 const TEXTFILE_MS = 15_000;
 /** Scrapes within this time share one rendering of the metrics. */
@@ -32,7 +33,7 @@ export function metricsCommand(): Command {
     .description('serve the runs to Prometheus, or write them for node_exporter')
     .addOption(
       new Option('--listen <[address:]port>', 'where to serve /metrics')
-        .argParser(address)
+        .argParser((text) => addressIn(text, DEFAULT_PORT))
         .default({ host: LOOPBACK, port: DEFAULT_PORT }, `${LOOPBACK}:${DEFAULT_PORT}`),
     )
     .addOption(
@@ -46,15 +47,6 @@ export function metricsCommand(): Command {
   return addPlaceOptions(command);
 }
 
-function address(text: string): Address {
-  const [, bracketed, named, port] =
-    /^(?:(?:\[([\da-f:.]+)\]|([\w.-]*)):)?(\d{1,5})$/i.exec(text.trim()) ?? [];
-  if (Number(port) <= 65_535) return { host: bracketed || named || LOOPBACK, port: Number(port) };
-  throw new InvalidArgumentError(
-    'Give a port such as 9839, or an address and a port such as 0.0.0.0:9839.',
-  );
-}
-
 function maxRuns(text: string): number {
   if (/^\d{1,5}$/.test(text) && Number(text) <= 10_000) return Number(text);
   throw new InvalidArgumentError('Give a whole number from 0 to 10000.');
@@ -65,7 +57,6 @@ async function metrics(options: MetricsOptions, command: Command): Promise<void>
   // Loaded late: the other commands need not wait for prom-client.
   const { CONTENT_TYPE, metricsText } = await import('../../outputs/metrics.ts');
   const render = (): Promise<string> => metricsText(monitor.present(), options.maxRuns);
-  const stop = new AbortController();
   try {
     await monitor.read();
     const problems = allProblems({ problems: monitor.problems(), hosts: monitor.hosts() });
@@ -73,10 +64,10 @@ async function metrics(options: MetricsOptions, command: Command): Promise<void>
     if (options.once && !options.textfile) return void process.stdout.write(await render());
     if (options.textfile) await writeTextfile(options.textfile, render);
     if (options.once) return;
-    for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => stop.abort());
+    const signal = stopSignal();
     await monitor.follow();
-    if (!options.textfile) return await serve(options.listen, CONTENT_TYPE, render, stop.signal);
-    while (await sleep(TEXTFILE_MS, true, stop).catch(() => false)) {
+    if (!options.textfile) return await serve(options.listen, CONTENT_TYPE, render, signal);
+    while (await sleep(TEXTFILE_MS, true, { signal }).catch(() => false)) {
       // A disk that is full for a while must not end the reporting.
       await writeTextfile(options.textfile, render).catch(({ message }: Error) =>
         console.error(`warpwatch: ${message}`),
@@ -113,15 +104,11 @@ async function serve(
       response.writeHead(200, { 'Content-Type': contentType }).end(text),
     );
   });
-  try {
-    await once(server.listen(port, host), 'listening');
-  } catch (error) {
+  const bound = await listen(server, { host, port }).catch((error: unknown) => {
     throw new UserError(
       `Cannot listen on ${host}:${port}: ${causeOf(error)}. Choose another with --listen.`,
     );
-  }
-  const bound = server.address() as AddressInfo;
-  console.error(`Serving http://${host.includes(':') ? `[${host}]` : host}:${bound.port}/metrics`);
-  if (!stopped.aborted) await once(stopped, 'abort');
-  server.close().closeAllConnections();
+  });
+  console.error(`Serving http://${inUrl(host)}:${bound.port}/metrics`);
+  await closeWhen(stopped, server);
 }

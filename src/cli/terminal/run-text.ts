@@ -31,7 +31,14 @@ import {
 } from '../../core/words/stillness.ts';
 import { formatTrend, formatValues } from '../../core/words/values.ts';
 
-export function plainLine(run: Snapshot): string {
+export const plainLine = (run: Snapshot): string => [headingOf(run), ...factsOf(run)].join(', ');
+
+export function headingOf(run: Snapshot): string {
+  const where = run.backend ? ` on ${formatDevice(run)}` : '';
+  return `${run.name} [${plainText(run.id, 64)}] ${stateWord(run)}${where}`;
+}
+
+export function factsOf(run: Snapshot): string[] {
   const range = formatEtaRange(run);
   const facts = [
     run.phase && isLive(run.state) && `in ${run.phase}`,
@@ -45,12 +52,8 @@ export function plainLine(run: Snapshot): string {
     formatPartLeft(run),
     formatStillness(run) || formatLastSeen(run) || (run.activity && formatActivity(run.activity)),
     ...remarksOn(run),
-  ].filter(Boolean);
-  const where = run.backend ? ` on ${formatDevice(run)}` : '';
-  return [
-    `${run.name} [${plainText(run.id, 64)}] ${stateWord(run)}${where}`,
-    ...new Set(facts),
-  ].join(', ');
+  ];
+  return [...new Set(facts.flatMap((fact) => fact || []))];
 }
 
 /** A line for each group of ranks that do the same. */

@@ -1,4 +1,4 @@
-/** Everything that crosses between the main process and the window. */
+/** Everything that crosses between the views and their back end: the main process, `serve` or a report. */
 import type { Check, Step } from '../doctor/report.ts';
 import type { Machine } from '../gpu/gpus.ts';
 import type { Sensors } from '../gpu/sensors.ts';
@@ -73,6 +73,7 @@ export interface Requests {
   /** Gives words for what was saved. */
   exportRuns(what: { ids: string[]; format: 'csv' | 'json' }): string | null;
   saveOutput(id: string): void;
+  saveReport(id: string): void;
   openLog(nothing: null): string | null;
   /** Also tells if the saved ones could not be read. */
   settings(nothing: null): SettingsState;
@@ -104,6 +105,8 @@ export interface Events {
   /** The user chose a run outside the window: by its notification, or in the tray. */
   reveal: string;
   menu: MenuAction;
+  /** Why the back end cannot be reached. Null once it can. */
+  link: string | null;
 }
 
 export type RequestName = keyof Requests;
@@ -118,6 +121,10 @@ export const EVENT_CHANNEL = 'warpwatch:event';
 
 /** `window.warpwatch`. */
 export interface Bridge {
+  /** The requests that it answers, where that is not all. The views offer nothing else. */
+  offers?: readonly RequestName[];
+  /** When a report was made, in milliseconds. Its clock stands still there. */
+  reportedAt?: number;
   request<K extends RequestName>(name: K, argument: Argument<K>): Promise<Reply<Answer<K>>>;
   /** Returns what stops listening. */
   on<K extends keyof Events>(name: K, listener: (payload: Events[K]) => void): () => void;

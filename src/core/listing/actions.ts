@@ -13,3 +13,9 @@ export function whyNotDeletable(run: Snapshot, hosts: HostStatus[]): string | nu
     ? `“${run.name}” has not ended. Stop it first.`
     : null;
 }
+
+export const cancelQuestion = (name: string): Record<'message' | 'detail' | 'action', string> => ({
+  message: `Cancel “${name}”?`,
+  detail: 'Its program is asked to stop, and cannot be resumed from here.',
+  action: 'Cancel the run',
+});

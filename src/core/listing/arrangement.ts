@@ -76,6 +76,20 @@ export function familiesOf(runs: Snapshot[]): Map<string, Snapshot[]> {
   return groupsByKey(runs, (run) => (hasATop(run) ? (above(run)?.id ?? '') : ''));
 }
 
+/** The runs that fold under these, at any depth. */
+export function runsInside(ids: string[], families: Map<string, Snapshot[]>): Snapshot[] {
+  const inside = ids.flatMap((id) => families.get(id) ?? []);
+  return inside.length > 0
+    ? [
+        ...inside,
+        ...runsInside(
+          inside.map(({ id }) => id),
+          families,
+        ),
+      ]
+    : [];
+}
+
 /** A failure needs attention for a day, or until that job has been started again. */
 function freshFailures(newestFirst: Snapshot[], now: number): Set<Snapshot> {
   const [fresh, seen] = [new Set<Snapshot>(), new Set<string>()];

@@ -154,6 +154,8 @@ const lineSchemas = {
   }),
   goal: z.object({ name: label, target: z.number().positive() }),
   progress: progressLine,
+  /** Lines were left out of this copy, so its stalls cannot be judged from it, and are given. */
+  thinned: z.object({ stalls: z.array(z.tuple([seconds, seconds])) }),
   note: z.object({ message }),
   blind: z.object({ message }),
   result: z

@@ -21,6 +21,7 @@ export class History {
   readonly #sensors = new SensorHistory();
   readonly #usage = new UsageHistory();
   readonly #values = new ValueHistory();
+  #areStallsGiven = false;
   #times: number[] = [];
   #counts: number[] = [];
   /** A command's own count, which is drawn in place of its launches. */
@@ -45,10 +46,14 @@ export class History {
     if (line.type === 'usage') this.#usage.takeUsage(line);
     if (line.type === 'memory') this.#usage.takeMemory(line);
     if (line.type === 'progress') this.#recordOwnCount();
+    if (line.type === 'thinned') {
+      this.stalls.splice(0, Infinity, ...line.stalls);
+      this.#areStallsGiven = true;
+    }
     if (!isCount) return;
     if (!this.#series) this.#record(tracker.t, Number(tracker.done) + tracker.doneFraction);
     const from = stalledSince ?? tracker.stalledSince;
-    if (from === null) return;
+    if (from === null || this.#areStallsGiven) return;
     if (this.stalls.at(-1)?.[0] === from) this.stalls.pop();
     this.stalls.push([from, tracker.t]);
   }

@@ -55,6 +55,7 @@ const FIRST_WARNINGS = 3;
 const TERMINATED = { code: null, name: 'SIGTERM', message: 'It was ended by SIGTERM.' };
 const ENDS_WHERE_TAKEN =
   'This is a copy of a log, and it ends where the copy was taken. The job itself may have gone on.';
+const THINNED = 'This copy was thinned to fit into a report, so it has fewer samples than the log.';
 const RAN_BACKWARDS = 'The count ran backwards in this log. The latest one is shown.';
 
 const isPastEstimating = (still: Standstill | null): boolean =>
@@ -203,6 +204,8 @@ export class RunTracker {
       case 'blind':
         this.unseen = true;
         return this.#note(line.message);
+      case 'thinned':
+        return this.#note(THINNED);
       case 'note':
         return this.#note(line.message);
       case 'result':

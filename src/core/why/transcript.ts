@@ -8,13 +8,15 @@ export interface Section {
   lines: string[];
 }
 
+export const PARTS_HEADING = '@@ parts ';
+
 /** The schema masks and cuts the strings in a parts line. Doing so to the whole would break its JSON. */
-const readable = (line: string): string =>
-  line.startsWith('@@ parts ') ? line : maskedText(line, 1000);
+export const readableLine = (line: string): string =>
+  line.startsWith(PARTS_HEADING) ? line : maskedText(line, 1000);
 
 export function sectionsOf(transcript: string): Section[] {
   const sections: Section[] = [];
-  for (const line of transcript.split('\n').map(readable)) {
+  for (const line of transcript.split('\n').map(readableLine)) {
     const [, name, heading = ''] = /^@@ (\S+) ?(.*)$/s.exec(line) ?? [];
     if (name) sections.push({ name, heading: heading.trim(), lines: [] });
     else sections.at(-1)?.lines.push(line);

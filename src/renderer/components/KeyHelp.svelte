@@ -1,22 +1,24 @@
 <script lang="ts">
+  import type { RequestName } from '../../core/contracts/app-contract.ts';
   import { onAction } from '../lib/actions.ts';
+  import { can } from '../lib/backend.ts';
   import Dialog from './Dialog.svelte';
 
-  const KEYS = [
+  const KEYS: [key: string, action: string, needs?: RequestName][] = [
     ['↑ ↓', 'Choose a run'],
     ['Enter', 'Open it'],
     ['→ ←', 'Show or hide the runs inside it'],
-    ['Space', 'Select it, to compare, export or delete'],
+    ['Space', 'Select it, to act on several at once'],
     ['=', 'Compare the selected runs'],
     ['C', 'Cancel it, after a question'],
-    ['Delete', 'Delete it, or the selected runs'],
+    ['Delete', 'Delete it, or the selected runs', 'deleteRuns'],
     ['+ − ← →', 'Zoom and move its charts'],
-    ['O', 'Open a log from elsewhere'],
+    ['O', 'Open a log from elsewhere', 'openLog'],
     ['Esc', 'Leave a terminal, go back, or clear the filters or the selection'],
     ['/', 'Filter the runs, or search a command’s output'],
-    ['N', 'Try a demo'],
-    ['X', 'Run a command'],
-    ['1 2 3 4', 'Runs, Lab, Doctor, Settings'],
+    ['N', 'Try a demo', 'launch'],
+    ['X', 'Run a command', 'exec'],
+    ['1 2 3 4', 'Runs, Lab, Doctor, Settings', 'settings'],
     ['?', 'Show this help'],
   ];
 
@@ -27,7 +29,7 @@
 
 <Dialog bind:this={dialog} title="Keyboard" width={440}>
   <dl>
-    {#each KEYS as [key, action] (key)}
+    {#each KEYS.filter(([, , needs]) => !needs || can(needs)) as [key, action] (key)}
       <dt><kbd>{key}</kbd></dt>
       <dd>{action}</dd>
     {/each}

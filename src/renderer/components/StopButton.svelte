@@ -2,7 +2,7 @@
   import type { Snapshot } from '../../core/snapshot/snapshot.ts';
   import { hasEnded } from '../../core/verdict/state.ts';
   import { attempt } from '../lib/alert.svelte.ts';
-  import { request } from '../lib/backend.ts';
+  import { can, request } from '../lib/backend.ts';
   import { handsFocusOn } from '../lib/focus.ts';
 
   // A kernel that listens stops long before this, and a double click cannot kill anything.
@@ -20,7 +20,7 @@
     return () => clearTimeout(timer);
   });
 
-  const force = $derived(run.canForceStop && (ignored || run.state === 'lost'));
+  const force = $derived(can('forceStop') && run.canForceStop && (ignored || run.state === 'lost'));
 
   async function stop(event: MouseEvent): Promise<void> {
     event.stopPropagation();
@@ -31,7 +31,7 @@
   }
 </script>
 
-{#if !hasEnded(run.state) && run.state !== 'disconnected' && (force || run.state !== 'lost')}
+{#if can('cancel') && !hasEnded(run.state) && run.state !== 'disconnected' && (force || run.state !== 'lost')}
   <!-- Not `disabled`, which would drop the keyboard's focus just before Force stop appears. -->
   <button
     class={{ small, danger: force }}

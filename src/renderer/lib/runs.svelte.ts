@@ -1,19 +1,14 @@
 import { SvelteMap } from 'svelte/reactivity';
 import type { HostStatus } from '../../core/contracts/hosts.ts';
 import type { Problem, RunsUpdate } from '../../core/contracts/runs-update.ts';
-import { familiesOf, isInTrouble } from '../../core/listing/arrangement.ts';
+import { familiesOf } from '../../core/listing/arrangement.ts';
+import { standsElsewhere } from '../../core/listing/placing.ts';
 import { newestFirst, type Snapshot } from '../../core/snapshot/snapshot.ts';
 import { on, request } from './backend.ts';
 
 const [MANY_RUNS, MANY_NEW_RUNS, LOADING_GAP_MS] = [500, 10, 500];
-const PLACING = ['startedAt', 'state', 'name', 'device', 'foldedInto', 'parent'] as const;
 
-const standsElsewhere = (before: Snapshot, now: Snapshot): boolean =>
-  PLACING.some((key) => before[key] !== now[key]) ||
-  isInTrouble(before) !== isInTrouble(now) ||
-  before.job?.reason !== now.job?.reason;
-
-/** A mirror of the main process's runs. A change to one run redraws that run alone. */
+/** A mirror of the back end's runs. A change to one run redraws that run alone. */
 class Runs {
   readonly byId = new SvelteMap<string, Snapshot>();
   /** Newest first. */

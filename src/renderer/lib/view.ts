@@ -1,7 +1,12 @@
 import { NEWEST_FIRST } from '../../core/listing/arrangement.ts';
+import { can } from './backend.ts';
 import { kept } from './kept.svelte.ts';
 
-export const PAGES = ['Runs', 'Lab', 'Doctor', 'Settings'] as const;
+const NEEDS = { Runs: 'attach', Lab: 'runLab', Doctor: 'runDoctor', Settings: 'settings' } as const;
+
+export const PAGES = (Object.keys(NEEDS) as (keyof typeof NEEDS)[]).filter((page) =>
+  can(NEEDS[page]),
+);
 
 /** Where the user is. */
 export const view = kept('view', {

@@ -18,6 +18,7 @@
   import { formatRanks } from '../../../core/words/jobs.ts';
   import { formatValue, valuesInOrder } from '../../../core/words/values.ts';
   import ProgressBar from '../../components/ProgressBar.svelte';
+  import { now } from '../../lib/backend.ts';
   import Figures from './Figures.svelte';
 
   const { run }: { run: Snapshot } = $props();
@@ -32,7 +33,7 @@
   const { stillSeconds } = $derived(countOf(run));
   const part = $derived(run.percent === null ? formatPart(run.progress) : '');
   const range = $derived(formatEtaRange(run));
-  const end = $derived(formatEnd(run.etaSeconds, Date.now()));
+  const end = $derived(formatEnd(run.etaSeconds, now()));
   const remarks = $derived([
     ...(stillSeconds === null
       ? []

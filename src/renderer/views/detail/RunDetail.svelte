@@ -2,10 +2,9 @@
   import type { Span } from '../../../core/snapshot/detail.ts';
   import { isJobRow, type Snapshot } from '../../../core/snapshot/snapshot.ts';
   import { hasEnded } from '../../../core/verdict/state.ts';
-  import { attempt } from '../../lib/alert.svelte.ts';
-  import { request } from '../../lib/backend.ts';
+  import { isReport, request } from '../../lib/backend.ts';
   import { isShortcut } from '../../lib/keys.ts';
-  import { deleteRuns } from '../../lib/run-actions.ts';
+  import { askToCancel, deleteRuns } from '../../lib/run-actions.ts';
   import { runs } from '../../lib/runs.svelte.ts';
   import { goBack } from '../../lib/view.ts';
   import BlockMap from './BlockMap.svelte';
@@ -30,7 +29,7 @@
 
   const id = $derived(run.id);
   const mayChange = $derived(
-    [run, runs.byId.get(otherId ?? '')].some((one) => one && !hasEnded(one.state)),
+    !isReport && [run, runs.byId.get(otherId ?? '')].some((one) => one && !hasEnded(one.state)),
   );
   const followed = followedDetails(
     () => [{ id, zoom, otherId }],
@@ -43,7 +42,7 @@
   function onkeydown(event: KeyboardEvent): void {
     if (!isShortcut(event)) return;
     if (event.key === 'Escape') goBack();
-    if (event.key.toLowerCase() === 'c') void attempt(request('askToCancel', id));
+    if (event.key.toLowerCase() === 'c') void askToCancel(id);
     if (event.key === 'Delete') void deleteRuns([id]);
   }
 </script>
@@ -112,7 +111,7 @@
   }
   .panels {
     display: grid;
-    grid-template-columns: repeat(auto-fit, minmax(max(380px, 40%), 1fr));
+    grid-template-columns: repeat(auto-fit, minmax(min(100%, max(380px, 40%)), 1fr));
     align-items: start;
     gap: 14px;
   }

@@ -51,7 +51,7 @@
   </Banner>
 {:else if run.quiet}
   <Banner><p class="sentence">{formatStillness(run)}.</p></Banner>
-{:else if run.state === 'disconnected'}
+{:else if run.state === 'disconnected' && run.place}
   <Banner>
     The link to {run.place} is down. The job may well be running: these are its last known figures, and
     the rest will follow when the link is back.

@@ -1,5 +1,6 @@
 <script lang="ts">
   import ArrowLeft from '@lucide/svelte/icons/arrow-left';
+  import Report from '@lucide/svelte/icons/file-chart-line';
   import Again from '@lucide/svelte/icons/rotate-cw';
   import Trash from '@lucide/svelte/icons/trash-2';
   import { isOnHost } from '../../../core/listing/actions.ts';
@@ -8,6 +9,8 @@
   import StateLabel from '../../components/StateLabel.svelte';
   import StopButton from '../../components/StopButton.svelte';
   import { act } from '../../lib/actions.ts';
+  import { attempt } from '../../lib/alert.svelte.ts';
+  import { can, isReport, request } from '../../lib/backend.ts';
   import { command } from '../../lib/forms.ts';
   import { deleteRuns, isDeletable } from '../../lib/run-actions.ts';
   import { runs } from '../../lib/runs.svelte.ts';
@@ -19,6 +22,15 @@
   const title = $derived(run.name.length >= 200 && run.command?.line ? run.command.line : run.name);
   const parent = $derived(runs.byId.get(run.foldedInto ?? run.parent ?? ''));
 
+  let isReporting = $state(false);
+
+  async function saveReport(): Promise<void> {
+    if (isReporting) return;
+    isReporting = true;
+    await attempt(request('saveReport', run.id));
+    isReporting = false;
+  }
+
   // Through the dialog: a log is anyone's file, and its command is read before it is run.
   function runAgain(): void {
     Object.assign(command, { line: run.command?.line, folder: run.command?.folder });
@@ -27,9 +39,11 @@
 </script>
 
 <div class="title">
-  <button class="quiet back" aria-label="Back to the runs" onclick={goBack}>
-    <ArrowLeft size={17} />
-  </button>
+  {#if !isReport || parent}
+    <button class="quiet back" aria-label="Back to the runs" onclick={goBack}>
+      <ArrowLeft size={17} />
+    </button>
+  {/if}
   <div class="words">
     <div class="name">
       <h1 class={{ long: title.length > 60 }}>{title}</h1>
@@ -47,8 +61,18 @@
     {/if}
   </div>
   <div class="actions">
-    {#if run.command?.line && !isOnHost(run, runs.hosts)}
+    {#if can('exec') && run.command?.line && !isOnHost(run, runs.hosts)}
       <button class="quiet small" onclick={runAgain}><Again size={14} />Run again…</button>
+    {/if}
+    {#if can('saveReport')}
+      <button
+        class="quiet small"
+        aria-label="Save a report"
+        aria-disabled={isReporting}
+        onclick={saveReport}
+      >
+        <Report size={14} />Report
+      </button>
     {/if}
     <ExportButtons ids={[run.id]} />
     {#if isDeletable(run)}

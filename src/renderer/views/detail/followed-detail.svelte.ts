@@ -14,13 +14,14 @@ export function followedDetails(
     const [wanted, again] = [$state.snapshot(queries()), mayChange()];
     let timer: ReturnType<typeof setTimeout> | undefined;
     let dropped = false;
+    let last: (Detail | null)[] = [];
     async function refresh(): Promise<void> {
-      // A log that has gone takes its run, and this view, with it.
       const details = await Promise.all(
         wanted.map((one) => request('detail', one).catch(() => null)),
       );
       if (dropped) return;
-      current = details;
+      // One that cannot be had now, as when a link is down, stays as it was.
+      current = last = details.map((one, at) => one ?? last[at] ?? null);
       if (again) timer = setTimeout(refresh, REFRESH_MS);
     }
     void refresh();

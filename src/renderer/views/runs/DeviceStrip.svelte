@@ -4,6 +4,7 @@
   import { formatMode } from '../../../core/gpu/driver-mode.ts';
   import { sensorsOf } from '../../../core/gpu/sensors.ts';
   import { formatBytes } from '../../../core/words/format.ts';
+  import { can } from '../../lib/backend.ts';
   import { machine } from '../../lib/machine.svelte.ts';
   import { runs } from '../../lib/runs.svelte.ts';
   import DeviceCard from './DeviceCard.svelte';
@@ -39,7 +40,11 @@
         {/if}
       </DeviceCard>
     {:else}
-      <DeviceCard icon={Gpu} name="No GPU: workloads run on the CPU" absent>
+      <DeviceCard
+        icon={Gpu}
+        name={can('launch') ? 'No GPU: workloads run on the CPU' : 'No GPU on this machine'}
+        absent
+      >
         {found.obstacle?.cause}
         {found.obstacle?.fix}
       </DeviceCard>

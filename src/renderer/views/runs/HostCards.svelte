@@ -3,7 +3,7 @@
   import Gpu from '@lucide/svelte/icons/gpu';
   import Server from '@lucide/svelte/icons/server';
   import type { HostStatus } from '../../../core/contracts/hosts.ts';
-  import { request } from '../../lib/backend.ts';
+  import { can, request } from '../../lib/backend.ts';
   import DeviceCard from './DeviceCard.svelte';
 
   const { host }: { host: HostStatus } = $props();
@@ -13,7 +13,9 @@
 {#if state === 'disconnected'}
   <DeviceCard icon={CloudOff} name="{name} is disconnected" absent>
     {problem}
-    <button class="link" onclick={() => request('reconnect', name)}>Try now</button>
+    {#if can('reconnect')}<button class="link" onclick={() => request('reconnect', name)}>
+        Try now
+      </button>{/if}
   </DeviceCard>
 {:else if state === 'connecting' || problem || !gpus?.length}
   <DeviceCard icon={Server} {name} absent={state === 'connecting' || !!problem}>

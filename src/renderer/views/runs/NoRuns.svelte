@@ -1,4 +1,5 @@
 <script lang="ts">
+  import { can } from '../../lib/backend.ts';
   import { clearFilters, isFiltered } from '../../lib/filters.ts';
   import { handsFocusOn } from '../../lib/focus.ts';
   import { runs } from '../../lib/runs.svelte.ts';
@@ -22,8 +23,9 @@
   {:else}
     <h2>No runs yet</h2>
     <p class="soft">
-      Start a demo, or run a command. Your own programs appear here by themselves once they write to
-      this folder:
+      {#if can('launch')}Start a demo, or run a command.{:else}Start a job with <code>
+          warpwatch exec -- python train.py
+        </code>.{/if} Your own programs appear here by themselves once they write to this folder:
     </p>
     <code class="soft">{dir}</code>
   {/if}

@@ -41,7 +41,7 @@
       </button>
     </span>
   {/each}
-  <span role="columnheader"><span class="for-screen-readers">Actions</span></span>
+  <span role="columnheader" class="action"><span class="for-screen-readers">Actions</span></span>
 </div>
 
 <style>

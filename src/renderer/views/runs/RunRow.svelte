@@ -20,6 +20,7 @@
   import ProgressBar from '../../components/ProgressBar.svelte';
   import StateLabel from '../../components/StateLabel.svelte';
   import StopButton from '../../components/StopButton.svelte';
+  import { now } from '../../lib/backend.ts';
   import { clock } from '../../lib/clock.svelte.ts';
   import { runs } from '../../lib/runs.svelte.ts';
   import { openRun, view } from '../../lib/view.ts';
@@ -51,7 +52,7 @@
   const day = $derived(startedAt === null ? '' : formatShortDay(startedAt, clock.now));
   const time = $derived(startedAt === null ? UNKNOWN : formatTimeOfDay(startedAt));
   const [value] = $derived(valuesInOrder(leader));
-  const end = $derived(formatEnd(leader.etaSeconds, Date.now()));
+  const end = $derived(formatEnd(leader.etaSeconds, now()));
 
   function onclick(event: MouseEvent): void {
     if (

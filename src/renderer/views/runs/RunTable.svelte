@@ -3,11 +3,10 @@
   import { isRun, type Entry } from '../../../core/listing/arrangement.ts';
   import { formatCount } from '../../../core/words/format.ts';
   import { act } from '../../lib/actions.ts';
-  import { attempt } from '../../lib/alert.svelte.ts';
   import { request } from '../../lib/backend.ts';
   import { clearFilters, filters, isFiltered } from '../../lib/filters.ts';
   import { isShortcut, isTyping } from '../../lib/keys.ts';
-  import { compare, deleteRuns, MOST_COMPARED } from '../../lib/run-actions.ts';
+  import { askToCancel, compare, deleteRuns, MOST_COMPARED } from '../../lib/run-actions.ts';
   import { runs } from '../../lib/runs.svelte.ts';
   import { list, openRun, view } from '../../lib/view.ts';
   import './columns.css';
@@ -173,7 +172,7 @@
             (one, at) => at < selectedIndex && isRun(one) && one.depth < entry.depth,
           ),
         );
-    if (key.toLowerCase() === 'c') return () => attempt(request('askToCancel', id));
+    if (key.toLowerCase() === 'c') return () => askToCancel(id);
     return key === 'Delete' ? () => deleteRuns([id]) : undefined;
   }
 

@@ -9,6 +9,7 @@
   import { formatCount } from '../../../core/words/format.ts';
   import ExportButtons from '../../components/ExportButtons.svelte';
   import { act } from '../../lib/actions.ts';
+  import { can } from '../../lib/backend.ts';
   import { handsFocusOn } from '../../lib/focus.ts';
   import { compare, isDeletable, MOST_COMPARED } from '../../lib/run-actions.ts';
   import { runs } from '../../lib/runs.svelte.ts';
@@ -24,9 +25,9 @@
   }
   const { count, waiting, ticked, ondelete, showsLauncher, onlauncher }: Props = $props();
   const TOOLS = [
-    ['command', Terminal, 'Run a command'],
-    ['host', Server, 'Add a host'],
-    ['open', FolderOpen, 'Open a log'],
+    ['command', Terminal, 'Run a command', 'exec'],
+    ['host', Server, 'Add a host', 'changePlace'],
+    ['open', FolderOpen, 'Open a log', 'openLog'],
   ] as const;
 
   const all = $derived(runs.families.get('')?.length ?? 0);
@@ -64,19 +65,19 @@
       </span>
     </h2>
     {#if waiting > 0}<span class="waiting clip">{waiting} new, at the end</span>{/if}
-    {#each TOOLS as [action, Icon, label] (action)}
+    {#each TOOLS.filter(([, , , needs]) => can(needs)) as [action, Icon, label] (action)}
       <button class="quiet small" aria-label={label} title={label} onclick={() => act(action)}>
         <Icon size={14} /><span class={action}>{label}</span>
       </button>
     {/each}
-    <button
-      class="quiet small"
-      data-repeats
-      aria-expanded={showsLauncher}
-      onclick={() => onlauncher(!showsLauncher)}
-    >
-      <Play size={14} />Demos
-    </button>
+    {#if can('launch')}<button
+        class="quiet small"
+        data-repeats
+        aria-expanded={showsLauncher}
+        onclick={() => onlauncher(!showsLauncher)}
+      >
+        <Play size={14} />Demos
+      </button>{/if}
   </div>
 {/if}
 
@@ -85,6 +86,7 @@
     display: flex;
     align-items: center;
     gap: 4px;
+    min-height: 38px;
     padding: 8px 10px 4px 14px;
     white-space: nowrap;
   }

@@ -2,6 +2,7 @@
   import { tick } from 'svelte';
   import { WORKLOADS } from '../../../core/contracts/workloads.ts';
   import Banner from '../../components/Banner.svelte';
+  import { can } from '../../lib/backend.ts';
   import { isShortcut } from '../../lib/keys.ts';
   import { runs } from '../../lib/runs.svelte.ts';
   import { view } from '../../lib/view.ts';
@@ -17,7 +18,9 @@
       .get('')
       ?.some(({ name, startedAt }) => startedAt && !Object.hasOwn(WORKLOADS, name)),
   );
-  const showsLauncher = $derived(view.showsLauncher ?? (runs.dir !== null && !hasOwnRuns));
+  const showsLauncher = $derived(
+    can('launch') && (view.showsLauncher ?? (runs.dir !== null && !hasOwnRuns)),
+  );
 
   async function showLauncher(shows: boolean): Promise<void> {
     view.showsLauncher = shows;

@@ -7,20 +7,20 @@
   import { isLive } from '../../../../core/verdict/state.ts';
   import Panel from '../../../components/Panel.svelte';
   import { attempt } from '../../../lib/alert.svelte.ts';
-  import { request } from '../../../lib/backend.ts';
+  import { can, request } from '../../../lib/backend.ts';
   import { focusPage } from '../../../lib/focus.ts';
   import { isShortcut, takesText } from '../../../lib/keys.ts';
   import type { OutputTerminal } from './output-terminal.ts';
 
   const { run }: { run: Snapshot } = $props();
-  const [LIVE_MS, ENDED_MS] = [100, 2000];
+  const [LIVE_MS, ENDED_MS] = [can('type') ? 100 : 500, 2000];
   /** Of a longer output, the end is shown. */
   const MOST_BYTES = 64 << 20;
   const EDITING_KEYS: Record<string, string> = { Enter: '\r', Backspace: '\x7f' };
 
   const id = $derived(run.id);
   const columns = $derived(run.command?.columns ?? 0);
-  const takesKeys = $derived(isLive(run.state) && columns > 0 && run.place === null);
+  const takesKeys = $derived(can('type') && isLive(run.state) && columns > 0 && run.place === null);
   let holder = $state<HTMLElement>();
   let search = $state<HTMLInputElement>();
   let terminal = $state.raw<OutputTerminal | null>(null);
@@ -149,13 +149,13 @@
           <Down size={14} />
         </button>
       </div>
-      <button
-        class="quiet small"
-        aria-label="Save the output"
-        onclick={() => attempt(request('saveOutput', id))}
-      >
-        <Download size={14} />Save
-      </button>
+      {#if can('saveOutput')}<button
+          class="quiet small"
+          aria-label="Save the output"
+          onclick={() => attempt(request('saveOutput', id))}
+        >
+          <Download size={14} />Save
+        </button>{/if}
     {/snippet}
     <div class="screen">
       <div class="holder" bind:this={holder} bind:contentRect={null, () => terminal?.fit()}></div>

@@ -8,7 +8,7 @@
   import { formatPlacesAside, placesAside } from '../../../../core/why/words.ts';
   import { formatMoment } from '../../../../core/words/format.ts';
   import Panel from '../../../components/Panel.svelte';
-  import { request } from '../../../lib/backend.ts';
+  import { can, isReport, request } from '../../../lib/backend.ts';
   import PlaceView from './PlaceView.svelte';
 
   const { run }: { run: Snapshot } = $props();
@@ -20,7 +20,7 @@
   const id = $derived(run.id);
   const live = $derived(isLive(run.state));
   const isStalled = $derived(!!run.stall);
-  const mayAsk = $derived(live && !run.isCopy);
+  const mayAsk = $derived(live && !run.isCopy && !isReport);
   const why = $derived(latest && !isFromBeforeStall(latest, run) ? latest : null);
   const aside = $derived(placesAside(why?.places ?? []));
 
@@ -48,7 +48,7 @@
   <Panel title={why ? `Where it ${isStalled ? 'is' : 'was'}` : 'Find the line'}>
     {#snippet tools()}
       {#if why}<span class="caption">As of {formatMoment(why.takenAt)}</span>{/if}
-      {#if mayAsk && why?.needsForce}
+      {#if mayAsk && why?.needsForce && can('forceStop')}
         <button class="small" aria-disabled={isLooking} onclick={() => ask(true)}>
           Attach a debugger…
         </button>

@@ -1,10 +1,14 @@
 /** The charts of a job whose ranks have a log each. */
-import type { Curve, Detail, Span } from '../core/snapshot/detail.ts';
-import type { FollowedRun } from './followed-run.ts';
-import type { Histories } from './histories.ts';
+import type { Curve, Detail, Span } from '../snapshot/detail.ts';
+import type { History } from './history.ts';
 
-/** Of more ranks, this many are read, evenly spread, and stand for all. */
-export const MOST_CHARTED_RANKS = 16;
+const MOST_CHARTED_RANKS = 16;
+
+/** Of many ranks, a few are read, evenly spread, and stand for all. */
+export function chartedAmong<T>(ranks: T[]): T[] {
+  const step = Math.ceil(ranks.length / MOST_CHARTED_RANKS);
+  return ranks.filter((_, at) => at % step === 0);
+}
 
 /** A rank that has ended keeps its count. A rate is known only where some rank's is. */
 function sumOf(curves: Curve[], scale: number): Curve {
@@ -21,16 +25,8 @@ function sumOf(curves: Curve[], scale: number): Curve {
   return { done, rate };
 }
 
-/** `runs` are in the order of their ranks. All but the count and the rate is the first one's. */
-export async function jobDetail(
-  runs: FollowedRun[],
-  histories: Histories,
-  zoom: Span | null,
-): Promise<Detail> {
-  const step = Math.ceil(runs.length / MOST_CHARTED_RANKS);
-  const read = await Promise.all(
-    runs.filter((_, at) => at % step === 0).map((run) => histories.of(run)),
-  );
+/** `read` are the charted ones of `logs`, in the order of their ranks. All but the count and the rate is the first one's. */
+export function jobDetail(read: History[], logs: number, zoom: Span | null): Detail {
   const starts = read.map(
     ({ tracker }) => (Date.parse(tracker.start?.startedAt ?? '') || 0) / 1000,
   );
@@ -50,10 +46,10 @@ export async function jobDetail(
   return {
     ...first,
     times: first.times.map((t) => t + delay),
-    curve: own ?? sumOf(curves, runs.length / read.length),
+    curve: own ?? sumOf(curves, logs / read.length),
     stalls: first.stalls.map(later),
     phases: first.phases.map((phase) => ({ ...phase, span: later(phase.span) })),
     blocks: null,
-    chartedRanks: own ? runs.length : read.length,
+    chartedRanks: own ? logs : read.length,
   };
 }
