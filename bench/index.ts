@@ -17,6 +17,7 @@ import { remote } from './remote.ts';
 import { formatRow, missesTarget, type Benchmark } from './report.ts';
 import { dayLong, manyEnded, manyLive, soak } from './scale/index.ts';
 import { oldLogs } from './scale/old-logs.ts';
+import { reportSize, serving } from './scale/serving.ts';
 import { cppCost, pythonCost, valueCost } from './sdk-cost.ts';
 import { shortRuns } from './short-runs.ts';
 import { startUp } from './start-up.ts';
@@ -47,6 +48,8 @@ const BENCHMARKS: Record<string, Benchmark> = {
   old: oldLogs,
   day: dayLong,
   soak,
+  serve: serving,
+  report: reportSize,
   lab: labFirstUpdate,
   slicing,
   doctor,

@@ -45,32 +45,49 @@ function ensureTools() {
   writeFileSync(stamp, PACKAGES.join());
 }
 
+/** @returns {{ name: string, version: string, license: string, files: string[], extracted_package_dir: string }[]} */
+function installedPackages() {
+  const records = join(PREFIX, 'conda-meta');
+  return readdirSync(records)
+    .filter((name) => name.endsWith('.json'))
+    .map((name) => JSON.parse(readFileSync(join(records, name), 'utf8')));
+}
+
 /**
  * Copies Node, the libraries that it links, and the licences of all of them.
  * @param {string} runtime
  */
 function copyRuntime(runtime) {
   const linked = (capture('ldd', [toolPath('node')]) ?? '').matchAll(/=> (.+) \(0x/g);
-  const libraries = [...linked].map(([, path = '']) => relative(PREFIX, path));
-  const files = ['bin/node', ...libraries.filter((file) => !file.startsWith('..'))];
-  const records = join(PREFIX, 'conda-meta');
-  for (const name of readdirSync(records).filter((one) => one.endsWith('.json'))) {
-    /** @type {{ name: string, files: string[], extracted_package_dir: string, license: string }} */
-    const record = JSON.parse(readFileSync(join(records, name), 'utf8'));
-    const own = files.filter((file) => record.files.includes(file));
+  const wanted = [
+    'bin/node',
+    ...[...linked].map(([, path = '']) => relative(realpathSync(PREFIX), path)),
+  ];
+  for (const {
+    name,
+    version,
+    license,
+    files,
+    extracted_package_dir: source,
+  } of installedPackages()) {
+    const [licences, texts] = [join(runtime, 'licenses', name), join(source, 'info', 'licenses')];
+    // GCC's libraries bring their exception to the GPL, and not its text.
+    if (name === 'patchelf') cpSync(join(texts, 'COPYING'), join(runtime, 'licenses', 'GPL-3.0'));
+    const own = files.filter((file) => wanted.includes(file));
     if (own.length === 0) continue;
     // From the package as it was published: an installed file has this machine's paths in it.
-    for (const file of own)
-      cpSync(join(record.extracted_package_dir, file), join(runtime, file), { dereference: true });
-    const [texts, licences] = [
-      join(record.extracted_package_dir, 'info', 'licenses'),
-      join(runtime, 'licenses', record.name),
-    ];
+    for (const file of own) cpSync(join(source, file), join(runtime, file), { dereference: true });
+    run(
+      toolPath(`${TRIPLE}-strip`),
+      own.map((file) => join(runtime, file)),
+    );
     mkdirSync(licences, { recursive: true });
     if (existsSync(texts)) cpSync(texts, licences, { recursive: true });
+    for (const file of files.filter((one) => one.startsWith('share/licenses/')))
+      cpSync(join(source, file), join(licences, basename(file)));
     writeFileSync(
       join(licences, 'PACKAGE'),
-      `${basename(name, '.json')} from conda-forge, under ${record.license}\n`,
+      `${name} ${version} from conda-forge, under ${license}\n`,
     );
   }
 }

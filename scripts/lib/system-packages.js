@@ -34,6 +34,12 @@ export const TO_TEST = [
   program('ssh', 'openssh-client'),
 ];
 
+export const findBrowser = () =>
+  ['chromium', 'google-chrome', 'chromium-browser'].map((name) => which(name)).find(Boolean);
+
+/** For `serve` and reports. */
+export const TO_TEST_IN_A_BROWSER = [{ packages: ['chromium'], present: () => !!findBrowser() }];
+
 /** For the Windows build of the SDK, which is tested on Debian and its kin. */
 export const TO_TEST_UNDER_WINE =
   existsSync('/etc/debian_version') && process.arch === 'x64'

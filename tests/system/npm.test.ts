@@ -85,6 +85,11 @@ describe('from npm pack', () => {
     expect((await warpwatch(['exec', 'true'])).stderr).toContain('never used CUDA');
   });
 
+  test('it has the page for a browser', async () => {
+    const { dir } = await warpwatch(['exec', '--id', 'job', 'true']);
+    expect((await warpwatch(['report', 'job'], { dir })).stdout).toContain('id="warpwatch-report"');
+  });
+
   test('a job inherits an ignored signal, a limit and a closed stream', async () => {
     const bin = join(project, 'node_modules', '.bin', 'warpwatch');
     const [bare, watched] = await bareAndWatched(INHERITANCE_CHECK, [], [bin]);
