@@ -215,7 +215,7 @@ for (const [size, options] of Object.entries(SIZES)) {
       await expect(page.locator('canvas').first()).toBeVisible();
       await expectUsable(page);
       await page
-        .getByRole('region', { name: 'Ranks', exact: true })
+        .getByRole('region', { name: 'Each rank’s progress' })
         .getByRole('button')
         .first()
         .click();

@@ -59,10 +59,7 @@ function installedPackages() {
  */
 function copyRuntime(runtime) {
   const linked = (capture('ldd', [toolPath('node')]) ?? '').matchAll(/=> (.+) \(0x/g);
-  const wanted = [
-    'bin/node',
-    ...[...linked].map(([, path = '']) => relative(realpathSync(PREFIX), path)),
-  ];
+  const wanted = ['bin/node', ...[...linked].map(([, path = '']) => relative(PREFIX, path))];
   for (const {
     name,
     version,

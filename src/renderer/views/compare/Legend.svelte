@@ -81,7 +81,6 @@
 <style>
   section {
     flex: none;
-    max-height: max(260px, 40vh);
     padding: 10px 18px 12px;
     overflow: auto;
   }
@@ -111,5 +110,18 @@
     overflow-wrap: anywhere;
     text-align: left;
     white-space: normal;
+  }
+  @media (width < 640px) {
+    section {
+      padding-inline: 12px;
+      font-size: 12.5px;
+    }
+    th,
+    td {
+      padding-right: 10px;
+    }
+    thead th {
+      min-width: 100px;
+    }
   }
 </style>

@@ -41,4 +41,17 @@
     font-weight: 500;
     white-space: nowrap;
   }
+  @media (width < 560px) {
+    .amount {
+      font-size: 34px;
+    }
+    dl {
+      width: 100%;
+      margin-top: 4px;
+      text-align: left;
+    }
+    dd {
+      font-size: 17px;
+    }
+  }
 </style>

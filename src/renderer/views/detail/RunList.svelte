@@ -61,4 +61,12 @@
   b {
     font-weight: 550;
   }
+  @media (width < 640px) {
+    .member {
+      grid-template-columns: 96px minmax(0, 1fr) 44px;
+    }
+    .member > :global(:is([role='progressbar'], .time)) {
+      display: none;
+    }
+  }
 </style>

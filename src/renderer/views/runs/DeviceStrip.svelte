@@ -68,7 +68,7 @@
     max-height: 34vh;
     overflow: auto;
   }
-  @media (height < 600px) {
+  @media (height < 600px) or (width < 560px) {
     section {
       max-height: 80px;
     }

@@ -65,4 +65,19 @@
     padding-top: 10px;
     border-top: 1px solid var(--line);
   }
+  @media (width < 640px) {
+    ol {
+      grid-template-columns: 34px minmax(0, 1fr);
+      gap: 8px 10px;
+    }
+    li {
+      row-gap: 0;
+    }
+    .bar {
+      display: none;
+    }
+    .what {
+      grid-column: 2;
+    }
+  }
 </style>

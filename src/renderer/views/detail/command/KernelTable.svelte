@@ -73,4 +73,15 @@
     border-radius: 2px;
     background: var(--settled);
   }
+  @media (width < 640px) {
+    th:not(:first-child),
+    th:last-child {
+      width: 76px;
+      padding: 0;
+    }
+    tr > :nth-child(3),
+    .share {
+      display: none;
+    }
+  }
 </style>

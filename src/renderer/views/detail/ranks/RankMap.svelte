@@ -95,4 +95,15 @@
     display: inline-block;
     margin-left: 8px;
   }
+  @media (width < 640px) {
+    ul {
+      grid-template-columns: max-content minmax(0, 1fr);
+    }
+    li {
+      row-gap: 0;
+    }
+    .text {
+      grid-column: 1 / -1;
+    }
+  }
 </style>
