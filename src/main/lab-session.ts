@@ -1,4 +1,4 @@
-import { basename } from 'node:path';
+import { sep } from 'node:path';
 import type { BrowserWindow } from 'electron';
 import type { LabState } from '../core/contracts/app-contract.ts';
 import type { Lane } from '../core/lab/lane.ts';
@@ -10,6 +10,19 @@ import { send } from './ipc.ts';
 import { spawnUtility } from './utility-spawn.ts';
 
 const MAX_OPENED = 5;
+
+/** Each file goes by the shortest end of its path that no other has. */
+function titled(files: { path: string; lanes: Lane[] }[]): LabState['opened'] {
+  const endOf = (path: string, parts: number): string => path.split(sep).slice(-parts).join(sep);
+  return files.map(({ path, lanes }) => {
+    let parts = 1;
+    while (
+      files.some((other) => other.path !== path && endOf(other.path, parts) === endOf(path, parts))
+    )
+      parts++;
+    return { path, name: endOf(path, parts), lanes };
+  });
+}
 
 /** The Lab's results. They are kept here, so that a reload loses nothing. */
 export class LabSession {
@@ -39,15 +52,15 @@ export class LabSession {
   async open(): Promise<void> {
     const path = await chooseFile(this.#window, 'Lab results', 'jsonl');
     if (!path) return;
-    const file = { path, name: basename(path), lanes: await readLabFile(path) };
+    const file = { path, lanes: await readLabFile(path) };
     const others = this.state.opened.filter((one) => one.path !== path);
     if (others.length >= MAX_OPENED)
       throw new UserError(`At most ${MAX_OPENED} results can be open. Close one first.`);
-    this.#change({ opened: [...others, file] });
+    this.#change({ opened: titled([...others, file]) });
   }
 
   closeOpened(path: string): void {
-    this.#change({ opened: this.state.opened.filter((one) => one.path !== path) });
+    this.#change({ opened: titled(this.state.opened.filter((one) => one.path !== path)) });
   }
 
   #change(change: Partial<LabState>): void {

@@ -10,6 +10,7 @@ import { UserError } from '../system/user-error.ts';
 import { confirm } from './confirm.ts';
 import { send } from './ipc.ts';
 import type { SettingsFile } from './settings-file.ts';
+import { whyNoWebhook } from './webhook-session.ts';
 
 /** Puts the settings into effect. */
 export class SettingsSession {
@@ -22,11 +23,15 @@ export class SettingsSession {
     this.#window = window;
     this.#monitor = monitor;
     this.#file = file;
-    file.watch(() => this.#apply());
+    file.watch(() => {
+      this.#warning = null;
+      this.#apply();
+    });
   }
 
-  /** For trouble with a setting that is well formed. It stands until the next change. */
-  warn(message: string): void {
+  /** For trouble with a setting that is well formed. It stands until the next change, or until null. */
+  warn(message: string | null): void {
+    if (message === this.#warning) return;
     this.#warning = message;
     send(this.#window, 'settings', this.state());
   }
@@ -35,7 +40,9 @@ export class SettingsSession {
     const { current, stored } = this.#file;
     const retention = retentionOf(this.#monitor.dir, stored);
     const problem =
-      retention.decidedBy === 'mistake' ? retention.reason : (stored.problem ?? this.#warning);
+      retention.decidedBy === 'mistake'
+        ? retention.reason
+        : (stored.problem ?? whyNoWebhook(current.webhook) ?? this.#warning);
     return { preferences: current, retention, problem };
   }
 

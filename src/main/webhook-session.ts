@@ -13,11 +13,21 @@ export async function testWebhook(address: string): Promise<void> {
   if (failure) throw new UserError(failure);
 }
 
+/** Null if the address is empty or will do. */
+export function whyNoWebhook(address: string): string | null {
+  try {
+    if (address) parseAddress(address);
+    return null;
+  } catch (error) {
+    return `"webhook" in settings.json is not in use. ${messageOf(error)}`;
+  }
+}
+
 /** Tells the webhook in the settings, whichever that is at the time. */
 export function relayAlerts(
   monitor: Monitor,
   settings: SettingsFile,
-  warn: (message: string) => void,
+  warn: (message: string | null) => void,
 ): void {
   let address = '';
   let relay: ReturnType<typeof relayTo> | null = null;
@@ -25,10 +35,10 @@ export function relayAlerts(
   monitor.on('update', (update) => {
     if (settings.current.webhook !== address) {
       [address, relay] = [settings.current.webhook, null];
-      try {
-        if (address) relay = relayTo(new Webhook(parseAddress(address), warn));
-      } catch (error) {
-        warn(messageOf(error));
+      if (address && !whyNoWebhook(address)) {
+        const webhook = new Webhook(parseAddress(address), warn);
+        webhook.onSuccess = () => warn(null);
+        relay = relayTo(webhook);
       }
       // A new relay must know which runs were live, or the end of one would be no news.
       relay?.({ runs: [...live.values()], removed: [] });

@@ -280,7 +280,8 @@ export class Monitor extends EventEmitter<{ update: [RunsUpdate] }> {
 
   /** All that is kept of it, as plain text. */
   async *plainOutput(id: string): AsyncIterable<string> {
-    yield* plainOutput((await this.#reach(id)).sideFiles);
+    const { sideFiles, tracker } = await this.#reach(id);
+    yield* plainOutput(sideFiles, tracker.start?.columns ?? null);
   }
 
   /** Types into the terminal of a live command that `exec` of this class started, if it is one. */

@@ -35,6 +35,9 @@ export class Webhook {
   #lastCause: string | undefined;
   #sentAt = -Infinity;
 
+  /** Called for each message that arrives. */
+  onSuccess: (() => void) | null = null;
+
   constructor(address: Address, warn: (message: string) => void) {
     this.#address = address;
     this.#warn = warn;
@@ -87,6 +90,7 @@ export class Webhook {
     for (const seconds of [...RETRY_SECONDS, null]) {
       const failure = await this.#post(alerts);
       this.#lastCause = failure?.cause;
+      if (!failure) this.onSuccess?.();
       if (!failure) return alerts.forEach((alert) => this.#onDelivery.get(alert)?.());
       if (seconds === null || failure.retrySeconds === null)
         return this.#warn(this.#explain(failure.cause));

@@ -35,6 +35,7 @@
   $effect(() => {
     void shown;
     main.scrollTop = 0;
+    alert.message = null;
     void tick().then(focusPage);
   });
 

@@ -16,7 +16,9 @@ const SORT_KEYS = {
   started: (run) => Date.parse(run.startedAt ?? ''),
   device: (run) => `${formatDevice(run)} ${run.place ?? ''}`,
   progress: fractionOf,
-  done: (run) => Number(countOf(run).done ?? NaN),
+  // The column has a percentage where there is one. Bare counts come before all of those.
+  done: (run) =>
+    run.percent ?? (run.progress?.total ? NaN : -1 / (1 + Number(countOf(run).done ?? NaN))),
   value: (run) => Number(valuesInOrder(run)[0]?.[1]),
   rate: (run) => countOf(run).rate,
   elapsed: (run) => run.elapsedSeconds,
@@ -130,8 +132,8 @@ export interface Wishes {
 export function arrange(families: Map<string, Snapshot[]>, wishes: Wishes): Entry[] {
   const { filter, sort, unfolded, now } = wishes;
   const inside = ({ id }: Snapshot): Snapshot[] => families.get(id) ?? [];
-  const { text = '', ...rest } = filter;
-  const isNamed = (run: Snapshot): boolean => hasWords(run, text) || inside(run).some(isNamed);
+  const rest = { ...filter, text: '' };
+  const isNamed = (run: Snapshot): boolean => hasWords(run, filter) || inside(run).some(isNamed);
   const rows = families.get('') ?? [];
   const failures = freshFailures(rows, now);
 

@@ -1,9 +1,9 @@
 /** Which runs to show, in the window and in `list` alike. */
 import { parseLimit } from '../log/duration.ts';
-import { isLive, RUN_STATES } from '../verdict/state.ts';
+import { isLive, RUN_STATES, stateWord } from '../verdict/state.ts';
 import { startOfDay } from '../words/dates.ts';
 import { formatDevice, formatError } from '../words/format.ts';
-import { remarksOn } from '../words/remarks.ts';
+import { asideOf, remarksOn } from '../words/remarks.ts';
 import type { Snapshot } from '../snapshot/snapshot.ts';
 
 export const STATE_FILTERS = ['live', ...RUN_STATES] as const;
@@ -22,16 +22,28 @@ export interface RunFilter {
   /** By when it started, in milliseconds. `until` is the first moment that is too late. */
   since?: number;
   until?: number;
+  /** For the window: words count only in what a row shows, and a run is of every day on which it ran. */
+  asShown?: boolean;
 }
 
 const errorOf = ({ error, job }: Snapshot): string | null =>
   error ? formatError(error) : (job?.reason ?? null);
 
-export function hasWords(run: Snapshot, text: string): boolean {
+/** "Exit code 1" is not in "Exit code 127". */
+function hasError(run: Snapshot, text: string): boolean {
+  const parts = errorOf(run)?.toLowerCase().split(text.toLowerCase()) ?? [];
+  return text === ''
+    ? parts.length > 0
+    : parts.slice(1).some((after) => !(/\d$/.test(text) && /^\d/.test(after)));
+}
+
+export function hasWords(run: Snapshot, { text = '', asShown }: RunFilter): boolean {
   if (!text.trim()) return true;
   const { name, state, host, id, place, command } = run;
-  const all = [name, state, formatDevice(run), host, id, place, command?.folder, errorOf(run)];
-  const searched = [...all, ...remarksOn(run)].join(' ').normalize('NFKC').toLowerCase();
+  const fields = asShown
+    ? [stateWord(run), place?.split('/').at(-1), asideOf(run)]
+    : [state, host, id, place, command?.folder, errorOf(run), ...remarksOn(run)];
+  const searched = [name, formatDevice(run), ...fields].join(' ').normalize('NFKC').toLowerCase();
   return text
     .normalize('NFKC')
     .toLowerCase()
@@ -40,15 +52,15 @@ export function hasWords(run: Snapshot, text: string): boolean {
 }
 
 export function matches(run: Snapshot, filter: RunFilter): boolean {
-  const { text = '', states, places, error, since, until } = filter;
+  const { states, places, error, since, until, asShown } = filter;
   const began = (): number => Date.parse(run.startedAt ?? '');
   return (
     (!states || states.some((one) => (one === 'live' ? isLive(run.state) : one === run.state))) &&
     (!places || places.includes(run.place ?? HERE)) &&
-    (error === undefined || !!errorOf(run)?.toLowerCase().includes(error.toLowerCase())) &&
-    (since === undefined || began() >= since) &&
+    (error === undefined || hasError(run, error)) &&
+    (since === undefined || began() + (asShown ? 1000 * (run.elapsedSeconds ?? 0) : 0) >= since) &&
     (until === undefined || began() < until) &&
-    hasWords(run, text)
+    hasWords(run, filter)
   );
 }
 

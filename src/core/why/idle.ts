@@ -10,7 +10,14 @@ export function withIdleTime(why: Why | null, run: Snapshot | undefined): Why | 
   if (why) return { ...why, idle, idleTime: isStuck ? null : idleTime };
   if (run.state !== 'done' || !idleTime.summary) return null;
   return {
-    ...{ takenAt: null, summary: 'It is done.', chain: [], finding: null, needsForce: false },
+    ...{
+      takenAt: null,
+      summary: 'It is done.',
+      chain: [],
+      finding: null,
+      needsForce: false,
+      source: null,
+    },
     ...{ places: [], ranks: null, idle, idleTime, gaps: [] },
   };
 }

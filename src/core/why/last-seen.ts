@@ -38,6 +38,7 @@ export function withLastSeen(stored: Why | null, run: EndedRun): Why | null {
     chain: [],
     finding: null,
     needsForce: false,
+    source: null,
     places: [],
     ranks,
     ...{ idle: [], idleTime: null },

@@ -16,6 +16,8 @@ export interface Frame {
   isOwn: boolean;
 }
 
+export type Position = Pick<Frame, 'file' | 'line' | 'function'>;
+
 /** Some of a block's threads, which are all at one line. */
 export interface Spot {
   /** At a barrier, in a loop that changes nothing, in any other loop, or none of these. */
@@ -94,9 +96,20 @@ export interface Link {
   frame: Frame | null;
 }
 
+/** One of the user's lines, with those around it that could be read. */
+export interface Excerpt {
+  file: string;
+  line: number;
+  function: string | null;
+  /** In order, and indented from the leftmost. */
+  lines: { line: number; text: string }[];
+}
+
 export interface Why {
   takenAt: string | null;
   summary: string;
+  /** The line that the summary is about. */
+  source: Excerpt | null;
   /** From the thread that drives the job to where the waits end. Each waits for the next. */
   chain: Link[];
   /** Of a look inside its kernels, if that could tell. */

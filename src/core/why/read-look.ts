@@ -44,6 +44,7 @@ export interface Seen extends Pick<Why, 'takenAt' | 'finding'> {
   /** The writer's line, with the look's own stacks in it. Null for a look from outside. */
   parts: PartsLine | null;
   textOf: (frame: Pick<Frame, 'file' | 'line'>) => string | null;
+  indentedTextOf: Seen['textOf'];
 }
 
 export function readLook(transcript: string): Seen {
@@ -58,9 +59,10 @@ export function readLook(transcript: string): Seen {
   const texts = new Map(
     named(sections, 'source').map(({ heading, lines }) => [
       heading,
-      plainText(lines[0]?.trim() ?? '', MAX_LINE),
+      plainText(lines[0] ?? '', MAX_LINE),
     ]),
   );
+  const indentedTextOf: Seen['textOf'] = ({ line, file }) => texts.get(`${line} ${file}`) ?? null;
   return {
     takenAt,
     finding: finding === 'waits' || finding === 'works' ? finding : null,
@@ -69,7 +71,8 @@ export function readLook(transcript: string): Seen {
       ...parts,
       processes: parts.processes.map((one) => withStacks(one, processes)),
     },
-    textOf: ({ line, file }) => texts.get(`${line} ${file}`) || null,
+    textOf: (place) => indentedTextOf(place)?.trim() || null,
+    indentedTextOf,
   };
 }
 

@@ -10,9 +10,12 @@ export interface Section {
 
 export const PARTS_HEADING = '@@ parts ';
 
+/** A line of source may be indented with tabs, of which plain text would leave one space. */
+const withSpaces = (indent: string): string => indent.replaceAll('\t', '    ');
+
 /** The schema masks and cuts the strings in a parts line. Doing so to the whole would break its JSON. */
 export const readableLine = (line: string): string =>
-  line.startsWith(PARTS_HEADING) ? line : maskedText(line, 1000);
+  line.startsWith(PARTS_HEADING) ? line : maskedText(line.replace(/^ \t+/, withSpaces), 1000);
 
 export function sectionsOf(transcript: string): Section[] {
   const sections: Section[] = [];

@@ -8,6 +8,7 @@ import { isWork, placeOf, type Gpu, type Part, type Waits } from '../waits/model
 import { capital } from '../words/format.ts';
 import { shortKernelName } from '../words/kernel-names.ts';
 import { formatDoing, formatPart, formatPlace, formatWaits } from '../words/waits.ts';
+import { excerptAt, leadingPlace } from './excerpt.ts';
 import { outsideCuda } from './host-stacks.ts';
 import type { Look } from './inside.ts';
 import { tellingFrame, type Link, type Place, type Process, type Why } from './model.ts';
@@ -52,11 +53,13 @@ export function whyOf(
   ];
   const lead = only?.waits && leadOf(only.waits, places, finding, traceback, only.scene?.gpu);
   const telling = places.filter(({ isAside }) => !isAside);
+  const place = (only?.waits?.diedOf && raisedAt(traceback)) || leadingPlace(telling, chain, ranks);
   return {
     takenAt: read[0]?.seen.takenAt ?? null,
     summary: lead
       ? `${capital(lead)}.`
       : (ofRanks(ranks, telling, finding) ?? summaryOf(telling, finding)),
+    source: read.map(({ seen }) => excerptAt(place, seen.indentedTextOf)).find(Boolean) ?? null,
     chain,
     finding,
     needsForce: looks.some(({ decision }) => decision?.needsForce),

@@ -10,6 +10,7 @@ import {
   type Kernel,
   type Link,
   type Place,
+  type Position,
   type Spot,
   type Thread,
   type Why,
@@ -28,10 +29,10 @@ const shownName = (path: string): string =>
   baseName(path).replace(/^[\da-f]{32,}\.cubin\.cu$/, '<CuPy string>');
 
 /** "halo.cu:11", or the function where there is no line. */
-const formatLine = ({ file, line, function: name }: Frame): string =>
+const formatLine = ({ file, line, function: name }: Position): string =>
   file && line ? `${shownName(file)}:${line}` : (name ?? 'an unknown place');
 
-export const formatFrame = (frame: Frame): string =>
+export const formatFrame = (frame: Position): string =>
   frame.line && frame.function ? `${formatLine(frame)} in ${frame.function}` : formatLine(frame);
 
 /** "0–2, 5" */

@@ -143,6 +143,23 @@ export function formatError({ name, code, message }: RunError): string {
   return message ? `${title}: ${message}` : title;
 }
 
+/** These say only how a process ended, and not why. */
+const SAYS_NO_CAUSE = /^(Exit code \d+|NotStarted|RunnerCrashed|Failed)$/;
+const FROM_A_SHELL: Record<string, string> = {
+  'Exit code 126': 'A command could not be run (exit code 126)',
+  'Exit code 127': 'A command was not found (exit code 127)',
+};
+
+/** As `formatError`, but it begins with the cause. */
+export function formatCause(error: RunError): string {
+  if (!SAYS_NO_CAUSE.test(error.name)) return formatError(error);
+  return error.message || (FROM_A_SHELL[error.name] ?? error.name);
+}
+
+/** What errors of one kind have in common: a Python exception's type, or else their name. */
+export const kindOfError = (error: RunError): string =>
+  /^[\w.]+(Error|Exception|Interrupt|Exit)\b/.exec(formatCause(error))?.[0] ?? error.name;
+
 /** The percentage, or the count itself where there is no total. */
 export function formatAmount(run: Snapshot): string {
   const [{ percent }, { done }] = [run, countOf(run)];

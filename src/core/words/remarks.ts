@@ -2,7 +2,7 @@
 import type { Snapshot } from '../snapshot/snapshot.ts';
 import { isLive } from '../verdict/state.ts';
 import { formatStuckBlocks } from './blocks.ts';
-import { asClause, capital, formatPart, formatStage } from './format.ts';
+import { asClause, capital, formatCause, formatPart, formatStage } from './format.ts';
 import { formatJobId, formatOverrun, formatRanks } from './jobs.ts';
 import { formatOutOfMemory } from './memory.ts';
 import { formatSpans, spansOf, type Span } from './ranks.ts';
@@ -36,7 +36,7 @@ export function asideOf(run: Snapshot): string {
   const where = [formatPart(run.progress), formatStage(run)].filter(Boolean).join(', ');
   const own = isLive(state)
     ? (brokenValues[0] ?? formatTrend(convergence) ?? phase ?? where)
-    : error?.name;
+    : error && formatCause(error);
   const isUrgent =
     job?.overrunSeconds || job?.reason || hasLostARank || formatOutOfMemory(run.memory);
   const place = state === 'cancelled' && !run.lastSeen?.stallSeconds ? null : run.lastSeen?.place;

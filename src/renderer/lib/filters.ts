@@ -47,5 +47,6 @@ export function filterAt(now: number): RunFilter {
     error: error === ANY_ERROR ? '' : error || undefined,
     since,
     until,
+    asShown: true,
   };
 }

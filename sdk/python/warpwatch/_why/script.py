@@ -597,9 +597,11 @@ finding=none
   END { print found["works"] ? "works" : expected && found["waits"] == expected ? "waits" : "none" }' "$@")
 
 cat >"$work/sources" <<'END'
-# Lists the lines that a stack or a listing names, as "line file", the user's own first.
-function note(file, line, is_own) {
+# Lists the lines that a stack or a listing names, as "line file", the user's own first. The first
+# of those come with the two lines on each side.
+function note(file, line, is_own,   near) {
   if (file !~ /^\// || seen[file, line]++) return
+  if (is_own && count < 40) for (near = line - 2; near <= line + 2; near++) if (near != line) print near, file
   if (is_own) { if (count++ < 600) print line, file } else later[++waiting] = line " " file
 }
 /^\/.*:$/ { listed = substr($0, 1, length($0) - 1) }

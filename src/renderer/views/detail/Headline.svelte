@@ -1,4 +1,5 @@
 <script lang="ts">
+  import { MediaQuery } from 'svelte/reactivity';
   import { countOf } from '../../../core/snapshot/progress.ts';
   import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
   import { isLive } from '../../../core/verdict/state.ts';
@@ -22,9 +23,10 @@
   import Figures from './Figures.svelte';
 
   const { run }: { run: Snapshot } = $props();
+  const isWide = new MediaQuery('width >= 1000px');
   const figures = $derived<[string, string][]>([
     ...valuesInOrder(run)
-      .slice(0, 1)
+      .slice(0, isWide.current ? 3 : 1)
       .map(([name, value]): [string, string] => [name, formatValue(value)]),
     ['Rate', formatRateOf(run)],
     ['Elapsed', formatDuration(run.elapsedSeconds)],

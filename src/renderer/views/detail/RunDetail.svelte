@@ -12,6 +12,7 @@
   import ProgramOutput from './command/ProgramOutput.svelte';
   import { followedDetails } from './followed-detail.svelte.ts';
   import Headline from './Headline.svelte';
+  import Lead from './Lead.svelte';
   import RankList from './ranks/RankList.svelte';
   import RankMap from './ranks/RankMap.svelte';
   import RunCharts from './RunCharts.svelte';
@@ -21,13 +22,15 @@
   import RunResult from './RunResult.svelte';
   import RunsInside from './RunsInside.svelte';
   import RunTitle from './RunTitle.svelte';
-  import WhereStuck from './why/WhereStuck.svelte';
+  import { Asking } from './why/asking.svelte.ts';
+  import Evidence from './why/Evidence.svelte';
 
   const { run }: { run: Snapshot } = $props();
   let zoom = $state.raw<Span | null>(null);
   let otherId = $state<string | null>(null);
 
   const id = $derived(run.id);
+  const asking = new Asking(() => run);
   const mayChange = $derived(
     !isReport && [run, runs.byId.get(otherId ?? '')].some((one) => one && !hasEnded(one.state)),
   );
@@ -49,6 +52,10 @@
 
 <svelte:window {onkeydown} />
 
+{#snippet evidence()}
+  {#if asking.why}<Evidence why={asking.why} />{/if}
+{/snippet}
+
 {#snippet charts()}
   {#if detail && (run.progress || run.done !== null)}<RunCharts
       {run}
@@ -58,16 +65,16 @@
     />{/if}
 {/snippet}
 
-<RunTitle {run} />
-<RunMessages {run} mapped={!!detail?.blocks} />
+<RunTitle {run} {asking} />
+<Lead {run} {asking} mapped={!!detail?.blocks} />
+<RunMessages {run} />
 {#if run.ranks}<RankMap {run} ranks={run.ranks} />{/if}
-<WhereStuck {run} />
 <div class="detail">
   <div class="wide">
     {#if run.activity}
-      <CommandDetail {run} activity={run.activity} {charts} />
+      <CommandDetail {run} activity={run.activity} {charts} {evidence} />
     {:else}
-      <div class="first"><Headline {run} /></div>
+      <div class="first"><Headline {run} />{@render evidence()}</div>
       <div class="later">
         {@render charts()}
         {#if isJobRow(run)}

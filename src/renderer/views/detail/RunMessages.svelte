@@ -1,27 +1,13 @@
 <script lang="ts">
-  import { explanationOf } from '../../../core/gpu/cuda-errors.ts';
   import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
   import { isLive } from '../../../core/verdict/state.ts';
-  import { explanationFacts } from '../../../core/words/cuda-errors.ts';
-  import { formatError } from '../../../core/words/format.ts';
   import { formatOverrun } from '../../../core/words/jobs.ts';
   import { formatLeak, LEAK_ADVICE } from '../../../core/words/memory.ts';
-  import { adviceOnStall, formatLastSeen, formatStillness } from '../../../core/words/stillness.ts';
+  import { formatLastSeen, formatStillness } from '../../../core/words/stillness.ts';
   import { formatTrend, formatValue } from '../../../core/words/values.ts';
   import Banner from '../../components/Banner.svelte';
-  import FactList from '../../components/FactList.svelte';
 
-  const { run, mapped }: { run: Snapshot; mapped: boolean } = $props();
-  const advice = $derived(adviceOnStall(run));
-  const rankFailure = $derived(
-    run.ranks?.holdup?.cause === 'died' ? run.ranks.holdup.summary : null,
-  );
-  const mayMapBlocks = $derived(
-    !mapped &&
-      run.backend === 'cuda' &&
-      !run.activity &&
-      (run.stall?.cause ?? 'kernel') === 'kernel',
-  );
+  const { run }: { run: Snapshot } = $props();
 </script>
 
 {#if run.job?.reason}
@@ -29,27 +15,7 @@
     <strong>Slurm gives the reason: {run.job.reason}</strong> ({run.job.state}).
   </Banner>
 {/if}
-{#if run.error}
-  <Banner tone="failed">
-    <p><strong>{rankFailure ?? formatError(run.error)}</strong></p>
-    {const known = $derived(explanationOf(run.error.code))}
-    {#if known}<FactList facts={explanationFacts(known)} />{/if}
-    {#if run.traceback}<pre>{run.traceback}</pre>{/if}
-  </Banner>
-{:else if run.stall}
-  <Banner tone="stalled">
-    <p><strong>Stalled: {formatStillness(run)}.</strong></p>
-    {#if advice || mayMapBlocks}
-      <p>
-        {advice}
-        {#if mayMapBlocks}To see which blocks, run it with <code>
-            WARPWATCH_BLOCK_MAP=1
-          </code>.{/if}
-      </p>
-    {/if}
-    {#if run.stall.diedOf && run.traceback}<pre>{run.traceback}</pre>{/if}
-  </Banner>
-{:else if run.quiet}
+{#if run.quiet}
   <Banner><p class="sentence">{formatStillness(run)}.</p></Banner>
 {:else if run.state === 'disconnected' && run.place}
   <Banner>
@@ -103,11 +69,6 @@
 <style>
   .sentence::first-letter {
     text-transform: uppercase;
-  }
-  pre {
-    margin: 8px 0 0;
-    font: 12px/1.5 var(--mono);
-    white-space: pre-wrap;
   }
   strong {
     font-weight: 600;

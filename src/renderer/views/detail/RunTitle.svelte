@@ -15,8 +15,10 @@
   import { deleteRuns, isDeletable } from '../../lib/run-actions.ts';
   import { runs } from '../../lib/runs.svelte.ts';
   import { goBack, openRun } from '../../lib/view.ts';
+  import AskButton from './why/AskButton.svelte';
+  import type { Asking } from './why/asking.svelte.ts';
 
-  const { run }: { run: Snapshot } = $props();
+  const { run, asking }: { run: Snapshot; asking: Asking } = $props();
 
   // A name is cut short, where a command's line is whole.
   const title = $derived(run.name.length >= 200 && run.command?.line ? run.command.line : run.name);
@@ -80,6 +82,7 @@
         <Trash size={14} />Delete
       </button>
     {/if}
+    <AskButton {asking} isStalled={!!run.stall} />
     <StopButton {run} />
   </div>
 </div>
@@ -117,5 +120,9 @@
     gap: 4px;
     min-height: var(--control-height);
     margin-left: auto;
+  }
+  .actions {
+    flex-wrap: wrap;
+    justify-content: end;
   }
 </style>

@@ -4,7 +4,13 @@
   import X from '@lucide/svelte/icons/x';
   import { onDestroy, tick } from 'svelte';
   import type { LabState } from '../../../core/contracts/app-contract.ts';
-  import { knobsOfLane, LANES, type Knobs } from '../../../core/lab/lane.ts';
+  import {
+    DEFAULT_KNOBS,
+    knobsOfLane,
+    LANES,
+    type Knobs,
+    type Lane,
+  } from '../../../core/lab/lane.ts';
   import { axisSeconds } from '../../../core/lab/words.ts';
   import Banner from '../../components/Banner.svelte';
   import Panel from '../../components/Panel.svelte';
@@ -26,6 +32,7 @@
       ),
     ),
   );
+  const isBeside = $derived(lab.opened.length > 0);
   let results: HTMLElement;
 
   async function open(): Promise<void> {
@@ -39,6 +46,24 @@
   onDestroy(on('lab', (state) => (lab = state)));
   void request('labState', null).then((state) => (lab = state));
 </script>
+
+{#snippet lanesOf(lanes: Lane[], isSaved = false)}
+  <div>
+    <LaneAxis {seconds} />
+    {#each LANES as name (name)}
+      {const ran = $derived(lanes.filter(({ lane }) => lane === name))}
+      {#each ran.length > 0 ? ran : [undefined] as lane, index (index)}
+        <LaneRow
+          {name}
+          {lane}
+          planned={knobsOfLane(name, isSaved ? DEFAULT_KNOBS : knobs)}
+          {seconds}
+          {isBeside}
+        />
+      {/each}
+    {/each}
+  </div>
+{/snippet}
 
 <div class="intro">
   <h1>Why the bar freezes on Windows</h1>
@@ -66,22 +91,12 @@
       >
         <Save size={14} />Save
       </button>
-      <button class="quiet small" onclick={open}>
-        <FolderOpen size={14} />Open a result beside it
+      <button class="quiet small" aria-label="Open a result beside it" onclick={open}>
+        <FolderOpen size={14} />Open{isBeside ? '' : ' a result beside it'}
       </button>
     {/snippet}
 
-    <div>
-      {#each LANES as name (name)}
-        <LaneRow
-          {name}
-          lane={lab.lanes.find(({ lane }) => lane === name)}
-          planned={knobsOfLane(name, knobs)}
-          {seconds}
-        />
-      {/each}
-      <LaneAxis {seconds} />
-    </div>
+    {@render lanesOf(lab.lanes)}
   </Panel>
 
   {#each lab.opened as { path, name, lanes } (path)}
@@ -96,15 +111,17 @@
           <X size={14} />Close
         </button>
       {/snippet}
-      <div>
-        {#each lanes as lane, index (index)}
-          <LaneRow name={lane.lane} {lane} planned={lane.knobs} {seconds} />
-        {/each}
-        <LaneAxis {seconds} />
-      </div>
+      {@render lanesOf(lanes, true)}
     </Panel>
   {/each}
 </div>
+<p class="caption key">
+  <span><b>┃</b> launch call</span>
+  <span><b>▼</b> submission</span>
+  <span><b>╵╵╵</b> flushes</span>
+  <span><b class="first">○</b> first update</span>
+  <span><b>■</b> end</span>
+</p>
 
 <style>
   .results {
@@ -115,5 +132,23 @@
   }
   .results > :global(section) {
     container-type: inline-size;
+  }
+  /* A long title must not push its lanes below those beside it. */
+  .results :global(h2) {
+    flex: 1 1 0;
+    overflow: hidden;
+    text-overflow: ellipsis;
+    white-space: nowrap;
+  }
+  .key {
+    display: flex;
+    flex-wrap: wrap;
+    gap: 0 16px;
+  }
+  b {
+    color: var(--text);
+  }
+  .first {
+    color: var(--accent);
   }
 </style>

@@ -11,36 +11,18 @@
     <div class="axis">
       {#each marks as t (t)}<span style:left="{(t / seconds) * 100}%">{t} s</span>{/each}
     </div>
-    <p>
-      <span><b>┃</b> launch call</span>
-      <span><b>▼</b> submission</span>
-      <span><b>╵╵╵</b> flushes</span>
-      <span><b class="first">○</b> first update</span>
-      <span><b>■</b> end</span>
-    </p>
   </div>
 </LaneLayout>
 
 <style>
   .axis {
     position: relative;
-    height: 22px;
+    height: 18px;
     margin: 0 5px;
     white-space: nowrap;
   }
   .axis span {
     position: absolute;
     translate: -50%;
-  }
-  p {
-    display: flex;
-    flex-wrap: wrap;
-    gap: 0 16px;
-  }
-  b {
-    color: var(--text);
-  }
-  .first {
-    color: var(--accent);
   }
 </style>

@@ -17,21 +17,32 @@
     /** What it will run with, until it has run. */
     planned: Knobs;
     seconds: number;
+    /** Other results stand beside it, so it is small, and of a fixed height. */
+    isBeside: boolean;
   }
-  const { name, lane, planned, seconds }: Props = $props();
+  const { name, lane, planned, seconds, isBeside }: Props = $props();
 
   const knobs = $derived(lane?.knobs ?? planned);
   const done = $derived(lane?.samples.at(-1)?.done ?? 0);
   const percent = $derived(lane ? Math.min(100, Math.floor((done / lane.total) * 100)) : null);
 </script>
 
+{#snippet code()}
+  <code>
+    {#each laneCode(knobs) as { text, differs } (text)}<span class={{ differs }}>
+        {text}
+      </span>{/each}
+  </code>
+{/snippet}
+
 <article
+  class={{ beside: isBeside }}
   data-lane={name}
   data-state={lane?.timedOutAt != null ? 'stalled' : 'running'}
   aria-label={laneTitle(name, knobs)}
 >
   <LaneLayout>
-    <div>
+    <div class="facts">
       <h3>{laneTitle(name, knobs)}</h3>
       <p class={['source', lane?.source]}>{lane ? laneSource(lane) : 'Not run yet'}</p>
       <p class="first digits">
@@ -43,13 +54,12 @@
     </div>
     <div>
       <LanePlot {lane} {seconds} />
-      <p class="verdict soft">{lane ? laneVerdict(lane) : ''}</p>
+      <p class="verdict soft" title={lane && laneVerdict(lane)}>{lane ? laneVerdict(lane) : ''}</p>
+      {#if isBeside}<details>
+          <summary class="caption">Its code</summary>{@render code()}
+        </details>{/if}
     </div>
-    <code>
-      {#each laneCode(knobs) as { text, differs } (text)}<span class={{ differs }}>
-          {text}
-        </span>{/each}
-    </code>
+    {#if !isBeside}{@render code()}{/if}
   </LaneLayout>
 </article>
 
@@ -97,5 +107,42 @@
     background: var(--accent-wash);
     box-shadow: inset 2px 0 var(--accent);
     color: var(--text);
+  }
+  .beside {
+    padding: 6px 0 4px;
+  }
+  .beside :is(h3, .source) {
+    overflow: hidden;
+    text-overflow: ellipsis;
+    white-space: nowrap;
+  }
+  .beside .verdict {
+    display: -webkit-box;
+    height: 2.9em;
+    overflow: hidden;
+    -webkit-box-orient: vertical;
+    -webkit-line-clamp: 2;
+    line-clamp: 2;
+  }
+  details code {
+    display: block;
+    overflow-x: auto;
+  }
+  @container (width < 440px) {
+    .beside .facts {
+      display: grid;
+      grid-template-columns: minmax(0, 1fr) auto;
+      gap: 0 8px;
+    }
+    .beside .first {
+      grid-area: 1 / 2 / 3;
+      flex-direction: column;
+      align-items: end;
+      margin: 0;
+      font-size: 14px;
+    }
+    .beside progress {
+      display: none;
+    }
   }
 </style>

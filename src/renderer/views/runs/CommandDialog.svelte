@@ -1,4 +1,5 @@
 <script lang="ts">
+  import { tick } from 'svelte';
   import { masksIn, withSecrets } from '../../../core/log/masked-command.ts';
   import { messageOf } from '../../../core/log/text.ts';
   import Banner from '../../components/Banner.svelte';
@@ -11,6 +12,7 @@
   import { outputColumns } from '../detail/command/output-size.ts';
 
   let dialog: Dialog;
+  let form: HTMLFormElement;
   let refusal = $state<string | null>(null);
   let isStarting = false;
   /** Not in `command`, which is kept in the page's storage. */
@@ -37,11 +39,17 @@
   onAction('command', () => {
     [refusal, secrets] = [null, []];
     dialog.open();
+    // So that typing replaces the last command.
+    void tick().then(() => form.querySelector('input')?.select());
   });
+
+  async function chooseFolder(): Promise<void> {
+    command.folder = (await request('chooseFolder', null)) ?? command.folder;
+  }
 </script>
 
 <Dialog bind:this={dialog} title="Run a command" width={520}>
-  <form class="fields" onsubmit={run}>
+  <form bind:this={form} class="fields" onsubmit={run}>
     <CodeField label="Command" example="python train.py" bind:value={command.line} />
     {#each masks as { name }, i (i)}
       <label>
@@ -52,7 +60,10 @@
     {#if masks.length > 0}
       <p class="soft">A log keeps no secrets, so each *** needs its value again.</p>
     {/if}
-    <CodeField label="In folder" example="~" bind:value={command.folder} />
+    <div class="folder">
+      <CodeField label="In folder" example="~" bind:value={command.folder} />
+      <button type="button" onclick={chooseFolder}>Choose…</button>
+    </div>
     <label class="choice">
       <input type="checkbox" bind:checked={command.blocks} />
       Count the blocks of long kernels, for a bar inside each
@@ -68,3 +79,12 @@
     </div>
   </form>
 </Dialog>
+
+<style>
+  .folder {
+    display: grid;
+    grid-template-columns: minmax(0, 1fr) auto;
+    align-items: end;
+    gap: 8px;
+  }
+</style>

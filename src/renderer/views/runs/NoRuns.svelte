@@ -11,7 +11,7 @@
 <div>
   {#if isFiltered() && runs.ids.length > 0}
     <h2>No run matches</h2>
-    <p class="soft">Words are looked for in the name, state, device, host, folder, error and id.</p>
+    <p class="soft">Words are looked for in each row’s name, state, device and remark.</p>
     <p>
       <button class="small" onclick={clearFilters} {@attach handsFocusOn}>Show all runs</button>
     </p>

@@ -1,5 +1,6 @@
 <script lang="ts">
   import { HERE, STATE_FILTERS } from '../../../core/listing/filter.ts';
+  import { kindOfError } from '../../../core/words/format.ts';
   import { ANY_ERROR, clearFilters, filters, isFiltered, PERIODS } from '../../lib/filters.ts';
   import { focusPage, handsFocusOn } from '../../lib/focus.ts';
   import { isShortcut } from '../../lib/keys.ts';
@@ -26,7 +27,7 @@
   );
   const errors = $derived(
     choicesOf(
-      rows.map(({ error, job }) => error?.name ?? job?.reason),
+      rows.map(({ error, job }) => (error ? kindOfError(error) : job?.reason)),
       filters.error,
     ),
   );

@@ -29,12 +29,14 @@
     run: Snapshot;
     entry: RunEntry;
     index: number;
+    /** Where its name begins to differ from another's. */
+    distinctFrom: number | undefined;
     isTicked: boolean;
     isUnfolded: boolean;
     ontick: (isRange: boolean) => void;
     onfold: () => void;
   }
-  const { run, entry, index, isTicked, isUnfolded, ontick, onfold }: Props = $props();
+  const { run, entry, index, distinctFrom, isTicked, isUnfolded, ontick, onfold }: Props = $props();
 
   // In a command with no count of its own, a kernel whose blocks are counted may tell how far it is.
   const innerId = $derived(
@@ -85,7 +87,15 @@
   <span role="gridcell" class="state"><StateLabel state={run.state} isCopy={run.isCopy} /></span>
   <span role="gridcell" class="name" style:padding-left="{entry.depth * 18}px">
     <span class="lines" title={[name, aside].join('\n').trim()}>
-      <b class="clip">{name}</b>
+      {#if distinctFrom && name === run.name}
+        <b class="parted">
+          <span class="clip shared">{name.slice(0, distinctFrom)}</span><span class="clip">
+            {name.slice(distinctFrom)}
+          </span>
+        </b>
+      {:else}
+        <b class="clip">{name}</b>
+      {/if}
       {#if aside}
         <span class={['clip aside', runsOut ? 'late' : 'soft']}>{aside}</span>
       {/if}
@@ -103,7 +113,9 @@
   </span>
   <span role="gridcell" class="started lines soft digits">
     <span>{time}</span>
-    {#if day}<span class="aside">{day}</span>{/if}
+    {#if day}<span class="aside clip" title={day}>
+        {day.replace(/,? \d\d(\d\d)$/, ' ’$1')}
+      </span>{/if}
   </span>
   <span role="gridcell" class="device lines soft" title={[run.device, run.place].join(' ')}>
     <span class="clip">{formatDevice(run)}</span>
@@ -172,6 +184,17 @@
     display: grid;
     line-height: 1.2;
     white-space: nowrap;
+  }
+  .parted {
+    display: flex;
+    min-width: 0;
+  }
+  .parted span {
+    white-space: pre;
+  }
+  .shared {
+    flex-shrink: 10000;
+    min-width: 7ch;
   }
   .aside {
     font-size: 11.5px;

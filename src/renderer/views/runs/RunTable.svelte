@@ -1,6 +1,7 @@
 <script lang="ts">
   import { tick, untrack } from 'svelte';
   import { isRun, type Entry } from '../../../core/listing/arrangement.ts';
+  import { distinctStarts } from '../../../core/listing/distinct-names.ts';
   import { formatCount } from '../../../core/words/format.ts';
   import { act } from '../../lib/actions.ts';
   import { request } from '../../lib/backend.ts';
@@ -35,6 +36,7 @@
     const [ids] = [[...list.tickedIds], runs.ids];
     return new Set(untrack(() => ids.filter((id) => runs.byId.has(id))));
   });
+  const starts = $derived(distinctStarts((runs.families.get('') ?? []).map(({ name }) => name)));
   const allTicked = $derived(ticked.size > 0 && listing.rowIds.every((id) => ticked.has(id)));
 
   function scrollTo(top: number): void {
@@ -104,14 +106,25 @@
       ),
   );
 
+  /** The range that Shift is drawing: where it began, where it ends, and what was ticked before. */
+  let range: { fromId: string; toId: string; before: string[] } | null = null;
+
   function tickUpTo(index: number, isRange: boolean): void {
     const id = entries[index]?.key ?? '';
-    const from = isRange && selectedIndex >= 0 ? selectedIndex : index;
-    const range = entries.slice(Math.min(from, index), Math.max(from, index) + 1).filter(isRun);
-    list.tickedIds =
-      ticked.has(id) && !isRange
-        ? [...ticked].filter((one) => one !== id)
-        : [...ticked.union(new Set(range.map(({ key }) => key)))];
+    if (isRange) {
+      const goesOn = range?.toId === view.selectedId && ticked.has(range.toId);
+      const { fromId, before } = (goesOn && range) || {
+        fromId: view.selectedId ?? id,
+        before: [...ticked],
+      };
+      const from = listing.indexOf(fromId) < 0 ? index : listing.indexOf(fromId);
+      const within = entries.slice(Math.min(from, index), Math.max(from, index) + 1).filter(isRun);
+      list.tickedIds = [...new Set([...before, ...within.map(({ key }) => key)])];
+      range = { fromId, toId: id, before };
+    } else {
+      list.tickedIds = ticked.has(id) ? [...ticked].filter((one) => one !== id) : [...ticked, id];
+      range = null;
+    }
     view.selectedId = id;
     grid.focus();
   }
@@ -244,6 +257,7 @@
                 {run}
                 {entry}
                 index={first + offset}
+                distinctFrom={starts.get(run.name)}
                 isTicked={ticked.has(run.id)}
                 isUnfolded={list.unfoldedIds.includes(run.id)}
                 ontick={(isRange) => tickUpTo(first + offset, isRange)}

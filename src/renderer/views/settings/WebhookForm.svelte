@@ -18,6 +18,13 @@
     isBusy = false;
   }
 
+  /** An address that works is saved, since whoever has tested it means to use it. */
+  async function test(): Promise<void> {
+    const webhook = address.trim();
+    await request('testWebhook', webhook);
+    await settings.change({ webhook });
+  }
+
   function onsubmit(event: SubmitEvent): void {
     event.preventDefault();
     const webhook = address.trim();
@@ -45,7 +52,7 @@
       disabled={!address.trim()}
       aria-disabled={isBusy}
       onclick={() =>
-        isBusy || tell(request('testWebhook', address), 'A test message was delivered.')}
+        isBusy || tell(test(), 'A test message was delivered, and the address is saved.')}
     >
       Send a test
     </button>

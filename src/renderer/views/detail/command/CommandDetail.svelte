@@ -10,19 +10,38 @@
   import KernelTable from './KernelTable.svelte';
   import Verdict from './Verdict.svelte';
 
-  const { run, activity, charts }: { run: Snapshot; activity: Activity; charts: Snippet } =
-    $props();
+  interface Props {
+    run: Snapshot;
+    activity: Activity;
+    charts: Snippet;
+    evidence: Snippet;
+  }
+  const { run, activity, charts, evidence }: Props = $props();
+
+  const hasCount = $derived(!!run.progress || run.unit !== 'launches');
+  const usesGpu = $derived(activity.verdict === 'worked');
+  const idle = $derived(activity.idle?.summary && !run.stall ? activity.idle : null);
+  // A command that the window started is read by its output, which must not be pushed out of sight.
+  const isIdleFirst = $derived(usesGpu && !run.error && !run.command?.columns);
+  const isVerdictFirst = $derived(!hasCount || activity.running.length > 0);
 </script>
+
+{#snippet verdict()}<Verdict {run} {activity} isHeadline={usesGpu && !hasCount} />{/snippet}
 
 <div class="first">
   {#if activity.hint}<Banner>{activity.hint}</Banner>{/if}
   {#if activity.failures.length > 0}<FailedCalls failures={activity.failures} />{/if}
-  {#if run.progress || run.unit !== 'launches'}<Headline {run} />{/if}
-  <Verdict {run} {activity} />
-  {#if activity.idle?.summary && !run.stall}<IdleLines idle={activity.idle} />{/if}
+  {#if hasCount}<Headline {run} />{/if}
+  {#if isVerdictFirst}{@render verdict()}{/if}
+  {#if idle && isIdleFirst}<IdleLines {idle} />{/if}
   <RunsInside id={run.id} title="Runs inside it" />
+  {@render evidence()}
 </div>
 <div class="later">
-  {#if activity.verdict === 'worked' || activity.idle?.summary || run.progress || run.unit !== 'launches' || Object.keys(run.values).length > 0}{@render charts()}{/if}
+  {#if idle && !isIdleFirst}<IdleLines {idle} />{/if}
+  {#if usesGpu || hasCount || activity.idle?.summary || Object.keys(run.values).length > 0}
+    {@render charts()}
+  {/if}
+  {#if !isVerdictFirst}{@render verdict()}{/if}
   {#if activity.kernels.length > 0}<KernelTable kernels={activity.kernels} />{/if}
 </div>

@@ -2,18 +2,13 @@
   import type { Activity } from '../../../../core/snapshot/activity.ts';
   import { formatKernelTime } from '../../../../core/words/activity.ts';
   import { formatCount } from '../../../../core/words/format.ts';
-  import Panel from '../../../components/Panel.svelte';
+  import Fold from '../../../components/Fold.svelte';
 
   const { kernels }: { kernels: Activity['kernels'] } = $props();
   const longest = $derived(Math.max(...kernels.map(({ seconds }) => seconds)) || 1);
 </script>
 
-<Panel title="Kernels">
-  {#snippet tools()}
-    {#if kernels.some(({ estimated }) => estimated)}
-      <span class="caption">≈ is worked out from a sample of the launches</span>
-    {/if}
-  {/snippet}
+<Fold title="Kernels" gist="Most time is in {kernels[0]?.label}">
   <table class="digits">
     <thead class="caption">
       <tr><th>Name</th><th>Launches</th><th>Each</th><th colspan="2">In all</th></tr>
@@ -34,7 +29,10 @@
       {/each}
     </tbody>
   </table>
-</Panel>
+  {#if kernels.some(({ estimated }) => estimated)}
+    <p class="caption">≈ is worked out from a sample of the launches.</p>
+  {/if}
+</Fold>
 
 <style>
   table {

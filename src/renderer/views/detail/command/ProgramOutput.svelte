@@ -115,6 +115,7 @@
 {#if hasOutput}
   <Panel title="Output">
     {#snippet tools()}
+      {#if run.quiet?.doing === 'input'}<b class="asks">Waiting for input</b>{/if}
       <span class="caption digits" role="status">
         {#if sought && matches.resultCount === 0}
           Not found
@@ -165,6 +166,10 @@
 {/if}
 
 <style>
+  .asks {
+    color: var(--accent);
+    font-weight: 550;
+  }
   .search {
     display: flex;
   }

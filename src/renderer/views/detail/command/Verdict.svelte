@@ -12,30 +12,27 @@
   import { shortKernelName } from '../../../../core/words/kernel-names.ts';
   import Figures from '../Figures.svelte';
 
-  const { run, activity }: { run: Snapshot; activity: Activity } = $props();
-  const WORDS = { unknown: 'Unknown', 'no-cuda': 'No CUDA', 'no-gpu': 'No GPU', idle: 'GPU idle' };
+  const { run, activity, isHeadline }: { run: Snapshot; activity: Activity; isHeadline: boolean } =
+    $props();
 
-  const { verdict, busyShare, recent, complete, running, latest } = $derived(activity);
+  const { busyShare, recent, complete, running, latest } = $derived(activity);
   const amount = $derived(
-    verdict !== 'worked'
-      ? WORDS[verdict]
-      : run.done === null
-        ? 'On the GPU'
-        : `${formatShare(recent?.busyShare ?? busyShare ?? 0)} busy`,
+    run.done === null ? 'On the GPU' : `${formatShare(recent?.busyShare ?? busyShare ?? 0)} busy`,
   );
   const atLeast = (text: string): string => (complete || text === UNKNOWN ? text : `≥ ${text}`);
 </script>
 
 <section class="card headline digits" aria-label="Verdict">
-  <Figures
-    {amount}
-    figures={[
-      ['Launches', atLeast(formatCount(activity.launched))],
-      ['Copied', atLeast(formatBytes(activity.copiedBytes))],
-      ['Elapsed', formatDuration(run.elapsedSeconds)],
-    ]}
-  />
+  {#if isHeadline}<Figures
+      {amount}
+      figures={[
+        ['Launches', atLeast(formatCount(activity.launched))],
+        ['Copied', atLeast(formatBytes(activity.copiedBytes))],
+        ['Elapsed', formatDuration(run.elapsedSeconds)],
+      ]}
+    />{/if}
   <p class="soft">
+    {#if !isHeadline && !run.progress}<b>{formatDuration(run.elapsedSeconds)}</b>{/if}
     {activity.summary}
     {#if !activity.idle || recent?.bottleneck === 'throttled'}{recent?.whySlow}{/if}
   </p>
@@ -63,6 +60,11 @@
 </section>
 
 <style>
+  b {
+    margin-right: 8px;
+    color: var(--text);
+    font-weight: 600;
+  }
   .kernel {
     padding-top: 10px;
     border-top: 1px solid var(--line);

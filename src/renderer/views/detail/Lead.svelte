@@ -1,0 +1,100 @@
+<!-- What has gone wrong, or where the run is: one sentence, and the user's own line. -->
+<script lang="ts">
+  import { explanationOf } from '../../../core/gpu/cuda-errors.ts';
+  import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
+  import { excerptOfCrash } from '../../../core/why/excerpt.ts';
+  import { explanationFacts } from '../../../core/words/cuda-errors.ts';
+  import { formatCause, formatDuration, formatMoment } from '../../../core/words/format.ts';
+  import { adviceOnStall, formatStillness } from '../../../core/words/stillness.ts';
+  import Banner from '../../components/Banner.svelte';
+  import FactList from '../../components/FactList.svelte';
+  import { can } from '../../lib/backend.ts';
+  import type { Asking } from './why/asking.svelte.ts';
+  import Source from './why/Source.svelte';
+
+  const { run, asking, mapped }: { run: Snapshot; asking: Asking; mapped: boolean } = $props();
+  const { error, stall, traceback, ranks } = $derived(run);
+  const why = $derived(asking.why);
+  const crash = $derived(excerptOfCrash(traceback));
+  const mayMapBlocks = $derived(
+    !mapped &&
+      !why &&
+      run.backend === 'cuda' &&
+      !run.activity &&
+      (stall?.cause ?? 'kernel') === 'kernel',
+  );
+</script>
+
+{#snippet trace()}
+  {#if traceback}
+    <details open={!crash}>
+      <summary>The whole traceback</summary>
+      <pre>{traceback}</pre>
+    </details>
+  {/if}
+{/snippet}
+
+{#if error}
+  <Banner tone="failed">
+    <p class="lead">
+      {ranks?.holdup?.cause === 'died' ? ranks.holdup.summary : formatCause(error)}
+    </p>
+    {#if crash}<Source excerpt={crash} />{/if}
+    {const known = $derived(explanationOf(error.code))}
+    {#if known}<FactList facts={explanationFacts(known)} />{/if}
+    {@render trace()}
+  </Banner>
+{/if}
+{#if why || (stall && !error)}
+  <section aria-label={stall ? 'Where it is' : 'Where it was'}>
+    <Banner tone={stall ? 'stalled' : 'note'}>
+      <p class="lead" role="status">{why?.summary ?? `Stalled: ${formatStillness(run)}.`}</p>
+      {const excerpt = $derived(why?.source ?? (stall?.diedOf ? crash : null))}
+      {#if excerpt}<Source {excerpt} />{/if}
+      {#if stall}
+        <p>
+          {#if why}No progress for {formatDuration(stall.seconds)}.{/if}
+          {adviceOnStall(run)}
+          {#if mayMapBlocks}To see which blocks, run it with <code>
+              WARPWATCH_BLOCK_MAP=1
+            </code>.{/if}
+        </p>
+        {#if stall.diedOf}{@render trace()}{/if}
+      {/if}
+      {#if why}
+        {#each why.gaps as gap (gap)}<p class="soft">{gap}</p>{/each}
+        <p class="foot">
+          <span class="caption">As of {formatMoment(why.takenAt)}</span>
+          {#if asking.mayAsk && why.needsForce && can('forceStop')}
+            <button class="small" aria-disabled={asking.isLooking} onclick={() => asking.ask(true)}>
+              Attach a debugger…
+            </button>
+          {/if}
+        </p>
+      {/if}
+    </Banner>
+  </section>
+{/if}
+{#if asking.failure}<Banner tone="failed">{asking.failure}</Banner>{/if}
+
+<style>
+  .lead {
+    font-size: 15px;
+    font-weight: 600;
+    line-height: 1.35;
+  }
+  .foot {
+    display: flex;
+    align-items: center;
+    gap: 12px;
+    margin-top: 4px;
+  }
+  details {
+    margin-top: 4px;
+  }
+  pre {
+    margin: 8px 0 0;
+    font: 12px/1.5 var(--mono);
+    white-space: pre-wrap;
+  }
+</style>
