@@ -19,6 +19,8 @@ add_library(addon SHARED native/addon/addon.cpp native/addon/sensors.cpp native/
 if(HAVE_CUDA)
   target_sources(addon PRIVATE native/addon/doctor/bandwidth.cu native/addon/doctor/peers.cu)
   target_compile_definitions(addon PRIVATE HAVE_CUDA)
+  # So that `why` can name the line of the workload that hangs on purpose.
+  set_source_files_properties(kernels/stall.cu PROPERTIES COMPILE_OPTIONS -lineinfo)
 endif()
 set_target_properties(addon PROPERTIES OUTPUT_NAME warpwatch PREFIX "" SUFFIX ".node")
 target_include_directories(addon PRIVATE kernels)

@@ -133,3 +133,40 @@ test('leaving a command’s detail throws nothing', async ({ app }) => {
     await app.page.getByRole('navigation').getByRole('button', { name: 'Runs' }).click();
   }
 });
+
+test('the newest output is in view, a wait for input is shown, and nested bars are saved once', async ({
+  app,
+}) => {
+  const screen = await run(
+    app,
+    python(`import tqdm
+for n in range(200): print("line", n)
+for epoch in tqdm.trange(3, desc="outer", mininterval=0):
+  for step in tqdm.trange(50, desc="inner", mininterval=0, leave=False): pass
+input("go on? ")`),
+  );
+  await expect(app.page.getByLabel('Output', { exact: true })).toContainText('Waiting for input');
+  await expect(screen.getByText('go on?')).toBeInViewport({ ratio: 1 });
+  await app.press('Enter');
+  await expect(app.page.locator('.title')).toContainText('done');
+
+  const save = join(freshDir(), 'output.txt');
+  await app.answerFileDialogs({ save });
+  await app.button('Save the output').click();
+  await expect.poll(() => existsSync(save)).toBe(true);
+  expect(readFileSync(save, 'utf8')).toMatch(/\nline 199\nouter: 100%[^\n]*3\/3[^\n]*\ngo on\?\n$/);
+});
+
+test('typing replaces the last command, and its folder can be picked', async ({ app }) => {
+  await expect(await run(app, 'echo first')).toContainText('first');
+  await app.page.getByRole('navigation').getByRole('button', { name: 'Runs' }).click();
+  await app.press('x');
+  await expect(app.page.getByLabel('Command', { exact: true })).toBeFocused();
+  await app.page.keyboard.type('pwd');
+  const folder = freshDir();
+  await app.answerFileDialogs({ open: folder });
+  await app.button('Choose…').click();
+  await expect(app.page.getByLabel('In folder')).toHaveValue(folder);
+  await app.button('Run').click();
+  await expect(app.page.locator('.xterm-rows')).toHaveText(folder);
+});

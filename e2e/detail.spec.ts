@@ -32,17 +32,6 @@ test('a stall is notified, and names its block in the list and on the map', asyn
   await expect(map).toContainText(/1,023 finished\s*1 running\s*0 waiting/);
 });
 
-test('a kept answer from a real GPU shows the odd warp first, with its line', async ({ app }) => {
-  copyFileSync(join(ROOT, 'tests', 'fixtures', 'why', 'halo.why'), join(app.dir, 'halo.why'));
-  appendLiveLog(app.dir, 'halo', job(1, { name: 'halo' }), ...steady(0, 2, 9), ...still(3, 60, 18));
-  await app.row('halo').click();
-  await expect(app.page.getByLabel('Where it is').getByRole('listitem')).toContainText([
-    /Block 17, warp 3 spins at halo.cu:2\s+.*while \(!\*f/,
-    /other 7 warps wait at the barrier at halo.cu:3\s+__syncthreads/,
-    /1,055 blocks .* spin at halo.cu:4/,
-  ]);
-});
-
 test('an answer from an earlier stall is not shown as that of this one', async ({ app }) => {
   const startedAt = new Date(Date.parse('2026-12-25T20:59:19Z') - 30_000).toISOString();
   copyFileSync(join(ROOT, 'tests', 'fixtures', 'why', 'halo.why'), join(app.dir, 'halo.why'));

@@ -24,6 +24,7 @@ test('a command is started, and shows its kernel, table, timeline and failed cal
     /The GPU worked \d+% of the time, in 1,001 launches/,
     { timeout: 20_000 },
   );
+  await page.getByRole('heading', { name: 'Kernels' }).click();
   await expect(page.getByLabel('Kernels').getByRole('row', { name: 'blink<2>' })).toContainText(
     '1,000',
   );

@@ -1,11 +1,33 @@
+// The main job, in the real window on a real GPU.
 import { expect, expectRisingBar, test } from './fixtures.ts';
 
-test('on a real GPU, the window shows photons rise in mid-kernel', async ({ app }) => {
+test.beforeEach(async ({ app }) => {
   const { value } = await app.page.evaluate(() => globalThis.warpwatch.request('machine', null));
   test.skip(!!value.obstacle && !process.env.WARPWATCH_REQUIRE_GPU, value.obstacle?.cause);
+});
+
+test('photons rise in mid-kernel', async ({ app }) => {
   await app.start('photons', 5, '0');
   await expectRisingBar(app, 'photons', 10);
   await expect(app.row('photons')).toContainText(/done.*100%/s);
   await app.row('photons').click();
   await expect(app.page.getByRole('region', { name: 'Result' })).toContainText('van de Hulst');
+});
+
+test('Cancel ends a long kernel early', async ({ app }) => {
+  await app.start('photons', 60, '0');
+  await expectRisingBar(app, 'photons', 2);
+  await app.button('Cancel').click();
+  await expect(app.row('photons')).toContainText('cancelled');
+  expect(await app.percent('photons')).toBeLessThan(50);
+});
+
+test('a stall names its block and its line', async ({ app }) => {
+  await app.start('stall', 0.5, '0');
+  await expect(app.row('stall')).toContainText(/stalled.*block 17 has not finished/s);
+  await app.row('stall').click();
+  await app.button('Where is it stuck?').click();
+  await expect(app.page.getByLabel('Where it is')).toContainText(/block 17.* at \w+\.cuh?:\d+/is, {
+    timeout: 40_000,
+  });
 });

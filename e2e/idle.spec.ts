@@ -1,6 +1,5 @@
-import AxeBuilder from '@axe-core/playwright';
 import { appendLiveLog, appendLog, end, start } from '../tests/support/logs.ts';
-import { expect, test } from './fixtures.ts';
+import { expect, test, violationsIn } from './fixtures.ts';
 
 const GIB = 2 ** 30;
 const IDLE = {
@@ -70,7 +69,7 @@ test('a slow run shows its lines, its causes over time and its leak, and Compare
     'Python',
   ]);
   await expect(charts).toContainText('70 GiB of 80 GiB');
-  expect((await new AxeBuilder({ page }).setLegacyMode().analyze()).violations).toEqual([]);
+  expect(await violationsIn(page)).toEqual([]);
   await app.press('Escape');
 
   for (const name of ['tonight', 'yesterday']) await row(name).getByRole('checkbox').click();

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { freshDir } from '../tests/support/logs.ts';
-import { expect, test } from './fixtures.ts';
+import { expect, test, violationsIn } from './fixtures.ts';
 
 test('the last lane freezes with the flush off and moves with it on', async ({ app }) => {
   const { page } = app;
@@ -39,14 +39,23 @@ test('the last lane freezes with the flush off and moves with it on', async ({ a
   await expect(lane).toContainText(/Emulated.*\d+ ms.*cudaEventQuery flushed the queue/s);
   await expect(opened).toContainText('Frozen');
 
-  const second = join(freshDir(), 'moving.jsonl');
+  const second = join(freshDir(), 'frozen.jsonl');
   await app.answerFileDialogs({ open: second, save: second });
   await page.getByRole('button', { name: 'Save' }).click();
   await expect.poll(() => existsSync(second)).toBe(true);
   await page.getByRole('button', { name: 'Open a result' }).click();
-  const topOf = async (name) => (await page.getByRole('region', { name }).boundingBox()).y;
-  expect(await topOf('moving.jsonl')).toBe(await topOf('This machine'));
-  expect(await topOf('frozen.jsonl')).toBe(await topOf('This machine'));
+  // Files of one name go by their folders too, and each lane is level with its like.
+  const titles = [file, second].map((path) => join(basename(dirname(path)), 'frozen.jsonl'));
+  const lanesOf = (name) => page.getByRole('region', { name }).locator('[data-lane]');
+  const topsOf = (name) =>
+    lanesOf(name).evaluateAll((lanes) => lanes.map((one) => one.getBoundingClientRect().y));
+  for (const title of titles) {
+    await expect(lanesOf(title)).toHaveCount(3);
+    expect(await topsOf(title)).toEqual(await topsOf('This machine'));
+  }
+  await expect(page.getByText('0 s', { exact: true }).first()).toBeInViewport();
+  await expect(lane.locator('svg')).toBeInViewport();
+  expect(await violationsIn(page)).toEqual([]);
 
   const stale = page.getByText('ran with other settings');
   await expect(stale).toBeHidden();

@@ -1,10 +1,16 @@
+import { expect } from '@playwright/test';
 import { launchElectron } from '../scripts/lib/launch-electron.js';
 import { freshDir } from '../tests/support/logs.ts';
 
-/** The real app, with a run folder and settings of its own. */
+/** The real app, with a run folder and settings of its own. `close` fails if its console complained. */
 export async function launchApp({ dir = freshDir(), profile = freshDir(), env = {} } = {}) {
   const electron = await launchElectron({ dir, profile, env });
   const page = await electron.firstWindow();
+  const complaints = [];
+  page.on('pageerror', (error) => complaints.push(error.stack));
+  page.on('console', (message) => {
+    if (['error', 'warning'].includes(message.type())) complaints.push(message.text());
+  });
   // A key that is pressed before the page has mounted goes nowhere.
   await page.getByRole('navigation', { name: 'Pages' }).waitFor();
   const row = (name) => page.locator('[data-run]').filter({ hasText: name });
@@ -12,6 +18,7 @@ export async function launchApp({ dir = freshDir(), profile = freshDir(), env = 
     electron,
     page,
     dir,
+    complaints,
     row,
     percent: async (name) =>
       Number(await row(name).getByRole('progressbar').getAttribute('aria-valuenow')),
@@ -73,6 +80,7 @@ export async function launchApp({ dir = freshDir(), profile = freshDir(), env = 
     async close() {
       await this.answerDialogs(true).catch(() => undefined);
       await electron.close().catch(() => undefined);
+      expect(complaints).toEqual([]);
     },
   };
 }

@@ -1,11 +1,7 @@
-import AxeBuilder from '@axe-core/playwright';
 import { startSimulatedJob } from '../bench/ranks/simulated.ts';
 import { startExec } from '../tests/support/exec.ts';
 import { asRank, onScriptedNccl, rankScenario } from '../tests/support/scripted-ranks.ts';
-import { expect, test } from './fixtures.ts';
-
-const violationsIn = async (page) =>
-  (await new AxeBuilder({ page }).setLegacyMode().analyze()).violations;
+import { expect, test, violationsIn } from './fixtures.ts';
 
 test('four ranks show who waits for whom, and Force stop ends them all', async ({ app }) => {
   const { page, row, dir } = app;

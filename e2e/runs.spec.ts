@@ -34,7 +34,7 @@ test('a killed runner fails its own run only', async ({ app }) => {
   await app.start('matmul', 60);
   await expectRisingBar(app, 'matmul', 1);
   process.kill(pidOf(app, 'matmul'), 'SIGKILL');
-  await expect(app.row('matmul')).toContainText(/failed.*RunnerCrashed/s);
+  await expect(app.row('matmul')).toContainText(/failed.*SIGKILL/s);
   await expectRisingBar(app, 'early-exit', 2);
   await app.row('matmul').click();
   await expect(app.page.getByRole('alert')).toContainText('SIGKILL');

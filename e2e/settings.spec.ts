@@ -77,6 +77,7 @@ test('settings that cannot be read are left as they are, and the user is told', 
 
   writeFileSync(path, '{"theme": "dark"}');
   await expect(app.page.getByRole('note')).toHaveCount(0);
+  await expect(app.page.getByRole('alert')).toHaveCount(0);
   await expect(app.page.getByLabel('Theme')).toHaveValue('dark');
 });
 
@@ -117,7 +118,7 @@ test('a double click on Remove removes one host', async () => {
   await expect(app.button('Stop watching two')).toBeVisible();
 });
 
-test('the webhook has a test button', async () => {
+test('a webhook that passes its test is kept', async () => {
   const hook = createServer((request, response) =>
     request.resume().on('end', () => response.end()),
   );
@@ -130,7 +131,23 @@ test('the webhook has a test button', async () => {
     .fill(`http://127.0.0.1:${hook.address().port}/secret`);
   const [[{ url }]] = await Promise.all([once(hook, 'request'), app.button('Send a test').click()]);
   expect(url).toBe('/secret');
+  await expect(app.page.getByText('the address is saved')).toBeVisible();
+  await app.button('Runs').click();
+  await app.button('Settings').click();
+  await expect(app.page.getByLabel('Messages').getByRole('textbox')).toHaveValue(/secret$/);
   hook.close();
+});
+
+test('a wrong webhook in the file is named at once, and no longer once it is mended', async () => {
+  const profile = freshDir();
+  const path = join(profile, 'settings.json');
+  writeFileSync(path, '{"webhook": "htp:/oops"}');
+  app = await launchApp({ profile });
+  await expect(app.page.getByRole('note')).toContainText(
+    '"webhook" in settings.json is not in use',
+  );
+  writeFileSync(path, '{"webhook": ""}');
+  await expect(app.page.getByRole('note')).toHaveCount(0);
 });
 
 test('a stall is sent once, however often the app is started', async () => {

@@ -8,6 +8,9 @@ const COLUMNS_OF_A_PIPE = 400;
 const PIECE_LENGTH = 4096;
 const CLEAR_SCROLLBACK = '\x1b[3J';
 const LONGEST_LINE = 1 << 24;
+/** Half of an escape code or of a character at the end of a text, or else its end. */
+// eslint-disable-next-line no-control-regex
+const UNFINISHED = /\x1b(\[[ -?]{0,32}|\][^\x07\x1b\n]{0,2000}\x1b?|[ -/])?$|[\ud800-\udbff]$|$/;
 
 export class ScreenText {
   readonly #terminal: xterm.Terminal;
@@ -33,10 +36,7 @@ export class ScreenText {
     let lines = '';
     for (let at = 0; at < text.length; at += PIECE_LENGTH) {
       const piece = this.#unwritten + text.slice(at, at + PIECE_LENGTH);
-      // eslint-disable-next-line no-control-regex
-      const cut = piece.search(
-        /\x1b(\[[ -?]{0,32}|\][^\x07\x1b\n]{0,2000}\x1b?|[ -/])?$|[\ud800-\udbff]$|$/,
-      );
+      const cut = piece.search(UNFINISHED);
       this.#unwritten = piece.slice(cut);
       const shown = piece.slice(0, cut).replaceAll(CLEAR_SCROLLBACK, '');
       await new Promise<void>((done) => this.#terminal.write(CLEAR_SCROLLBACK + shown, done));

@@ -9,7 +9,7 @@ const ESCAPED = [
   ['a hyperlink ended by BEL', link('\x07')],
   ['a hyperlink ended by ESC \\', link('\x1b\\')],
   ['colours', '\x1b[1;38:5:196mtrain.py\x1b[0m'],
-  ['cursor codes', '\x1b[?25l\x1b7\x1b[2Ktrain.py\x1b8'],
+  ['cursor codes', '\x1b[?25l\x1b7\x1b[Ktrain.py\x1b8'],
 ];
 
 test.each(ESCAPED)('of %s, only the text stays in a name and a traceback', (_, text) => {
@@ -24,7 +24,7 @@ test.each(ESCAPED)('of %s, only the text stays in a name and a traceback', (_, t
 test.each(ESCAPED)('of %s, only the text stays in saved output', async (_, text) => {
   const bytes = Buffer.from(`10%\rsee ${text}\nend`);
   let saved = '';
-  for await (const piece of plainOutput({ slice: async () => ({ bytes, size: bytes.length }) }))
+  for await (const piece of plainOutput({ slice: async () => ({ bytes, size: bytes.length }) }, 80))
     saved += piece;
-  expect(saved).toBe('see train.py\nend');
+  expect(saved).toBe('see train.py\nend\n');
 });

@@ -45,22 +45,25 @@
   async function readOn(): Promise<boolean> {
     const piece = await request('output', { id, from: terminal?.offset ?? 0 }).catch(() => null);
     // A run that is queued has not said yet how wide its terminal is.
-    if (!piece || run.state === 'queued' || !(piece.size || takesKeys)) return false;
+    if (isGone || !piece || run.state === 'queued' || !(piece.size || takesKeys)) return false;
     const shown = terminal ?? (await openTerminal());
     if (!shown || isGone) return false;
     if (piece.size - piece.from > MOST_BYTES)
       [shown.offset, isCut] = [piece.size - MOST_BYTES / 2, true];
     else await shown.take(piece);
     isCut ||= shown.hasDroppedLines;
-    return shown.offset < piece.size;
+    return !isGone && shown.offset < piece.size;
   }
 
   async function follow(): Promise<void> {
-    // What a program printed last may reach the file just after its run has ended.
-    for (let sinceLive = 0; !isGone; sinceLive = isLive(run.state) ? 0 : sinceLive + 1) {
+    // Once the detail has closed, `run` is gone too, so each wait is followed by a look at `isGone`.
+    for (let sinceLive = 0; !isGone;) {
       while (await readOn());
+      if (isGone) return;
       isCaughtUp = !!terminal;
-      const wait = sinceLive < 5 && run.place === null ? LIVE_MS : ENDED_MS;
+      // What a program printed last may reach the file just after its run has ended.
+      sinceLive = isLive(run.state) ? 0 : sinceLive + 1;
+      const wait = sinceLive <= 5 && run.place === null ? LIVE_MS : ENDED_MS;
       await new Promise((resolve) => setTimeout(resolve, wait));
     }
   }
