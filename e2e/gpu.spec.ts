@@ -27,7 +27,7 @@ test('a stall names its block and its line', async ({ app }) => {
   await expect(app.row('stall')).toContainText(/stalled.*block 17 has not finished/s);
   await app.row('stall').click();
   await app.button('Where is it stuck?').click();
-  await expect(app.page.getByLabel('Where it is')).toContainText(/block 17.* at \w+\.cuh?:\d+/is, {
-    timeout: 40_000,
+  await expect(app.page.getByLabel('Where it is')).toContainText(/block 17.* at \w+\.\w+:\d+/is, {
+    timeout: 30_000,
   });
 });

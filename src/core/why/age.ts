@@ -8,12 +8,19 @@ const SLACK_SECONDS = 1.5;
 export const secondsInto = ({ takenAt }: Why, { startedAt }: Pick<Snapshot, 'startedAt'>): number =>
   (Date.parse(takenAt ?? '') - Date.parse(startedAt ?? '')) / 1000;
 
+/** Whether an answer was taken in the stall or the quiet spell that the run is in. */
+export function isOfThisStandstill(
+  why: Why,
+  run: Pick<Snapshot, 'startedAt' | 'elapsedSeconds'>,
+  { seconds }: { seconds: number },
+): boolean {
+  return !(secondsInto(why, run) + SLACK_SECONDS < (run.elapsedSeconds ?? NaN) - seconds);
+}
+
 /** Whether the run has moved since an answer was taken, and has then stalled. */
 export function isFromBeforeStall(
   why: Why,
   run: Pick<Snapshot, 'startedAt' | 'elapsedSeconds' | 'stall'>,
 ): boolean {
-  const { stall, elapsedSeconds } = run;
-  if (!stall || elapsedSeconds === null) return false;
-  return secondsInto(why, run) + SLACK_SECONDS < elapsedSeconds - stall.seconds;
+  return !!run.stall && !isOfThisStandstill(why, run, run.stall);
 }

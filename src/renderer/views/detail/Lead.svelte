@@ -2,9 +2,10 @@
 <script lang="ts">
   import { explanationOf } from '../../../core/gpu/cuda-errors.ts';
   import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
+  import { isOfThisStandstill } from '../../../core/why/age.ts';
   import { excerptOfCrash } from '../../../core/why/excerpt.ts';
   import { explanationFacts } from '../../../core/words/cuda-errors.ts';
-  import { formatCause, formatDuration, formatMoment } from '../../../core/words/format.ts';
+  import { capital, formatCause, formatDuration, formatMoment } from '../../../core/words/format.ts';
   import { adviceOnStall, formatStillness } from '../../../core/words/stillness.ts';
   import Banner from '../../components/Banner.svelte';
   import FactList from '../../components/FactList.svelte';
@@ -13,7 +14,7 @@
   import Source from './why/Source.svelte';
 
   const { run, asking, mapped }: { run: Snapshot; asking: Asking; mapped: boolean } = $props();
-  const { error, stall, traceback, ranks } = $derived(run);
+  const { error, stall, quiet, traceback, ranks } = $derived(run);
   const why = $derived(asking.why);
   const crash = $derived(excerptOfCrash(traceback));
   const mayMapBlocks = $derived(
@@ -44,6 +45,9 @@
     {#if known}<FactList facts={explanationFacts(known)} />{/if}
     {@render trace()}
   </Banner>
+{/if}
+{#if quiet && !(why && isOfThisStandstill(why, run, quiet))}
+  <Banner><p>{capital(formatStillness(run))}.</p></Banner>
 {/if}
 {#if why || (stall && !error)}
   <section aria-label={stall ? 'Where it is' : 'Where it was'}>

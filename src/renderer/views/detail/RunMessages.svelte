@@ -3,7 +3,7 @@
   import { isLive } from '../../../core/verdict/state.ts';
   import { formatOverrun } from '../../../core/words/jobs.ts';
   import { formatLeak, LEAK_ADVICE } from '../../../core/words/memory.ts';
-  import { formatLastSeen, formatStillness } from '../../../core/words/stillness.ts';
+  import { formatLastSeen } from '../../../core/words/stillness.ts';
   import { formatTrend, formatValue } from '../../../core/words/values.ts';
   import Banner from '../../components/Banner.svelte';
 
@@ -15,9 +15,7 @@
     <strong>Slurm gives the reason: {run.job.reason}</strong> ({run.job.state}).
   </Banner>
 {/if}
-{#if run.quiet}
-  <Banner><p class="sentence">{formatStillness(run)}.</p></Banner>
-{:else if run.state === 'disconnected' && run.place}
+{#if run.state === 'disconnected' && run.place}
   <Banner>
     The link to {run.place} is down. The job may well be running: these are its last known figures, and
     the rest will follow when the link is back.

@@ -32,7 +32,7 @@
       ]}
     />{/if}
   <p class="soft">
-    {#if !isHeadline && !run.progress}<b>{formatDuration(run.elapsedSeconds)}</b>{/if}
+    {#if !isHeadline && !run.progress}<b>{formatDuration(run.elapsedSeconds)} elapsed</b>{/if}
     {activity.summary}
     {#if !activity.idle || recent?.bottleneck === 'throttled'}{recent?.whySlow}{/if}
   </p>
