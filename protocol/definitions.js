@@ -189,7 +189,7 @@ const SECRET_ENDINGS = words(`
   openai_key anthropic_key gemini_key mistral_key groq_key cohere_key
   _notify webhook webhook_url`);
 
-/** Which values are secrets. docs/secrets.md has the forms in which a value follows its name. */
+/** Which values are secrets. docs/safety.md has the forms in which a value follows its name. */
 export const SECRETS = [
   constant('MASK', '***', 'What stands in place of a secret.'),
   constant(
