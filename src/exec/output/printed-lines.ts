@@ -2,7 +2,8 @@
 /** A bar moves back over what it drew: with a carriage return, a backspace or an escape code. */
 const MOVES_BACK = /\r(?!\n)|[\b]|\x1b\[\d*[ADFGHJK]/;
 const CHANGES_ROW = /\n|\x1b\[(\d*)[AF]/g;
-const OUR_LINE = /warpwatch: .*\n/g;
+/** It may first end a bar's unfinished line. */
+const OUR_LINE = /\n?warpwatch: .*\n/g;
 const MOST_BYTES_READ = 4096;
 
 /** Tells a print from a bar's redraw in one stream: only a print leaves the output longer. */
