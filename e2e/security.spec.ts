@@ -26,6 +26,7 @@ test('the content security policy stops an inline script', async ({ app }) => {
       }),
   );
   expect(directive).toBe('script-src-elem');
+  await expect.poll(() => app.complaints.pop()).toContain('Content Security Policy');
 });
 
 test('malformed requests are refused', async ({ app }) => {

@@ -5,7 +5,12 @@
   import { isOfThisStandstill } from '../../../core/why/age.ts';
   import { excerptOfCrash } from '../../../core/why/excerpt.ts';
   import { explanationFacts } from '../../../core/words/cuda-errors.ts';
-  import { capital, formatCause, formatDuration, formatMoment } from '../../../core/words/format.ts';
+  import {
+    capital,
+    formatCause,
+    formatDuration,
+    formatMoment,
+  } from '../../../core/words/format.ts';
   import { adviceOnStall, formatStillness } from '../../../core/words/stillness.ts';
   import Banner from '../../components/Banner.svelte';
   import FactList from '../../components/FactList.svelte';

@@ -118,7 +118,7 @@
 {#if hasOutput}
   <Panel title="Output">
     {#snippet tools()}
-      {#if run.quiet?.doing === 'input'}<b class="asks">Waiting for input</b>{/if}
+      {#if (run.stall ?? run.quiet)?.doing === 'input'}<b class="asks">Waiting for input</b>{/if}
       <span class="caption digits" role="status">
         {#if sought && matches.resultCount === 0}
           Not found
