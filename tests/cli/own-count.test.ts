@@ -70,6 +70,36 @@ for epoch in range(3):
   });
 
   test.each([
+    [
+      'a while loop',
+      `left = [1, 2]\nwhile left:\n  left.pop()\n  ${EPOCH('tqdm(range(30))')}`,
+      'round',
+    ],
+    [
+      'a for loop, from the SDK',
+      `for _ in "ab":\n  ${EPOCH('track(range(50), "train")')}`,
+      'round',
+    ],
+    ['no loop, from the SDK', EPOCH('track(range(50), "train")'), 'job'],
+    [
+      'a loop that only retries',
+      `while True:\n  try:\n    ${EPOCH('tqdm(range(30))')}\n    break\n  except OSError: pass`,
+      'job',
+    ],
+    [
+      'no loop, after a handler',
+      `try: int("")\nexcept ValueError: pass\n${EPOCH('tqdm(range(30))')}`,
+      'job',
+    ],
+  ])('a count in %s has its scope from its first step', async (_, script, scope) => {
+    const job = await exec(python(`from warpwatch import track\n${script}`), {
+      env: { PYTHONPATH: PYTHON_SDK },
+    });
+    const begun = liveOf(job).filter(({ progress }) => progress.done > 0);
+    expect(new Set(begun.map(({ progress }) => progress.scope))).toEqual(new Set([scope]));
+  });
+
+  test.each([
     ['in their names', [], 'tqdm(range(30), f"Epoch {epoch + 1}/3")'],
     ['in their names, from 0', [], 'tqdm(range(30), f"Epoch {epoch}/3")'],
     [

@@ -33,6 +33,9 @@ export const kernelsOf = (program) =>
 
 /** The command's run as it was after each line of its log. */
 export const snapshotsOf = (job) =>
-  job.lines().map((_, at, all) => snapshotOf(all.slice(0, at + 1)));
+  logPaths(job.dir)
+    .map(linesOf)
+    .find((lines) => lines.some(({ type }) => type === 'activity'))
+    .map((_, at, all) => snapshotOf(all.slice(0, at + 1)));
 
 export const isRising = (counts) => counts.every((count, i) => count >= (counts[i - 1] ?? 0));

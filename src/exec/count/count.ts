@@ -29,3 +29,12 @@ export interface Count {
 
 export const isComplete = ({ done, total }: Pick<Count, 'done' | 'total'>): boolean =>
   total !== null && done >= total;
+
+/** `loops` has the variables of those that it was begun in, outermost first. */
+export const placeInLoops = (loops: string[]): Pick<Count, 'inLoop' | 'hasLoopAroundEpochs'> => ({
+  inLoop: loops.length > 0,
+  hasLoopAroundEpochs: loops.findIndex((name) => /epoch|^ep?$/i.test(name)) > 0,
+});
+
+/** SDK runs whose names differ only in their numbers are the rounds of one loop. */
+export const siteOfRun = (name: string): string => name.replace(/\d+/g, '');

@@ -126,7 +126,8 @@ export class ProgramProgress {
 
   /** Of a bar and an SDK's run, the one that began first is around the other. */
   #choose(): void {
-    const [bar, run, printed] = [this.#python.count, this.#run, this.#output?.printed];
+    const [bar, printed] = [this.#python.count, this.#output?.printed];
+    const run = this.#run && this.#python.placed(this.#run);
     const isRunOuter =
       run &&
       (!bar || isComplete(bar) !== isComplete(run)

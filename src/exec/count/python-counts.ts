@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { parseObject } from '../../core/log/json-line.ts';
 import type { Moment } from '../log/clock.ts';
-import { isComplete, type Count } from './count.ts';
+import { isComplete, placeInLoops, siteOfRun, type Count } from './count.ts';
 import type { PacedValues } from './paced-values.ts';
 import { NumberReader } from './printed/numbers.ts';
 
@@ -34,6 +34,7 @@ const message = z.object({
   bars: z.array(bar),
   values: z.record(z.string(), z.string()),
 });
+const runInLoops = z.object({ run: z.string(), loops: z.array(z.string()) });
 type Bar = z.output<typeof bar> & {
   began: number;
   /** In how many of its steps it has had a bar inside it, and the last of those. */
@@ -42,7 +43,7 @@ type Bar = z.output<typeof bar> & {
 
 /** Of several processes with bars, one is followed until it has been silent for this long. */
 const SWITCH_AFTER_SECONDS = 30;
-const MOST_PROCESSES = 1024;
+const [MOST_PROCESSES, MOST_RUN_SITES] = [1024, 1024];
 const CLOCKS_APART_SECONDS = 0.01;
 /** loss=0.5 in a postfix, and loss: 0.5 in a name. */
 const IN_POSTFIX = /([A-Za-z_][\w./-]*)= ?(\S+)/g;
@@ -59,6 +60,8 @@ export class PythonCounts {
   hasDrawn = false;
   /** When each process was last heard from, and its open bars, outermost first. */
   readonly #latest = new Map<number, { t: number; bars: Bar[] }>();
+  /** By the site of an SDK's run. */
+  readonly #loopsAroundRuns = new Map<string, string[]>();
   readonly #values: PacedValues;
   #followed = { pid: 0, t: -Infinity };
   #followedsParent = 0;
@@ -74,13 +77,17 @@ export class PythonCounts {
     return this.#latest.get(pid)?.t ?? null;
   }
 
+  /** An SDK's count, with what only its process can tell. */
+  placed(run: Count): Count {
+    return { ...run, ...placeInLoops(this.#loopsAroundRuns.get(run.site) ?? []) };
+  }
+
   take(line: string, now: Moment): void {
-    const {
-      pid,
-      parent = 0,
-      bars = [],
-      values = {},
-    } = message.safeParse(parseObject(line)).data ?? {};
+    const fields = parseObject(line);
+    const looped = fields?.run && runInLoops.safeParse(fields).data;
+    if (looped && this.#loopsAroundRuns.size < MOST_RUN_SITES)
+      this.#loopsAroundRuns.set(siteOfRun(looped.run), looped.loops);
+    const { pid, parent = 0, bars = [], values = {} } = message.safeParse(fields).data ?? {};
     if (!pid) return;
     const before = this.#latest.get(pid)?.bars;
     const timed = bars.map((one, depth): Bar => {
@@ -188,8 +195,7 @@ function countOf(levels: Bar[]): Count | null {
   const { id, site, kind, n, total, initial, began, loops, epoch, epochs, epochBegan } = outer;
   const count = {
     ...{ id, site, total, initial, began, epoch, epochs, source: kind },
-    inLoop: loops.length > 0,
-    hasLoopAroundEpochs: loops.findIndex((name) => /epoch|^ep?$/i.test(name)) > 0,
+    ...placeInLoops(loops),
     name: outer.name.replace(/[: ]+$/, '').trim(),
     unit: outer.unit ?? null,
     done: doneOf(levels),

@@ -43,7 +43,7 @@ export class Rounds {
     const isRound = count.inLoop || site.opened > 1;
     const named = this.#named(count, site);
     const label = named && { epoch: named.epoch, epochs: named.epochs };
-    // An SDK's run cannot tell that it is in a loop.
+    // A C++ run cannot tell that it is in a loop.
     const isWhole = (named?.levels ?? 0) > Number(!!count.hasLoopAroundEpochs);
     if (named && isWhole && !site.spansEpochs && (isRound || count.source === 'run'))
       return { site: site.number, round: named.epoch, rounds: named.epochs };

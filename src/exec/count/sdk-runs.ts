@@ -6,7 +6,7 @@ import { directDisk } from '../../follow/direct-disk.ts';
 import { FollowedRun } from '../../follow/followed-run.ts';
 import { LogTail } from '../../follow/log-tail.ts';
 import { LOG_SUFFIX, runFiles } from '../../system/run-files.ts';
-import { isComplete, type Count } from './count.ts';
+import { isComplete, siteOfRun, type Count } from './count.ts';
 
 /** An SDK's log lags behind its count, so a tick this soon may be from the previous launch. */
 const LAG_SECONDS = 2;
@@ -26,7 +26,7 @@ function countOf(run: FollowedRun, snapshot: Snapshot, listedAt: number, t: numb
   const age = (Date.now() - Date.parse(start.startedAt ?? '')) / 1000;
   const began = Math.min(listedAt, t - (age || (elapsedSeconds ?? 0)));
   const count = {
-    ...({ id: id.slice(-12), site: name.replace(/\d+/g, ''), source: 'run', name, began } as const),
+    ...({ id: id.slice(-12), site: siteOfRun(name), source: 'run', name, began } as const),
     movedAt: Math.min(t, began + (elapsedSeconds ?? 0) - (stillSeconds ?? 0)),
   };
   if (convergence && percent !== null)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from . import fits, rich_tasks, tqdm_bars
+from . import fits, rich_tasks, sdk_runs, tqdm_bars
 from .forwarder import Forwarder
 
 TYPE_CHECKING = False  # importing typing would slow every start
@@ -15,6 +15,7 @@ def follow(folder: str, places: ModuleType, steps: ModuleType) -> Forwarder:
     forwarder = Forwarder(f"{folder}/bars", places.note_move, places.sources.Sources().is_own)
     after_import = places.imports.after_import
     after_import("tqdm.std", lambda std: tqdm_bars.follow(std.tqdm, forwarder))
+    after_import("warpwatch", lambda sdk: sdk_runs.follow(sdk.Run, forwarder))
     after_import("rich.progress", lambda rich: rich_tasks.follow(rich.Progress, forwarder))
     after_import(
         "transformers.trainer_callback",

@@ -110,9 +110,11 @@ class Forwarder:
             pairs = []
         return f'"counts":{{{",".join(pairs)}}}'
 
-    def send(self, closing: Count | None = None) -> None:
-        import json
+    def tell_loops_around_run(self, name: str) -> None:
+        if loops := site_of(self._is_own)[1]:
+            self._append({"run": name[:200], "loops": loops})
 
+    def send(self, closing: Count | None = None) -> None:
         self._sent_at = monotonic()
         # A display may keep thousands of finished tasks.
         counts = [
@@ -122,9 +124,12 @@ class Forwarder:
         ]
         values, self.values = self.values, {}
         bars = [_message_of(one) for one in counts[:MOST_SENT]]
-        line = json.dumps(
-            {"pid": os.getpid(), "parent": os.getppid(), "bars": bars, "values": values}
-        )
+        self._append({"pid": os.getpid(), "parent": os.getppid(), "bars": bars, "values": values})
+
+    def _append(self, message: dict[str, object]) -> None:
+        import json
+
+        line = json.dumps(message)
         with open(self._path, "a", encoding="ascii") as file:
             if file.tell() > MOST_BYTES:
                 file.truncate(0)
