@@ -358,3 +358,13 @@ describe('the morning after', () => {
     expect(job.stdout).toBe('7 False\n');
   });
 });
+
+test('a job whose PATH holds none of the system’s programs is answered', async () => {
+  const job = startProgram(
+    pythonTool('python'),
+    ['-c', 'import warpwatch\nwith warpwatch.Run("bare", id="bare"): input()'],
+    { env: { PATH: freshDir() } },
+  );
+  await until(() => job.runs()[0]?.state === 'running');
+  expect((await cli(['why', 'bare'], { dir: job.dir })).stdout).toContain('<string>:2');
+});

@@ -20,6 +20,7 @@ unset WARPWATCH_EXEC_PRELOAD # or exec would take our tools for the job's, start
 for home in "$VIRTUAL_ENV" "$CONDA_PREFIX" "$CUDA_HOME" "$CUDA_PATH" /usr/local/cuda; do
   [ "$home" ] && PATH=$PATH:$home/bin
 done
+PATH=$PATH:/usr/bin:/bin # a job's own may hold only its environment's programs
 export PATH LC_ALL=C SHELL=/bin/sh
 # The asker waits for .asked to go.
 trap 'rm -rf "$stem.why.$$" "$stem.asked" "$work"' EXIT
