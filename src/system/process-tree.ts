@@ -95,7 +95,7 @@ export function freeze(tree: ProcessStat[]): ProcessStat[] {
 }
 
 /** True if the process ignores SIGINT, as a shell's background jobs do. */
-export const ignoresInterrupt = ({ pid }: Process): boolean =>
+export const ignoresInterrupt = ({ pid }: Pick<Process, 'pid'>): boolean =>
   /^SigIgn:\s*\w*[2367abef]$/m.test(readProcFileSync(pid, 'status'));
 
 /** "python (812), python (813) and 3 more" */

@@ -1,8 +1,10 @@
 // A stop is for the job's whole tree of processes.
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { pythonTool } from '../../scripts/lib/python.js';
 import { commandOf, startExec } from '../support/exec.ts';
 import { cli, isRunning, startProgram, until } from '../support/processes.ts';
+import { ROOT } from '../support/scratch.ts';
 
 const shell = (script) => startExec(['--quiet', 'sh', '-c', script]);
 const pidsOf = (job, count) => until(() => job.json().length >= count && job.json());
@@ -63,6 +65,15 @@ describe('Cancel', () => {
     await cancel(job);
     await until(() => commandOf(job).state === 'cancelled');
     expect(pids.filter(isRunning)).toEqual([]);
+  });
+
+  test('ends a job whose exec was started in a script’s background', async () => {
+    const line = '"$@" exec --quiet sh -c "echo \\$\\$; exec sleep 60" & wait';
+    const job = startProgram('sh', ['-c', line, 'sh', join(ROOT, 'bin', 'warpwatch')]);
+    const [pid] = await pidsOf(job, 1);
+    await cancel(job);
+    await until(() => commandOf(job).state === 'cancelled');
+    expect(isRunning(pid)).toBe(false);
   });
 
   test('lets a child save, though its shell has gone', async () => {

@@ -8,6 +8,7 @@ import {
   markOf,
   signal,
 } from '../../system/process-tree.ts';
+import { WRAPPER } from '../../system/wrapper-process.ts';
 import { jobProcesses, survivorsOf } from './job-processes.ts';
 
 const POLL_MS = 100;
@@ -24,7 +25,10 @@ export class TreeStopper {
     for (; this.#tree.some(isBeingDebugged); this.#tree = await jobProcesses())
       await sleep(POLL_MS);
     const isLinux = process.platform === 'linux';
-    for (const one of isLinux ? this.#tree : [{ pid: programPid }]) signal(one, 'SIGINT');
+    // `warpwatch exec … &` in a script hands down a deafness to SIGINT that the job did not choose.
+    const isDeaf = [WRAPPER, { pid: programPid }].every(ignoresInterrupt);
+    for (const one of isLinux ? this.#tree : [{ pid: programPid }])
+      signal(one, isDeaf && ignoresInterrupt(one) ? 'SIGTERM' : 'SIGINT');
   }
 
   async kill(programPid: number): Promise<void> {
