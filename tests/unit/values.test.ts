@@ -67,6 +67,11 @@ test('a NaN raises one notice, and is remembered after numbers come again', () =
   expect(later).toMatchObject({ values: { residual: 0.5 }, brokenValues: broken.brokenValues });
 });
 
+test('a diverging value is read where JSON writes it with 19 digits', () => {
+  const run = snapshotOf([start(), value(1, 4.05e18)]);
+  expect(run).toMatchObject({ values: { residual: 4.05e18 }, warnings: [] });
+});
+
 test('a day of 32 values is a small log, and its chart still has the one spike', () => {
   const [paced, history, lines] = [new PacedValues(), new History('id'), [start()]];
   for (let t = 0; t < 86_400; t += 4) {

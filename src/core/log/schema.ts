@@ -48,8 +48,15 @@ const asText = z
   .refine((value) => value !== undefined)
   .transform((value) => JSON.stringify(value));
 
-/** JSON has no NaN and no infinity, so they come as text. */
-const anyNumber = z.union([z.number(), z.literal(['NaN', 'Infinity', '-Infinity'])]);
+/** JSON has no NaN and no infinity, so they come as text. So does a whole number past 2^53. */
+const anyNumber = z.union([
+  z.number(),
+  z.literal(['NaN', 'Infinity', '-Infinity']),
+  z
+    .string()
+    .regex(/^-?\d{16,300}$/)
+    .transform(Number),
+]);
 
 export const MAX_COMMAND = 4000;
 
