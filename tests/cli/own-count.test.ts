@@ -182,6 +182,105 @@ with multiprocessing.get_context("fork").Pool(2) as pool:
     expect(commandOf(job).progress).toMatchObject({ round: 2, done: 20 });
   });
 
+  test.each([
+    ['a sweep', 'for lr in 1 2; do\n  "$1" train.py \\\n --lr $lr 2>&1 && true\ndone', 'round'],
+    ['ranks side by side', 'for n in 0 1; do "$1" train.py >/dev/null & done; wait', 'job'],
+    ['one run after a loop', 'for n in 1; do :; done # do train.py\n"$1" train.py; true', 'job'],
+  ])('a shell script with %s has its scope from the first step', async (_, script, scope) => {
+    const cwd = freshDir();
+    writeFileSync(join(cwd, 'train.py'), python(EPOCH('tqdm(range(30))'))[2]);
+    writeFileSync(join(cwd, 'job.sh'), script);
+    for (const shell of [
+      ['bash', 'job.sh'],
+      ['sh', 'job.sh'],
+      ['sh', '-ec', script, 'sh'],
+    ]) {
+      const job = await exec([...shell, pythonTool('python')], { cwd });
+      expect(liveOf(job)[0].progress.scope, shell.join(' ')).toBe(scope);
+    }
+  });
+
+  test('of ranks with a bar each, the first gives the count and the loss, though it opens last', async () => {
+    const job = await exec(
+      python(`
+import multiprocessing
+context = multiprocessing.get_context("fork")
+opened, step = context.Event(), context.Barrier(2)
+def train(rank):
+    if rank == 0: opened.wait()
+    bar = tqdm(range(30))
+    opened.set()
+    for _ in bar: step.wait(); time.sleep(0.04); bar.set_postfix(loss=rank + 1)
+ranks = [context.Process(target=train, args=[0]), context.Process(target=train, args=[1])]
+ranks[0].start(), ranks[1].start(), ranks[0].join(), ranks[1].join()`),
+    );
+    const early = liveOf(job).filter(({ progress }) => progress.done > 0 && progress.done < 25);
+    expect(new Set(early.map(({ progress }) => progress.scope))).toEqual(new Set(['job']));
+    expect(new Set(early.flatMap(({ values }) => values.loss ?? []))).toEqual(new Set([1]));
+  });
+
+  test('a validation bar’s loss does not write over the training’s', async () => {
+    const job = await exec(
+      python(`
+for name, loss in ("Train", 1), ("[Val]", 9):
+    ${EPOCH('tqdm(range(5), name, postfix={"loss": loss})')}`),
+    );
+    expect(commandOf(job).values).toEqual({ loss: 1, val_loss: 9 });
+  });
+
+  test('a redraw by tqdm’s monitor is no progress', async () => {
+    const job = await exec(
+      python(`
+tqdm.monitor_interval = 0.5
+bar = tqdm(total=9, miniters=5, maxinterval=0.5)
+bar.set_postfix(loss=2, refresh=False)
+while bar.miniters > 1: time.sleep(0.1)
+time.sleep(0.5)
+import os; os._exit(0)`),
+    );
+    expect(job.stderr).toContain('loss=2');
+    expect(commandOf(job).values).toEqual({});
+  });
+
+  test('a printed count goes on after a bar that evaluates', async () => {
+    const job = await exec([
+      ...['--progress', 'auto'],
+      ...python(`
+for step in range(1, 61):
+    time.sleep(0.08); print(f"step {step}/60", flush=True)
+    if step == 30:
+        ${EPOCH('tqdm(range(10), "eval")')}`),
+    ]);
+    const percents = liveOf(job).flatMap(({ percent }) => percent ?? []);
+    expect(isRising(percents)).toBe(true);
+    expect(percents.filter((one) => one > 52 && one < 70).length).toBeGreaterThan(0);
+    expect(job.stderr.match(/takes the count/g)).toHaveLength(1);
+  });
+
+  test('auto leaves a bar’s first drawings alone, and epochs from 0 to their number pass no total', async () => {
+    const job = await exec([
+      ...['--progress', 'auto'],
+      ...python(`
+for epoch in range(3):
+    print(f"Epoch {epoch}/2", flush=True)
+    ${EPOCH('tqdm(range(20), mininterval=0)')}`),
+    ]);
+    expect(job.stderr).not.toContain('takes the count');
+    expect(commandOf(job).progress).toMatchObject({ done: 60, total: 60 });
+  });
+
+  test('rich’s task for validation, which has yet to begin, is not around the training’s', async () => {
+    const job = await exec(
+      python(`
+from rich.progress import Progress
+with Progress() as progress:
+    epochs, train, val = [progress.add_task("", total=2), progress.add_task("", total=40), progress.add_task("", total=8)]
+    progress.reset(train)
+    for _ in range(40): time.sleep(0.04); progress.advance(train)`),
+    );
+    expect(Math.max(...liveOf(job).map(({ percent }) => percent))).toBeGreaterThan(25);
+  });
+
   test('loading is a stage, and a finished bar that is left open holds nothing up', async () => {
     const job = await exec(
       python(`

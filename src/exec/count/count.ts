@@ -33,7 +33,9 @@ export const isComplete = ({ done, total }: Pick<Count, 'done' | 'total'>): bool
 /** `loops` has the variables of those that it was begun in, outermost first. */
 export const placeInLoops = (loops: string[]): Pick<Count, 'inLoop' | 'hasLoopAroundEpochs'> => ({
   inLoop: loops.length > 0,
-  hasLoopAroundEpochs: loops.findIndex((name) => /epoch|^ep?$/i.test(name)) > 0,
+  hasLoopAroundEpochs:
+    loops.findIndex((name) => /epoch|^ep?$/i.test(name)) > 0 ||
+    (loops[0] === 'shell' && loops.length > 1),
 });
 
 /** SDK runs whose names differ only in their numbers are the rounds of one loop. */

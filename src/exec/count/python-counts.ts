@@ -1,8 +1,10 @@
 /** A Python program's bars and trainings, as sdk/python/exec_site/counts reports them. */
 import * as z from 'zod';
 import { parseObject } from '../../core/log/json-line.ts';
+import { MAX_VALUES } from '../../core/log/protocol.ts';
 import type { Moment } from '../log/clock.ts';
 import { isComplete, placeInLoops, siteOfRun, type Count } from './count.ts';
+import { asHeldOut, isHeldOut } from './held-out.ts';
 import type { PacedValues } from './paced-values.ts';
 import { NumberReader } from './printed/numbers.ts';
 
@@ -65,6 +67,8 @@ export class PythonCounts {
   readonly #values: PacedValues;
   #followed = { pid: 0, t: -Infinity };
   #followedsParent = 0;
+  /** The names of values that a validation's bar must not write over. */
+  readonly #trainingsNames = new Set<string>();
   #texts = new Set<string>();
   /** A bar that finished before this is not shown again. */
   #shownAt = 0;
@@ -102,12 +106,12 @@ export class PythonCounts {
       return { ...one, at, began, nested, ...ahead };
     });
     this.hasDrawn ||= bars.length > 0;
-    if (!this.#takeBars(pid, timed, now.t)) return;
+    if (!this.#takeBars(pid, timed, now.t, parent)) return;
     this.#followedsParent = parent;
     // A postfix stands until the next, and is no new value each time that its bar is drawn.
     for (const { name, postfix } of bars) {
-      if (!this.#texts.has(postfix)) this.#takeValues(postfix, IN_POSTFIX);
-      if (!this.#texts.has(name)) this.#takeValues(name, IN_NAME);
+      if (!this.#texts.has(postfix)) this.#takeValues(postfix, IN_POSTFIX, name);
+      if (!this.#texts.has(name)) this.#takeValues(name, IN_NAME, name);
     }
     this.#texts = new Set(bars.flatMap(({ name, postfix }) => [name, postfix]));
     for (const [name, text] of Object.entries(values)) this.#takeValue(name, text);
@@ -126,7 +130,7 @@ export class PythonCounts {
   }
 
   /** Returns whether this is the process that is followed. */
-  #takeBars(pid: number, bars: Bar[], t: number): boolean {
+  #takeBars(pid: number, bars: Bar[], t: number, parent?: number): boolean {
     const before = this.#latest.get(pid)?.bars ?? [];
     const was = (one: Bar): Bar | undefined => before.find(({ id }) => id === one.id);
     const gainOf = (one: Bar): number => one.n - Math.max(one.initial, was(one)?.n ?? 0);
@@ -139,8 +143,14 @@ export class PythonCounts {
 
     // A parent's bar counts the work that its workers' bars are parts of.
     const isAbove = pid === this.#followedsParent && bars.some((one) => !isFinished(one));
+    // Rank 0 is started first. It may take over only before the count has moved.
+    const isElder =
+      parent === this.#followedsParent &&
+      pid < this.#followed.pid &&
+      bars.length > 0 &&
+      this.count?.done === this.count?.initial;
     const isTaken = this.count && t - this.#followed.t < SWITCH_AFTER_SECONDS;
-    if (pid !== this.#followed.pid && isTaken && !isAbove) return false;
+    if (pid !== this.#followed.pid && isTaken && !isAbove && !isElder) return false;
     this.#followed = { pid, t };
     const levels = levelsOf(bars, this.count?.id, this.#shownAt);
     const inner = levels.at(-1);
@@ -153,8 +163,13 @@ export class PythonCounts {
     return true;
   }
 
-  #takeValues(text: string, pattern: RegExp): void {
-    for (const [, name = '', number = ''] of text.matchAll(pattern)) this.#takeValue(name, number);
+  #takeValues(text: string, pattern: RegExp, barName: string): void {
+    const isOfValidation = isHeldOut(barName);
+    for (const [, name = '', number = ''] of text.matchAll(pattern)) {
+      if (!isOfValidation && this.#trainingsNames.size < MAX_VALUES) this.#trainingsNames.add(name);
+      const isTaken = isOfValidation && this.#trainingsNames.has(name);
+      this.#takeValue(isTaken ? asHeldOut(name) : name, number);
+    }
   }
 
   #takeValue(name: string, number: string): void {

@@ -13,7 +13,9 @@ export interface PrintedEpochs {
 interface Site {
   number: number;
   id: string;
+  /** How many counts it has had, leaving out any that gave way before it had moved. */
   opened: number;
+  hasMoved: boolean;
   /** The round that its name last gave, and in which of its counts. */
   named: (Named & { opened: number }) | null;
   /** For each number in its name, whether that has been 0. */
@@ -48,19 +50,22 @@ export class Rounds {
     if (named && isWhole && !site.spansEpochs && (isRound || count.source === 'run'))
       return { site: site.number, round: named.epoch, rounds: named.epochs };
     const isEpoch = isRound && printed && count.source !== 'fit' && !count.hasLoopAroundEpochs;
+    const number = site.opened + (isEpoch ? printed.first - 1 : 0);
     return {
       ...{ site: site.number, epoch, epochs, ...label },
-      round: isRound ? site.opened + (isEpoch ? printed.first - 1 : 0) : null,
-      rounds: isEpoch ? printed.count : null,
+      round: isRound ? number : null,
+      rounds: isEpoch ? Math.max(printed.count, number) : null,
     };
   }
 
-  #siteOf({ id, site: key }: Count): Site {
+  #siteOf({ id, site: key, done, initial }: Count): Site {
     const site = this.#sites.get(key) ?? {
-      ...{ number: ++this.#made, id: '', opened: 0, named: null },
+      ...{ number: ++this.#made, id: '', opened: 0, hasMoved: true, named: null },
       ...{ countsFromZero: [], spansEpochs: false },
     };
-    if (site.id !== id) Object.assign(site, { id, opened: site.opened + 1 });
+    if (site.id !== id)
+      Object.assign(site, { id, opened: site.opened + Number(site.hasMoved), hasMoved: false });
+    site.hasMoved ||= done !== initial;
     this.#sites.delete(key);
     this.#sites.set(key, site);
     const [oldest = ''] = this.#sites.keys();

@@ -25,6 +25,7 @@ class Count:
         self.n = self.initial = n
         self.id = self.site = ""
         self.loops: list[str] = []
+        self.depth = 0  # a count is inside those with a smaller one
         self.moved_at = monotonic()
         self.sent_n = n
 
@@ -54,7 +55,7 @@ class Forwarder:
         self._path, self._is_own = path, is_own
         self.note_move = note_move
         self.values: dict[str, str] = {}  # as text, since JSON has no NaN
-        self._open: dict[Count, None] = {}  # outermost first
+        self._open: dict[Count, None] = {}
         self._begun = 0
         self._sent_at = 0.0
         if hasattr(os, "register_at_fork"):
@@ -68,6 +69,9 @@ class Forwarder:
         self._begun += 1
         count.id, count.site = f"{os.getpid()}.{self._begun}", count.site or site
         count.loops = loops or count.loops
+        # One that starts again stays where it was made, but cannot be around all the others.
+        if not any(other.depth < count.depth for other in list(self._open)):
+            count.depth = self._begun
         if len(self._open) < MOST_OPEN:
             self._open[count] = None
             self.send()
@@ -99,7 +103,8 @@ class Forwarder:
             self.send()
 
     def counts(self) -> list[Count]:
-        return list(self._open)
+        """Outermost first."""
+        return sorted(self._open, key=lambda count: count.depth)
 
     def fields(self) -> str:
         """For the sampler's thread: the counts that had not been sent when the job stood still."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from _operator import attrgetter, methodcaller
+from _thread import get_ident
 from _weakref import ref
 from itertools import chain, filterfalse, starmap, tee
 from time import monotonic
@@ -72,7 +73,9 @@ def follow(tqdm: type, forwarder: Forwarder) -> None:
             forwarder.open(count)
 
     def redraw(bar: Any, /, *_: Any, **__: Any) -> None:
-        if count := known.get(id(bar)):
+        # tqdm's monitor redraws a bar that has long stood still, whose figures are no news.
+        is_old = getattr(bar.monitor, "ident", None) == get_ident()
+        if (count := known.get(id(bar))) and not is_old:
             count.read(bar)
             forwarder.move(count, bar.n)
 

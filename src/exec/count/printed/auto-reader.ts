@@ -1,4 +1,5 @@
 /** `--progress auto`: finds the common forms of a count, and takes one only once it has risen. */
+import { asHeldOut, isHeldOut } from '../held-out.ts';
 import type { PacedValues } from '../paced-values.ts';
 import { anyNumber, NumberReader, PLAIN_NUMBER } from './numbers.ts';
 import { hasResult, type Printed } from './printed-count.ts';
@@ -41,11 +42,9 @@ const MOST_CANDIDATES = 64;
 const isRecalled = ({ input, index }: RegExpExecArray): boolean =>
   /\b(best|resum|load|sav|restor|warm)[^,;|]{0,40}$/i.test(input.slice(0, index));
 
-/** A validation's line may call its loss just that. */
 function nameOf(printed: string, line: string): string {
   const name = printed.toLowerCase().replace(' ', '_');
-  const isHeldOut = /\b(val|valid|validation|test|eval)\b/i.test(line) && !/train/i.test(line);
-  return isHeldOut && !/^(val|test|eval)/.test(name) ? `val_${name}` : name;
+  return isHeldOut(line) ? asHeldOut(name) : name;
 }
 
 interface Candidate {
@@ -92,10 +91,6 @@ export class AutoReader {
     }
     const isMidEpoch = seen.some(({ rank, done, total = 0 }) => rank < 2 && done < total);
     return { hasResult: hasResult(line) && !isMidEpoch, ...epochs, ...step };
-  }
-
-  forgetSteps(): void {
-    this.#candidates.clear();
   }
 
   #numberIn(text: string | undefined, atLeast = 0): number | undefined {

@@ -53,7 +53,9 @@ export class PrintedCount {
   }
 
   get epochs(): PrintedEpochs | null {
-    return this.#epoch && this.#epochs ? { first: this.#epoch.first, count: this.#epochs } : null;
+    const [epoch, epochs] = [this.#epoch, this.#epochs];
+    if (!epoch || !epochs) return null;
+    return { first: epoch.first, count: Math.max(epochs, Math.ceil(epoch.number)) };
   }
 
   get hasSteps(): boolean {
@@ -88,10 +90,6 @@ export class PrintedCount {
     if (loop?.isNearItsEnd) this.count = { ...count, done: count.total, movedAt: t };
     else if (!loop && !this.#epoch?.hasEnded)
       this.count = { ...count, done: count.done + 1, movedAt: t };
-  }
-
-  forgetSteps(): void {
-    [this.#loop, this.#loops, this.count] = [null, [], null];
   }
 
   #takeEpoch(printed: number, hasEnded: boolean, t: number): void {

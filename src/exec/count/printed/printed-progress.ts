@@ -21,7 +21,14 @@ export interface CountListener {
   tell(message: string): void;
 }
 
+interface Job {
+  now(): number;
+  /** Is called after each line that says something. */
+  changed(): void;
+}
+
 const A_DRAWN_BAR = /%\||━|it\/s|s\/it|s\/step/;
+const MOST_HELD_LINES = 4096;
 const HOW_TO_FLUSH =
   'If the program holds its output back, make it flush, as "python -u" and "stdbuf -oL" do.';
 
@@ -32,17 +39,13 @@ export class PrintedProgress {
   readonly #rule: CountRule;
   readonly #listener: CountListener;
   readonly #reader: AutoReader | PatternReader;
-  readonly #take: (line: string) => void;
+  readonly #job: Job;
   readonly #file: ProgressFile | null;
   readonly #streams = new Map<number, ScreenLines>();
+  /** A bar's drawing comes before the news that Python counts it, so it and the lines after it wait. */
+  readonly #held: { line: string; t: number; hasWaited: boolean }[] = [];
 
-  /** `changed` is called after each line that says something. */
-  constructor(
-    rule: CountRule,
-    values: PacedValues,
-    listener: CountListener,
-    job: { now(): number; changed(): void },
-  ) {
+  constructor(rule: CountRule, values: PacedValues, listener: CountListener, job: Job) {
     this.#rule = rule;
     this.#listener = listener;
     this.printed = new PrintedCount(rule.total);
@@ -50,12 +53,7 @@ export class PrintedProgress {
       rule.pattern === 'auto'
         ? new AutoReader(values, (message) => listener.tell(message))
         : new PatternReader(rule.pattern, values, (message) => listener.warn(message));
-    this.#take = (line) => {
-      const printed = this.#read(line);
-      if (!printed) return;
-      this.printed.take(printed, job.now());
-      job.changed();
-    };
+    this.#job = job;
     this.#file = rule.file ? new ProgressFile(rule.file, this.#take) : null;
     if (this.#file) this.#streams.set(0, this.#file.lines);
   }
@@ -64,12 +62,7 @@ export class PrintedProgress {
     return this.#reader instanceof AutoReader;
   }
 
-  /** What `auto` has found so far may have been drawn by that bar. */
   noteOther(kind: 'bars' | 'fit'): void {
-    if (this.#reader instanceof AutoReader && this.#others === 'none') {
-      this.#reader.forgetSteps();
-      this.printed.forgetSteps();
-    }
     this.#others = kind;
   }
 
@@ -80,7 +73,10 @@ export class PrintedProgress {
     lines.push(bytes);
   }
 
+  /** Call it after each read of Python's counts. */
   async read(): Promise<void> {
+    this.#release(this.#held.findLastIndex(({ hasWaited }) => hasWaited) + 1);
+    for (const one of this.#held) one.hasWaited = true;
     await this.#file?.read();
     const { pattern } = this.#rule;
     for (const lines of this.#streams.values()) {
@@ -100,6 +96,7 @@ export class PrintedProgress {
   /** Takes a last line that has no end. */
   finish(): void {
     for (const lines of this.#streams.values()) lines.finish();
+    this.#release(this.#held.length);
   }
 
   warnOfNoCount(): void {
@@ -116,6 +113,22 @@ export class PrintedProgress {
         ? `--progress auto has taken no count, since ${reader.doubt}. ${fix}`
         : `--progress auto has found no count that rises. ${fix} ${HOW_TO_FLUSH}`,
     );
+  }
+
+  readonly #take = (line: string): void => {
+    const mayBeCounted = this.isAuto && this.#others === 'none' && A_DRAWN_BAR.test(line);
+    const mustWait = mayBeCounted || this.#held.length > 0;
+    this.#held.push({ line, t: this.#job.now(), hasWaited: false });
+    if (!mustWait || this.#held.length > MOST_HELD_LINES) this.#release(this.#held.length);
+  };
+
+  #release(count: number): void {
+    for (const { line, t } of this.#held.splice(0, count)) {
+      const printed = this.#read(line);
+      if (!printed) continue;
+      this.printed.take(printed, t);
+      this.#job.changed();
+    }
   }
 
   #read(shown: string): Printed | null {
