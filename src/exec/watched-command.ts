@@ -30,7 +30,7 @@ import { PartsRecorder, type JobSigns } from './parts/parts-recorder.ts';
 import { PythonFailures, type Cause } from './record/python-failures.ts';
 import { explainFailure } from './record/rank-failure.ts';
 import { Recorder, type HowItEnded } from './record/recorder.ts';
-import { endedByCtrlC } from './record/typed-interrupt.ts';
+import { endedAfterCtrlC, endedByCtrlC } from './record/typed-interrupt.ts';
 
 const RECORD_MS = 100;
 const POLL_MS = 250;
@@ -306,7 +306,9 @@ export class WatchedCommand {
     await this.#usage.logNow('last').catch(this.#warnOfFault);
     void this.#saveOutput(Infinity);
     const { stoppedBy, stallReason } = this.#stops;
-    const byKey = !!this.#options.typed && endedByCtrlC(exit);
+    const byKey =
+      (!!this.#options.typed && endedByCtrlC(exit)) ||
+      (!cause && endedAfterCtrlC(exit, t, this.#progress.interruptedAt));
     const ending = { exit, stoppedBy: byKey ? 'key' : stoppedBy, stallReason } as const;
     const hasFailed = outcomeOf(ending) === 'failed';
     const movedAt = this.#recorder.times.countedAt;

@@ -11,7 +11,7 @@ export interface SavedFile {
 }
 
 export const fileNameOf = (stem: string, extension: string): string =>
-  `${stem.replace(/[^\p{L}\p{N}_-]+/gu, '-')}.${extension}`;
+  `${stem.replace(/[^\p{L}\p{N}_-]+/gu, '-').replace(/^-(?=.)/, '')}.${extension}`;
 
 const nameOf = ({ name, id }: Snapshot, extension: string): string =>
   fileNameOf(`${name.slice(0, 40)}-${id}`, extension);

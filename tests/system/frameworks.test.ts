@@ -2,9 +2,9 @@
 import { spawnSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
 import { GPU_PYTHON } from '../../scripts/lib/python.js';
-import { commandOf, exec, isRising, snapshotsOf } from '../support/exec.ts';
+import { commandOf, exec, isRising, snapshotsOf, startExec } from '../support/exec.ts';
 import { freshDir } from '../support/logs.ts';
-import { scenarioCommand, startProgram } from '../support/processes.ts';
+import { scenarioCommand, startProgram, until } from '../support/processes.ts';
 
 const PROBE =
   'import importlib.util, sys; sys.exit(not all(map(importlib.util.find_spec, sys.argv[1:])))';
@@ -44,6 +44,16 @@ describe.skipIf(lacks('lightning'))('Lightning', () => {
     const { values } = await expectUnchanged(`lightning_${bar}`, WHOLE);
     expect(values.loss).toBeCloseTo(values.train_loss, 2);
     expect(values.val_loss).toBeGreaterThan(0);
+  });
+
+  test('is cancelled by Ctrl+C, though it then exits with 1', async () => {
+    const watched = startExec(job('lightning_no_bar'));
+    await until(() => commandOf(watched)?.progress?.done > 0, 60_000);
+    watched.child.kill('SIGINT');
+    expect(commandOf(await watched.ended)).toMatchObject({
+      state: 'cancelled',
+      results: { 'exit code': 1 },
+    });
   });
 
   test('has one count on two ranks', () => expectCounted('lightning_two_ranks', WHOLE));

@@ -1,3 +1,4 @@
+import { distinctStarts } from '../../core/listing/distinct-names.ts';
 import { plainText } from '../../core/log/text.ts';
 import { fractionOf, type Snapshot } from '../../core/snapshot/snapshot.ts';
 import { stateWord, type RunState } from '../../core/verdict/state.ts';
@@ -101,9 +102,12 @@ export function runTable(
   const line = (cell: (column: Column, width: number) => string): string =>
     widths.map(([column, width]) => cell(column, width)).join(GAP);
   const heading = line((column, width) => fit(column.title, width, column.align));
+  const starts = distinctStarts(runs.map(({ name }) => name));
   const rows = runs.map((run) =>
     line((column, width) => {
-      const text = fit(column.text(run, width), width, column.align);
+      const start = column === COLUMNS.name && starts.get(run.name);
+      const whole = column.text(run, width);
+      const text = fit(start ? keepingEnd(whole, start, width) : whole, width, column.align);
       return paint(
         screen,
         column.hasStateColour && stateWord(run) !== 'copy' ? STATE_TONES[run.state] : null,
@@ -114,15 +118,22 @@ export function runTable(
   return [paint(screen, 'dim', heading), ...rows];
 }
 
+/** Cuts what a name shares with others, before the part that differs. */
+function keepingEnd(name: string, start: number, width: number): string {
+  if (columnsOf(name) <= width) return name;
+  const end = name.slice(start);
+  return fit(name.slice(0, start), Math.max(1, width - columnsOf(end))) + end;
+}
+
 function layOut(
   screen: Screen,
   runs: Snapshot[],
   { showId, showStart }: { showId: boolean; showStart: boolean },
 ): Map<Column, number> {
-  const naturalWidth = ({ title, text, width }: Column): number => {
+  const naturalWidth = ({ title, text, width }: Column, hasRoom = !screen.isTTY): number => {
     if (typeof width === 'number') return width;
     const widest = runs.reduce((most, run) => Math.max(most, columnsOf(text(run, 0))), 0);
-    return Math.min(screen.isTTY ? width.upTo : 64, Math.max(title.length, widest));
+    return Math.min(hasRoom ? 64 : width.upTo, Math.max(title.length, widest));
   };
   const widths = new Map(Object.values<Column>(COLUMNS).map((one) => [one, naturalWidth(one)]));
   if (runs.some(({ state }) => state === 'disconnected'))
@@ -138,5 +149,6 @@ function layOut(
   for (const name of showStart ? LIST_DROP_ORDER : DROP_ORDER)
     if (spare() < 0) widths.delete(COLUMNS[name]);
   if (widths.has(COLUMNS.bar)) widths.set(COLUMNS.bar, Math.min(MAX_BAR, MIN_BAR + spare()));
-  return widths;
+  const forNames = (widths.get(COLUMNS.name) ?? 0) + Math.max(0, spare());
+  return widths.set(COLUMNS.name, Math.min(forNames, naturalWidth(COLUMNS.name, true)));
 }

@@ -155,6 +155,9 @@ export function arrange(families: Map<string, Snapshot[]>, wishes: Wishes): Entr
     ...groupsByKey(sorted(wanted, sort), titleOf),
   ]);
 
+  // A live run can still be saved.
+  groups.get('Needs attention')?.sort((a, b) => Number(failures.has(a)) - Number(failures.has(b)));
+
   const entriesOf = (run: Snapshot, depth: number): Entry[] => [
     { key: run.id, depth, inside: inside(run).length },
     ...(unfolded.has(run.id) ? inside(run) : [])

@@ -56,6 +56,10 @@ export class ProgramProgress {
     return this.#python.hasDrawn;
   }
 
+  get interruptedAt(): number | null {
+    return this.#python.interruptedAt;
+  }
+
   redrewAt(pid: number): number | null {
     return this.#python.redrewAt(pid);
   }

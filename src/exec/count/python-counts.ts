@@ -29,6 +29,7 @@ const bar = z.object({
   validated: z.number().default(0),
   isPreparing: z.boolean().optional(),
   hasFinished: z.boolean().optional(),
+  wasInterrupted: z.boolean().optional(),
 });
 const message = z.object({
   pid: z.int(),
@@ -60,6 +61,8 @@ export class PythonCounts {
   count: Count | null = null;
   /** A bar that is wiped at its end leaves its line unfinished too. */
   hasDrawn = false;
+  /** When a Ctrl+C last ended a framework's training. */
+  interruptedAt: number | null = null;
   /** When each process was last heard from, and its open bars, outermost first. */
   readonly #latest = new Map<number, { t: number; bars: Bar[] }>();
   /** By the site of an SDK's run. */
@@ -88,7 +91,7 @@ export class PythonCounts {
 
   take(line: string, now: Moment): void {
     const fields = parseObject(line);
-    const looped = fields?.run && runInLoops.safeParse(fields).data;
+    const looped = fields && 'run' in fields && runInLoops.safeParse(fields).data;
     if (looped && this.#loopsAroundRuns.size < MOST_RUN_SITES)
       this.#loopsAroundRuns.set(siteOfRun(looped.run), looped.loops);
     const { pid, parent = 0, bars = [], values = {} } = message.safeParse(fields).data ?? {};
@@ -105,6 +108,7 @@ export class PythonCounts {
       const ahead = old && old.n > one.n && { n: old.n, at: old.at };
       return { ...one, at, began, nested, ...ahead };
     });
+    if (bars.some(({ wasInterrupted }) => wasInterrupted)) this.interruptedAt = now.t;
     this.hasDrawn ||= bars.length > 0;
     if (!this.#takeBars(pid, timed, now.t, parent)) return;
     this.#followedsParent = parent;

@@ -16,7 +16,7 @@ export interface Ending {
   t: number;
   done: number;
   exit: Exit;
-  /** `key` is a Ctrl+C in the window's terminal that ended the command. */
+  /** `key` is a Ctrl+C that ended the command, and that we need not have seen. */
   stoppedBy: StoppedBy | 'key';
   failures: FailedCall[];
   /** Why --kill-on-stall stopped it. */

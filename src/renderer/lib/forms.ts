@@ -10,7 +10,7 @@ export const draft = kept('draft', {
   seconds: String(DEFAULT_SECONDS),
 });
 
-export const command = kept('command', { line: '', folder: '', blocks: true });
+export const command = kept('command', { line: '', folder: '', blocks: false });
 
 /** The name of the host that the dialog is to edit. Null adds one. */
 export const hostForm = kept('host', { editedName: null as string | null });

@@ -69,6 +69,7 @@ class _Fit(Count):
             if not error:
                 self._forwarder.values |= self._scalars.take(is_last=True)
                 self._facts["hasFinished"] = True
+            self._facts["wasInterrupted"] = isinstance(error, KeyboardInterrupt)
         finally:
             self._forwarder.close(self)
 

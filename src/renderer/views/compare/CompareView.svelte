@@ -122,7 +122,7 @@
         {#each details as detail, at (at)}
           {#if detail?.usage}
             <UsageChart
-              title="{SERIES[at]?.letter}: GPU busy, and why it was idle"
+              letter={SERIES[at]?.letter}
               {axis}
               usage={detail.usage}
               onzoom={(span) => (zoom = spanOf(span))}

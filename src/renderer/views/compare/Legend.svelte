@@ -26,7 +26,7 @@
       [
         ['Started', ({ startedAt }) => formatMoment(startedAt)],
         [
-          'Device',
+          'Where',
           (run) =>
             [run.backend && formatDevice(run), run.place ?? run.host].filter(Boolean).join(' on '),
         ],

@@ -11,7 +11,7 @@
     formatDuration,
     formatMoment,
   } from '../../../core/words/format.ts';
-  import { adviceOnStall, formatStillness } from '../../../core/words/stillness.ts';
+  import { adviceOnStall, formatLastSeen, formatStillness } from '../../../core/words/stillness.ts';
   import Banner from '../../components/Banner.svelte';
   import FactList from '../../components/FactList.svelte';
   import { can } from '../../lib/backend.ts';
@@ -19,9 +19,17 @@
   import Source from './why/Source.svelte';
 
   const { run, asking, mapped }: { run: Snapshot; asking: Asking; mapped: boolean } = $props();
-  const { error, stall, quiet, traceback, ranks } = $derived(run);
+  const { error, stall, quiet, traceback, ranks, lastSeen } = $derived(run);
   const why = $derived(asking.why);
   const crash = $derived(excerptOfCrash(traceback));
+  // An ended run's answer is in the present tense, so where both name one line, the later words lead.
+  const isOnePlace = $derived(
+    !!why?.source &&
+      why.source.file === lastSeen?.place?.file &&
+      why.source.line === lastSeen.place.line,
+  );
+  const isInError = $derived(isOnePlace && error?.name === 'Stalled');
+  const lastWords = $derived(`${capital(formatLastSeen(run))}.`);
   const mayMapBlocks = $derived(
     !mapped &&
       !why &&
@@ -45,7 +53,8 @@
     <p class="lead">
       {ranks?.holdup?.cause === 'died' ? ranks.holdup.summary : formatCause(error)}
     </p>
-    {#if crash}<Source excerpt={crash} />{/if}
+    {const source = $derived(isInError ? why?.source : crash)}
+    {#if source}<Source excerpt={source} />{/if}
     {const known = $derived(explanationOf(error.code))}
     {#if known}<FactList facts={explanationFacts(known)} />{/if}
     {@render trace()}
@@ -54,10 +63,12 @@
 {#if quiet && !(why && isOfThisStandstill(why, run, quiet))}
   <Banner><p>{capital(formatStillness(run))}.</p></Banner>
 {/if}
-{#if why || (stall && !error)}
+{#if (why && !isInError) || (stall && !error)}
   <section aria-label={stall ? 'Where it is' : 'Where it was'}>
     <Banner tone={stall ? 'stalled' : 'note'}>
-      <p class="lead" role="status">{why?.summary ?? `Stalled: ${formatStillness(run)}.`}</p>
+      <p class="lead" role="status">
+        {isOnePlace ? lastWords : (why?.summary ?? `Stalled: ${formatStillness(run)}.`)}
+      </p>
       {const excerpt = $derived(why?.source ?? (stall?.diedOf ? crash : null))}
       {#if excerpt}<Source {excerpt} />{/if}
       {#if stall}
@@ -73,7 +84,10 @@
       {#if why}
         {#each why.gaps as gap (gap)}<p class="soft">{gap}</p>{/each}
         <p class="foot">
-          <span class="caption">As of {formatMoment(why.takenAt)}</span>
+          <span class="caption">
+            {isOnePlace ? 'It was asked on' : 'As of'}
+            {formatMoment(why.takenAt)}
+          </span>
           {#if asking.mayAsk && why.needsForce && can('forceStop')}
             <button class="small" aria-disabled={asking.isLooking} onclick={() => asking.ask(true)}>
               Attach a debugger…
@@ -84,6 +98,7 @@
     </Banner>
   </section>
 {/if}
+{#if lastSeen && !isOnePlace}<Banner><p>{lastWords}</p></Banner>{/if}
 {#if asking.failure}<Banner tone="failed">{asking.failure}</Banner>{/if}
 
 <style>

@@ -3,7 +3,6 @@
   import { isLive } from '../../../core/verdict/state.ts';
   import { formatOverrun } from '../../../core/words/jobs.ts';
   import { formatLeak, LEAK_ADVICE } from '../../../core/words/memory.ts';
-  import { formatLastSeen } from '../../../core/words/stillness.ts';
   import { formatTrend, formatValue } from '../../../core/words/values.ts';
   import Banner from '../../components/Banner.svelte';
 
@@ -30,9 +29,6 @@
   <Banner><p>{run.ranks.holdup.summary}.</p></Banner>
 {:else if run.ranks?.late}
   <Banner tone="stalled"><p><strong>{run.ranks.late.summary}.</strong></p></Banner>
-{/if}
-{#if run.lastSeen}
-  <Banner><p class="sentence">{formatLastSeen(run)}.</p></Banner>
 {/if}
 {#if run.brokenValues.length > 0}
   <Banner tone="failed">
@@ -65,9 +61,6 @@
 {/if}
 
 <style>
-  .sentence::first-letter {
-    text-transform: uppercase;
-  }
   strong {
     font-weight: 600;
   }

@@ -118,11 +118,11 @@
   }
   .beside .verdict {
     display: -webkit-box;
-    height: 2.9em;
+    height: 4.35em;
     overflow: hidden;
     -webkit-box-orient: vertical;
-    -webkit-line-clamp: 2;
-    line-clamp: 2;
+    -webkit-line-clamp: 3;
+    line-clamp: 3;
   }
   details code {
     display: block;

@@ -66,7 +66,7 @@
     </div>
     <label class="choice">
       <input type="checkbox" bind:checked={command.blocks} />
-      Count the blocks of long kernels, for a bar inside each
+      Show a bar inside each long kernel. This can slow the job.
     </label>
     <p class="soft">
       It runs in your own shell, with your aliases, and needs no change. It goes on if you close

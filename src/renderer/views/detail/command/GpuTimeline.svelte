@@ -14,7 +14,7 @@
 
 <div>
   {#if detail.usage}
-    <UsageChart title="GPU busy, and why it was idle" axis={detail} usage={detail.usage} {onzoom} />
+    <UsageChart axis={detail} usage={detail.usage} {onzoom} />
   {:else}
     <TimeChart
       title="GPU busy"

@@ -10,6 +10,7 @@
   import { can, request } from '../../../lib/backend.ts';
   import { focusPage } from '../../../lib/focus.ts';
   import { isShortcut, takesText } from '../../../lib/keys.ts';
+  import { FONT_SIZE } from './output-size.ts';
   import type { OutputTerminal } from './output-terminal.ts';
 
   const { run }: { run: Snapshot } = $props();
@@ -27,6 +28,7 @@
   let hasOutput = $state(false);
   let isCaughtUp = $state(false);
   let isCut = $state(false);
+  let lines = $state(0);
   let sought = $state('');
   let matches = $state.raw({ resultIndex: -1, resultCount: 0 });
   let isGone = false;
@@ -52,6 +54,7 @@
       [shown.offset, isCut] = [piece.size - MOST_BYTES / 2, true];
     else await shown.take(piece);
     isCut ||= shown.hasDroppedLines;
+    lines = Math.max(lines, shown.lines);
     return !isGone && shown.offset < piece.size;
   }
 
@@ -162,7 +165,13 @@
         </button>{/if}
     {/snippet}
     <div class="screen">
-      <div class="holder" bind:this={holder} bind:contentRect={null, () => terminal?.fit()}></div>
+      <!-- A program that can be typed to may draw on its whole screen. -->
+      <div
+        class="holder"
+        style:max-height={takesKeys || !lines ? null : `${(lines + 2) * 1.5 * FONT_SIZE}px`}
+        bind:this={holder}
+        bind:contentRect={null, () => terminal?.fit()}
+      ></div>
     </div>
     {#if isCut}<p class="caption">It is too long to show whole. Save has all of it.</p>{/if}
   </Panel>

@@ -4,12 +4,18 @@
   import TimeChart from '../TimeChart.svelte';
 
   interface Props {
-    title: string;
+    /** Its run's, among several. */
+    letter?: string;
     axis: Pick<Detail, 'times' | 'stalls' | 'phases'>;
     usage: UsageCurves;
     onzoom: (span: Span) => void;
   }
-  const { title, axis, usage, onzoom }: Props = $props();
+  const { letter, axis, usage: all, onzoom }: Props = $props();
+  const wasBusy = $derived(all.some(({ use, percent }) => use === 'busy' && percent.some(Boolean)));
+  const usage = $derived(wasBusy ? all : all.filter(({ use }) => use !== 'busy'));
+  const subject = $derived(
+    wasBusy ? 'GPU busy, and why it was idle' : 'Where the time went, with no GPU work',
+  );
   const layers = $derived(
     usage.map(({ use, percent }) => ({
       name: USE_NAMES[use],
@@ -22,7 +28,7 @@
 <!-- A chart's series are fixed when it is made. -->
 {#key usage.map(({ use }) => use).join()}
   <TimeChart
-    {title}
+    title={letter ? `${letter}: ${subject}` : subject}
     detail={axis}
     values={usage[0]?.percent ?? []}
     {layers}

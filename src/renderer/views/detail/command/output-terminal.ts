@@ -45,6 +45,12 @@ export class OutputTerminal {
     return this.#terminal.buffer.normal.baseY >= MOST_LINES;
   }
 
+  /** Of what it has been given, with the row that the cursor is on. */
+  get lines(): number {
+    const { baseY, cursorY } = this.#terminal.buffer.normal;
+    return baseY + cursorY + 1;
+  }
+
   fit(): void {
     const { cols = 0, rows = 0 } = this.#fit.proposeDimensions() ?? {};
     if (cols && rows) this.#terminal.resize(Math.max(cols, this.#leastColumns), rows);
