@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { expect, test } from 'vitest';
 import { runTable } from '../../src/cli/terminal/run-table.ts';
-import { distinctStarts } from '../../src/core/listing/distinct-names.ts';
+import { partedNames } from '../../src/core/listing/distinct-names.ts';
 import { snapshotOf, start } from '../support/logs.ts';
 
 test.each([
@@ -16,11 +16,16 @@ test.each([
     ),
     '--lr 0.1 --seed 0',
   ],
+  [
+    ['1 --batch-size 64 --seed 0', '1 --batch-size 64 --seed 1', '3 --batch-size 64 --seed 0'].map(
+      (end) => `python sweep.py --model big --lr ${end}`,
+    ),
+    '--lr 1 … --seed 0',
+  ],
   [['resnet 1', 'resnet 2'], undefined],
   [['the same long name, twice over', 'the same long name, twice over'], undefined],
 ])('of %j, the first keeps %s', (names, kept) => {
-  const from = distinctStarts(names).get(names[0]);
-  expect(from && names[0].slice(from)).toBe(kept);
+  expect(partedNames(names).get(names[0])?.distinct).toBe(kept);
 });
 
 test('a narrow table keeps the end in which names differ', () => {

@@ -1,4 +1,4 @@
-import { distinctStarts } from '../../core/listing/distinct-names.ts';
+import { partedNames, type PartedName } from '../../core/listing/distinct-names.ts';
 import { plainText } from '../../core/log/text.ts';
 import { fractionOf, type Snapshot } from '../../core/snapshot/snapshot.ts';
 import { stateWord, type RunState } from '../../core/verdict/state.ts';
@@ -16,7 +16,7 @@ import {
 import { formatSpans } from '../../core/words/ranks.ts';
 import { rankNumbersOf } from '../../core/words/remarks.ts';
 import { formatValues } from '../../core/words/values.ts';
-import { bar, columnsOf, fit } from './text-layout.ts';
+import { bar, columnsOf, fit, truncate } from './text-layout.ts';
 import { paint, widthOf, type Screen, type Tone } from './screen.ts';
 
 const STATE_TONES: Record<RunState, Tone> = {
@@ -102,12 +102,16 @@ export function runTable(
   const line = (cell: (column: Column, width: number) => string): string =>
     widths.map(([column, width]) => cell(column, width)).join(GAP);
   const heading = line((column, width) => fit(column.title, width, column.align));
-  const starts = distinctStarts(runs.map(({ name }) => name));
+  const parts = partedNames(runs.map(({ name }) => name));
   const rows = runs.map((run) =>
     line((column, width) => {
-      const start = column === COLUMNS.name && starts.get(run.name);
+      const parted = column === COLUMNS.name && parts.get(run.name);
       const whole = column.text(run, width);
-      const text = fit(start ? keepingEnd(whole, start, width) : whole, width, column.align);
+      const text = fit(
+        parted && columnsOf(whole) > width ? keepingEnd(parted, width) : whole,
+        width,
+        column.align,
+      );
       return paint(
         screen,
         column.hasStateColour && stateWord(run) !== 'copy' ? STATE_TONES[run.state] : null,
@@ -119,11 +123,8 @@ export function runTable(
 }
 
 /** Cuts what a name shares with others, before the part that differs. */
-function keepingEnd(name: string, start: number, width: number): string {
-  if (columnsOf(name) <= width) return name;
-  const end = name.slice(start);
-  return fit(name.slice(0, start), Math.max(1, width - columnsOf(end))) + end;
-}
+const keepingEnd = ({ shared, distinct }: PartedName, width: number): string =>
+  truncate(shared, Math.max(1, width - columnsOf(distinct))) + distinct;
 
 function layOut(
   screen: Screen,

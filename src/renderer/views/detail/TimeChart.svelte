@@ -131,7 +131,10 @@
     }
 
     function fitted(least: number | null, most: number | null): uPlot.Range.MinMax {
-      const [low, high] = [Math.min(least ?? 1, goal ?? Infinity), most ?? 1];
+      // uPlot labels no axis with over 17 digits, so a value that diverges leaves the chart.
+      const [low = 1, high = 1] = [Math.min(least ?? 1, goal ?? Infinity), most ?? 1].map((end) =>
+        Math.max(-1e15, Math.min(1e15, end)),
+      );
       return scale === 'log'
         ? uPlot.rangeLog(low, high, 10, true)
         : uPlot.rangeNum(low, high, 0.1, true);

@@ -1,6 +1,7 @@
 <script lang="ts">
   import Chevron from '@lucide/svelte/icons/chevron-right';
   import type { RunEntry } from '../../../core/listing/arrangement.ts';
+  import type { PartedName } from '../../../core/listing/distinct-names.ts';
   import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
   import { isLive } from '../../../core/verdict/state.ts';
   import { formatActivity } from '../../../core/words/activity.ts';
@@ -29,14 +30,13 @@
     run: Snapshot;
     entry: RunEntry;
     index: number;
-    /** Where its name begins to differ from another's. */
-    distinctFrom: number | undefined;
+    parted: PartedName | undefined;
     isTicked: boolean;
     isUnfolded: boolean;
     ontick: (isRange: boolean) => void;
     onfold: () => void;
   }
-  const { run, entry, index, distinctFrom, isTicked, isUnfolded, ontick, onfold }: Props = $props();
+  const { run, entry, index, parted, isTicked, isUnfolded, ontick, onfold }: Props = $props();
 
   // In a command with no count of its own, a kernel whose blocks are counted may tell how far it is.
   const innerId = $derived(
@@ -87,10 +87,10 @@
   <span role="gridcell" class="state"><StateLabel state={run.state} isCopy={run.isCopy} /></span>
   <span role="gridcell" class="name" style:padding-left="{entry.depth * 18}px">
     <span class="lines" title={[name, aside].join('\n').trim()}>
-      {#if distinctFrom && name === run.name}
+      {#if parted && name === run.name}
         <b class="parted">
-          <span class="clip shared">{name.slice(0, distinctFrom)}</span><span class="clip">
-            {name.slice(distinctFrom)}
+          <span class="clip shared">{parted.shared}</span><span class="clip">
+            {parted.distinct}
           </span>
         </b>
       {:else}

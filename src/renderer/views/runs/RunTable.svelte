@@ -1,7 +1,7 @@
 <script lang="ts">
   import { tick, untrack } from 'svelte';
   import { isRun, type Entry } from '../../../core/listing/arrangement.ts';
-  import { distinctStarts } from '../../../core/listing/distinct-names.ts';
+  import { partedNames } from '../../../core/listing/distinct-names.ts';
   import { formatCount } from '../../../core/words/format.ts';
   import { act } from '../../lib/actions.ts';
   import { request } from '../../lib/backend.ts';
@@ -36,7 +36,7 @@
     const [ids] = [[...list.tickedIds], runs.ids];
     return new Set(untrack(() => ids.filter((id) => runs.byId.has(id))));
   });
-  const starts = $derived(distinctStarts((runs.families.get('') ?? []).map(({ name }) => name)));
+  const parts = $derived(partedNames((runs.families.get('') ?? []).map(({ name }) => name)));
   const allTicked = $derived(ticked.size > 0 && listing.rowIds.every((id) => ticked.has(id)));
 
   function scrollTo(top: number): void {
@@ -257,7 +257,7 @@
                 {run}
                 {entry}
                 index={first + offset}
-                distinctFrom={starts.get(run.name)}
+                parted={parts.get(run.name)}
                 isTicked={ticked.has(run.id)}
                 isUnfolded={list.unfoldedIds.includes(run.id)}
                 ontick={(isRange) => tickUpTo(first + offset, isRange)}
