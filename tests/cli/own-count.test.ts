@@ -184,6 +184,18 @@ with multiprocessing.get_context("fork").Pool(2) as pool:
 
   test.each([
     ['a sweep', 'for lr in 1 2; do\n  "$1" train.py \\\n --lr $lr 2>&1 && true\ndone', 'round'],
+    [
+      'a function in a loop',
+      'P=$1\ngo() {\n  "$P" train.py\n}\nfor n in 1 2; do go; done',
+      'round',
+    ],
+    ['a function that is called once', 'go() { "$1" train.py; }\ngo "$1"; true', 'job'],
+    [
+      'a loop that waits for each',
+      'for n in 1 2; do (: && "$1" train.py; :) & wait; done',
+      'round',
+    ],
+    ['a subshell in a loop', 'for n in 1 2; do (cd . && timeout 60 "$1" train.py); done', 'round'],
     ['ranks side by side', 'for n in 0 1; do "$1" train.py >/dev/null & done; wait', 'job'],
     ['one run after a loop', 'for n in 1; do :; done # do train.py\n"$1" train.py; true', 'job'],
   ])('a shell script with %s has its scope from the first step', async (_, script, scope) => {
