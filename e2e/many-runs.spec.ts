@@ -30,7 +30,7 @@ test('trouble comes first, then live runs, then history by day, each with its co
   await expect
     .poll(async () => (await app.listed()).slice(0, 10))
     .toEqual([
-      ...['Needs attention 2', 'night', 'monday'],
+      ...['Needs attention 2', 'monday', 'night'],
       ...['Live 4', 'epochs', 'job-rank0', 'command', 'long'],
       ...[expect.stringMatching(/\d 6$/), 'old0'],
     ]);

@@ -118,11 +118,11 @@
   }
   .beside .verdict {
     display: -webkit-box;
-    height: 4.35em;
+    height: 2.9em;
     overflow: hidden;
     -webkit-box-orient: vertical;
-    -webkit-line-clamp: 3;
-    line-clamp: 3;
+    -webkit-line-clamp: 2;
+    line-clamp: 2;
   }
   details code {
     display: block;
