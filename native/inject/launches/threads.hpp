@@ -45,7 +45,7 @@ struct ThreadState {
   void enter(const Hook& hook) { enter(hook, hook.kind == Kind::query ? queries : calls); }
   void enter(const Hook& hook, std::atomic<unsigned>& made) {
     made.store(made.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
-    call.store(&hook, std::memory_order_relaxed);
+    call.store(&hook, std::memory_order_release);  // the watcher reads the hook, which may be new
     // Only the compiler is fenced. The watcher sleeps before it reads, which outlasts any store.
     std::atomic_signal_fence(std::memory_order_seq_cst);
   }
