@@ -30,7 +30,9 @@ def read_sample(index):
 
 def load(start_method):
     def samples():
-        with multiprocessing.get_context(start_method).Pool(3) as pool:
+        # A worker that SIGINT kills may keep the queue's lock, and the pool then never ends.
+        deaf = (signal.SIGINT, signal.SIG_IGN)
+        with multiprocessing.get_context(start_method).Pool(3, signal.signal, deaf) as pool:
             yield from pool.imap(read_sample, range(10))  # stuck: main
 
     for _ in steps(samples()):
