@@ -9,7 +9,6 @@ import {
   rmSync,
   statSync,
   symlinkSync,
-  writeFileSync,
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -26,6 +25,7 @@ import { freshDir } from '../support/logs.ts';
 import { startProgram, until } from '../support/processes.ts';
 import { ROOT } from '../support/scratch.ts';
 import { dataIn, onceServing } from '../support/serving.ts';
+import { markedLine } from '../support/stuck.ts';
 
 describe.skipIf(!CAN_BUILD_LINUX_WHEEL)('the Linux wheel', () => {
   let outside, wheel, venv, tool, PATH;
@@ -86,11 +86,12 @@ describe.skipIf(!CAN_BUILD_LINUX_WHEEL)('the Linux wheel', () => {
 
   test('runs exec, why, serve and report on a job that hangs', async () => {
     expect((await start('sh', ['-c', 'command -v node']).ended).stdout).toBe('');
-    const [dir, script, line] = [freshDir(), join(outside, 'hangs.py'), 'hangs.py:2'];
-    writeFileSync(script, 'import threading\nthreading.Event().wait()\n');
-    const job = warpwatch(['exec', '--id', 'job', '--stall-after', '2s', '--', 'python', script], {
-      dir,
-    });
+    const [dir, line] = [freshDir(), markedLine('python/stuck_scenarios.py', 'worker')];
+    const script = join(ROOT, 'tests', 'python', 'stuck_scenarios.py');
+    const job = warpwatch(
+      ['exec', '--id', 'job', '--stall-after', '2s', '--', 'python', script, 'forked_worker'],
+      { dir },
+    );
     const server = await onceServing(warpwatch(['serve', '--port', '0'], { dir }));
     await until(async () => (await server.changes()).runs[0]?.state === 'stalled');
     expect((await server.ask()).text).toContain('<title>Warpwatch</title>');
