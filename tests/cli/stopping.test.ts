@@ -1,10 +1,8 @@
 // A stop is for the job's whole tree of processes.
-import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { pythonTool } from '../../scripts/lib/python.js';
 import { commandOf, startExec } from '../support/exec.ts';
-import { cli, isRunning, startProgram, until } from '../support/processes.ts';
-import { ROOT } from '../support/scratch.ts';
+import { cli, isRunning, LAUNCHER, startProgram, until } from '../support/processes.ts';
 
 const shell = (script) => startExec(['--quiet', 'sh', '-c', script]);
 const pidsOf = (job, count) => until(() => job.json().length >= count && job.json());
@@ -69,7 +67,7 @@ describe('Cancel', () => {
 
   test('ends a job whose exec was started in a script’s background', async () => {
     const line = '"$@" exec --quiet sh -c "echo \\$\\$; exec sleep 60" & wait';
-    const job = startProgram('sh', ['-c', line, 'sh', join(ROOT, 'bin', 'warpwatch')]);
+    const job = startProgram('sh', ['-c', line, 'sh', LAUNCHER]);
     const [pid] = await pidsOf(job, 1);
     await cancel(job);
     await until(() => commandOf(job).state === 'cancelled');
