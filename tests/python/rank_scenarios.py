@@ -96,6 +96,8 @@ def be_rank(rank, port, train, on_all):
     torch.distributed.init_process_group("gloo", store=store, rank=rank, world_size=2)
     steps = train(on_all or rank == 0, rank == int(on_all))
     torch.distributed.barrier()
+    # A group that is left to Python's exit can abort the process there.
+    torch.distributed.destroy_process_group()
     sys.stdout.write(f"\nstopped at {steps}\n")
 
 
