@@ -1,4 +1,5 @@
 import { nativeImage, type NativeImage } from 'electron';
+import { clamp } from '../core/clamp.ts';
 
 const SIZE = 32;
 const [OUTER_RADIUS, INNER_RADIUS] = [15, 9];
@@ -8,7 +9,7 @@ const COLOURS = { track: [150, 140, 135], moving: [255, 130, 70], trouble: [22, 
 /** A ring that fills clockwise. Trouble also has a dot in the middle, so it is not told by colour alone. */
 export function ringIcon(fraction: number, hasTrouble: boolean): NativeImage {
   const pixels = Buffer.alloc(SIZE * SIZE * 4);
-  const within = (depth: number): number => Math.max(0, Math.min(1, depth + 0.5));
+  const within = (depth: number): number => clamp(depth + 0.5, 0, 1);
   for (let at = 0; at < SIZE * SIZE; at++) {
     const [x, y] = [(at % SIZE) - SIZE / 2 + 0.5, Math.floor(at / SIZE) - SIZE / 2 + 0.5];
     const radius = Math.hypot(x, y);

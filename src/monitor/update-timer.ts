@@ -1,3 +1,5 @@
+import { clamp } from '../core/clamp.ts';
+
 const [SHORTEST_GAP_MS, LONGEST_GAP_MS] = [8, 1000];
 const LONGEST_ALARM_MS = 60_000;
 /** Folding thousands of ranks is slow, and must leave time for reading them. */
@@ -24,7 +26,7 @@ export class UpdateTimer {
   scheduleAt(time: number): void {
     clearTimeout(this.#alarm);
     if (time === Infinity) return;
-    const wait = Math.min(LONGEST_ALARM_MS, Math.max(0, time - Date.now()));
+    const wait = clamp(time - Date.now(), 0, LONGEST_ALARM_MS);
     this.#alarm = setTimeout(() => this.schedule(), wait).unref();
   }
 

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { clamp } from '../core/clamp.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import { causeOf, codeOf } from '../system/user-error.ts';
 import type { Alert } from './alerts.ts';
@@ -94,7 +95,7 @@ export class Webhook {
       if (!failure) return alerts.forEach((alert) => this.#onDelivery.get(alert)?.());
       if (seconds === null || failure.retrySeconds === null)
         return this.#warn(this.#explain(failure.cause));
-      const waitSeconds = Math.min(LONGEST_RETRY_SECONDS, Math.max(seconds, failure.retrySeconds));
+      const waitSeconds = clamp(failure.retrySeconds, seconds, LONGEST_RETRY_SECONDS);
       await sleep(1000 * waitSeconds, null, { ref: false });
     }
   }

@@ -1,3 +1,4 @@
+import { clamp } from '../../core/clamp.ts';
 import type { Snapshot } from '../../core/snapshot/snapshot.ts';
 
 const PERCENT_STEP = 10;
@@ -45,6 +46,6 @@ function hasPassedATenth(last: Snapshot, run: Snapshot): boolean {
 
 function reminderIsDue(last: Snapshot, run: Snapshot): boolean {
   const then = last.elapsedSeconds ?? 0;
-  const gap = Math.min(LONGEST_GAP_SECONDS, Math.max(FIRST_REMINDER_SECONDS, then));
+  const gap = clamp(then, FIRST_REMINDER_SECONDS, LONGEST_GAP_SECONDS);
   return (run.elapsedSeconds ?? 0) - then >= gap;
 }

@@ -1,4 +1,5 @@
 /** A run's course, as a row of bars for each curve. */
+import { clamp } from '../../core/clamp.ts';
 import type { Detail } from '../../core/snapshot/detail.ts';
 import { countOf } from '../../core/snapshot/progress.ts';
 import type { Snapshot } from '../../core/snapshot/snapshot.ts';
@@ -105,7 +106,7 @@ export function chartLines(run: Snapshot, detail: Detail, screen: Screen): strin
     widest(['Stalled', ...charts.map(({ title }) => title)]),
   );
   const room = widthOf(screen) - titles - widest(charts.map(rangeOf)) - 4;
-  const columns = Math.max(LEAST_COLUMNS, Math.min(MOST_COLUMNS, room));
+  const columns = clamp(room, LEAST_COLUMNS, MOST_COLUMNS);
   const row = (title: string, bars: string, range = ''): string =>
     `${fit(title, titles)}  ${bars}  ${range}`.trimEnd();
   const stalled = inColumns(times, columns)

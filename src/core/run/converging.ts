@@ -1,3 +1,4 @@
+import { clamp } from '../clamp.ts';
 import { NO_ESTIMATE, type Estimate } from '../estimate/projection.ts';
 import type { Convergence } from '../snapshot/snapshot.ts';
 
@@ -51,7 +52,7 @@ export class Converging {
     });
     if (!first || !last) return silent(this.isBroken ? 'diverging' : null, null);
     if (last[1] <= goal && !this.isBroken) return silent('reached', 1);
-    const share = Math.min(1, Math.max(0, (this.start - this.best) / (this.start - goal) || 0));
+    const share = clamp((this.start - this.best) / (this.start - goal) || 0, 0, 1);
     if (this.isBroken) return silent('diverging', share);
     const age = last[0] - first[0];
     if (this.points.length < LEAST_POINTS || age < LEAST_SECONDS) return silent(null, share);

@@ -1,3 +1,4 @@
+import { clamp } from '../clamp.ts';
 import type { ActivityLine, KernelsLine } from '../log/activity-schema.ts';
 import type { Line, Outcome, RunError } from '../log/schema.ts';
 import type { IdleLine } from '../log/usage-schema.ts';
@@ -40,7 +41,7 @@ interface Moment {
 }
 
 const shareOf = (seconds: number, whole: number): number =>
-  whole > 0 ? Math.max(0, Math.min(1, seconds / whole)) : 0;
+  whole > 0 ? clamp(seconds / whole, 0, 1) : 0;
 
 /** Turns a command's lines into its snapshot's `activity`. Shares leave out the time before its first launch. */
 export class GpuUse {

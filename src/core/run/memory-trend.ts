@@ -1,4 +1,5 @@
 /** Tells a leak of GPU memory from an allocator that warms up, and says when it will run out. */
+import { clamp } from '../clamp.ts';
 import type { MemoryLine } from '../log/usage-schema.ts';
 import type { Memory } from '../snapshot/usage.ts';
 
@@ -108,7 +109,7 @@ function climbOf(points: Point[], room: number): Climb | null {
   const [first, last] = [points[0], points.at(-1)];
   if (!first || !last) return null;
   const age = last.t - first.t;
-  const shortest = Math.max(SHORTEST_SECONDS, Math.min(AGE_SHARE * age, LONGEST_NEEDED_SECONDS));
+  const shortest = clamp(AGE_SHARE * age, SHORTEST_SECONDS, LONGEST_NEEDED_SECONDS);
   for (let seconds = age; seconds >= shortest; seconds /= WINDOW_GROWTH) {
     const pace = steadyClimb(points, last.t, seconds);
     if (pace && room / pace <= REACH * seconds) return { secondsLeft: room / pace };

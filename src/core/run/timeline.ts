@@ -1,3 +1,4 @@
+import { clamp } from '../clamp.ts';
 import type { ActivityLine } from '../log/activity-schema.ts';
 import type { Phase, Span, TimelineDetail } from '../snapshot/detail.ts';
 import { labelOf } from '../words/kernel-names.ts';
@@ -47,7 +48,7 @@ export class Timeline {
       while (last === first || (points[last]?.t ?? Infinity) < t) last++;
       const [a, b] = [points[first], points[last]];
       if (a?.busySeconds == null || b?.busySeconds == null || b.t <= a.t) return null;
-      return 100 * Math.max(0, Math.min(1, (b.busySeconds - a.busySeconds) / (b.t - a.t)));
+      return 100 * clamp((b.busySeconds - a.busySeconds) / (b.t - a.t), 0, 1);
     });
   }
 }

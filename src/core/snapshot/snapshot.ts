@@ -1,3 +1,4 @@
+import { clamp } from '../clamp.ts';
 import type { Job, Rank } from '../jobs/job.ts';
 import type { JsonCount } from '../log/count.ts';
 import type { Place } from '../log/ranks-schema.ts';
@@ -135,7 +136,7 @@ export function fractionOf(run: Snapshot): number | null {
   if (percent === 100) return 1;
   // The percentage also knows the fractions that were rounded off the counts.
   const share = Number(done) / Number(total) || 0;
-  return Math.min((percent + 1) / 100, Math.max(percent / 100, share));
+  return clamp(share, percent / 100, (percent + 1) / 100);
 }
 
 export function newestFirst(a: Snapshot, b: Snapshot): number {

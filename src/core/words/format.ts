@@ -1,4 +1,5 @@
 /** How numbers read, in the window and the terminal alike. */
+import { clamp } from '../clamp.ts';
 import type { JsonCount } from '../log/count.ts';
 import type { RunError } from '../log/schema.ts';
 import { countOf, type Progress } from '../snapshot/progress.ts';
@@ -77,7 +78,7 @@ export function formatPercent(percent: number | null): string {
 export function formatCompact(value: number): string {
   if (value === 0) return '0';
   const rounded = Number(value.toPrecision(3));
-  const power = Math.max(0, Math.min(PREFIXES.length - 1, Math.floor(Math.log10(rounded) / 3)));
+  const power = clamp(Math.floor(Math.log10(rounded) / 3), 0, PREFIXES.length - 1);
   threeDigits ??= new Intl.NumberFormat('en-US', THREE_DIGITS);
   return threeDigits.format(rounded / 1000 ** power) + (PREFIXES[power] ?? '');
 }

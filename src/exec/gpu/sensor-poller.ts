@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process';
+import { clamp } from '../../core/clamp.ts';
 import { CARD_QUERY, parseSensors } from '../../core/gpu/nvidia-smi.ts';
 import type { Sensors } from '../../core/gpu/sensors.ts';
 import {
@@ -36,8 +37,7 @@ export class SensorPoller {
     execFile('nvidia-smi', ['-i', uuids.join(), ...CARD_QUERY], options, (_, text) => {
       const cards = parseSensors(text).filter(({ uuid }) => uuids.includes(uuid ?? ''));
       const [card] = cards.sort((a, b) => clockShareOf(a) - clockShareOf(b) || 0);
-      this.#dueAt =
-        t + Math.min(MOST_SENSOR_SECONDS, Math.max(LEAST_GAP_SECONDS, t / SENSOR_READINGS_AN_AGE));
+      this.#dueAt = t + clamp(t / SENSOR_READINGS_AN_AGE, LEAST_GAP_SECONDS, MOST_SENSOR_SECONDS);
       this.throttle = null;
       if (!card) return;
       const { utilisationPercent, celsius, watts, clockMhz, throttledBy } = card;

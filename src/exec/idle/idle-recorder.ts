@@ -1,4 +1,5 @@
 /** Logs why the job's GPU is idle: `idle` lines for the answer, and `usage` lines for the chart. */
+import { clamp } from '../../core/clamp.ts';
 import { entriesOf, needsCloseSampling, sharesOf, summaryOf } from '../../core/idle/causes.ts';
 import { Ledger } from '../../core/idle/ledger.ts';
 import { Tally } from '../../core/idle/tally.ts';
@@ -6,7 +7,6 @@ import { TICK_SECONDS } from '../../core/log/protocol.ts';
 import type { NewLine } from '../../core/log/schema.ts';
 import type { IdleLine } from '../../core/log/usage-schema.ts';
 import { ByteBudget } from '../log/byte-budget.ts';
-import { clamp } from '../log/clamp.ts';
 import { bytesOf } from '../log/log-queue.ts';
 import type { Part } from './job-ticks.ts';
 import { SourceTexts } from './source-texts.ts';

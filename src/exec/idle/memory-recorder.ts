@@ -1,9 +1,9 @@
 /** Logs the job's GPU memory, on the card where it has the least room. */
+import { clamp } from '../../core/clamp.ts';
 import { groupBy } from '../../core/group-by.ts';
 import type { NewLine } from '../../core/log/schema.ts';
 import type { MemoryLine } from '../../core/log/usage-schema.ts';
 import type { Report } from '../gpu/reports.ts';
-import { clamp } from '../log/clamp.ts';
 
 const [LEAST_GAP_SECONDS, LONGEST_GAP_SECONDS, LINES_AN_AGE] = [0.5, 60, 200];
 /** While the figure stands, it is repeated this many times less often, so that a forecast can lapse. */

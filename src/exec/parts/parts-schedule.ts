@@ -1,4 +1,5 @@
 /** Decides when a `parts` line is due, and how much room it has. */
+import { clamp } from '../../core/clamp.ts';
 import {
   LEAST_PARTS_SECONDS,
   MOST_PARTS_SECONDS,
@@ -6,7 +7,6 @@ import {
   PARTS_BYTES_A_SECOND,
 } from '../../core/log/protocol.ts';
 import { ByteBudget } from '../log/byte-budget.ts';
-import { clamp } from '../log/clamp.ts';
 
 /** What a young run may write at once, and an old one may save up. */
 const SAVED_BYTES = 256 << 10;

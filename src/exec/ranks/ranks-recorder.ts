@@ -1,4 +1,5 @@
 /** Logs a command's `ranks` lines: at once when calls stand still or go on, and then ever more seldom. */
+import { clamp } from '../../core/clamp.ts';
 import type { PartsLine } from '../../core/log/parts-schema.ts';
 import type { RankFacts } from '../../core/log/ranks-schema.ts';
 import type { NewLine } from '../../core/log/schema.ts';
@@ -217,7 +218,7 @@ export class RanksRecorder implements RankWatch {
     const isInJob = this.table.all.length < this.table.count;
     if (!isInJob && !living.some(({ pid }) => this.#job.reports.nccl.isStuck(pid))) return false;
     const age = t - Math.max(...times.map((since) => since ?? -Infinity));
-    const gap = Math.min(LONGEST_GAP_SECONDS, Math.max(LEAST_GAP_SECONDS, age * GAP_SHARE));
+    const gap = clamp(age * GAP_SHARE, LEAST_GAP_SECONDS, LONGEST_GAP_SECONDS);
     return age < Infinity && t - this.#describedAt >= gap * this.#patience;
   }
 

@@ -1,10 +1,10 @@
+import { clamp } from '../../core/clamp.ts';
 import type { ActivityLine, RunningLaunch } from '../../core/log/activity-schema.ts';
 import { SUSPENDED_SECONDS } from '../../core/log/protocol.ts';
 import type { NewLine } from '../../core/log/schema.ts';
 import { SampleThrottle } from '../../core/log/throttle.ts';
 import { overdueAfter } from '../../core/verdict/standstill.ts';
 import { ByteBudget } from '../log/byte-budget.ts';
-import { clamp } from '../log/clamp.ts';
 import { bytesOf } from '../log/log-queue.ts';
 import { wholeAndPart } from '../log/whole-and-part.ts';
 import type { ReportTotals, Running, Visibility } from '../gpu/report-totals.ts';

@@ -1,5 +1,6 @@
 import { mkdir, readdir, readFile, rm, rmdir, stat, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import { clamp } from '../../../core/clamp.ts';
 import type { HostSpec } from '../../../core/contracts/hosts.ts';
 import { idIn } from '../../../core/snapshot/snapshot.ts';
 import { LOST_AFTER_SECONDS, SURELY_OLD_SECONDS } from '../../../core/verdict/silence.ts';
@@ -106,7 +107,7 @@ export class RemoteFolder {
     if (pieces.some(({ isWhole }) => !isWhole)) {
       const factor = Math.min(4, 1000 / (performance.now() - began));
       this.#answerBytes = Math.round(
-        Math.min(MOST_ANSWER_BYTES, Math.max(LEAST_ANSWER_BYTES, this.#answerBytes * factor)),
+        clamp(this.#answerBytes * factor, LEAST_ANSWER_BYTES, MOST_ANSWER_BYTES),
       );
     }
     const isNew = ({ run }: MirroredLog): boolean => !run.hasBeenRead;

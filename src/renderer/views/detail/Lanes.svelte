@@ -1,4 +1,5 @@
 <script lang="ts">
+  import { clamp } from '../../../core/clamp.ts';
   import type { Phase } from '../../../core/snapshot/detail.ts';
   import { formatKernelTime } from '../../../core/words/activity.ts';
 
@@ -7,7 +8,7 @@
   const MAX_LANES = 6;
 
   const [from = 0, to = 1] = $derived([times[0], times.at(-1)]);
-  const place = (t: number): number => Math.max(0, Math.min(100, (100 * (t - from)) / (to - from)));
+  const place = (t: number): number => clamp((100 * (t - from)) / (to - from), 0, 100);
   const lanes = $derived(
     [
       ...Map.groupBy(

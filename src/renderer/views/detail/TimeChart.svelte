@@ -1,6 +1,7 @@
 <script lang="ts">
   import { innerHeight } from 'svelte/reactivity/window';
   import uPlot from 'uplot';
+  import { clamp } from '../../../core/clamp.ts';
   import type { Detail, Span } from '../../../core/snapshot/detail.ts';
   import { formatDuration, UNKNOWN } from '../../../core/words/format.ts';
   import Chart from '../../components/Chart.svelte';
@@ -133,7 +134,7 @@
     function fitted(least: number | null, most: number | null): uPlot.Range.MinMax {
       // uPlot labels no axis with over 17 digits, so a value that diverges leaves the chart.
       const [low = 1, high = 1] = [Math.min(least ?? 1, goal ?? Infinity), most ?? 1].map((end) =>
-        Math.max(-1e15, Math.min(1e15, end)),
+        clamp(end, -1e15, 1e15),
       );
       return scale === 'log'
         ? uPlot.rangeLog(low, high, 10, true)
@@ -142,7 +143,7 @@
     function shade(plot: uPlot): void {
       const { ctx, bbox } = plot;
       const x = (t: number): number =>
-        Math.max(bbox.left, Math.min(bbox.left + bbox.width, plot.valToPos(t, 'x', true)));
+        clamp(plot.valToPos(t, 'x', true), bbox.left, bbox.left + bbox.width);
       ctx.save();
       ctx.fillStyle = stalled;
       for (const [from, to] of detail.stalls)
@@ -177,7 +178,8 @@
       axes: [
         {
           ...axis,
-          size: 26,
+          size: 28,
+          gap: 8,
           space: 84,
           incrs: TIME_STEPS,
           values: (_, ts, __, ___, step) => ts.map((t) => clock(t, step)),
