@@ -30,6 +30,12 @@ test('a stall is notified, and names its block in the list and on the map', asyn
   const map = app.page.getByRole('region', { name: 'Blocks' });
   await expect(map.getByRole('img').locator('.stuck')).toHaveAttribute('title', 'Block 17');
   await expect(map).toContainText(/1,023 finished\s*1 running\s*0 waiting/);
+
+  await app.button('Where is it stuck?').click();
+  await expect(app.page.getByLabel('Where it is')).toContainText(/block 17 has not.*As of/s);
+  await app.page.getByText('Stacks', { exact: true }).click();
+  await expect(app.page.getByText('warpwatch run stall')).toBeVisible();
+  await expect(app.page.getByText(/idle threads/)).toHaveCount(0);
 });
 
 test('an answer from an earlier stall is not shown as that of this one', async ({ app }) => {

@@ -1,5 +1,5 @@
 // The main job, in the real window on a real GPU.
-import { expect, expectRisingBar, test } from './fixtures.ts';
+import { expect, expectRisingBar, test, violationsIn } from './fixtures.ts';
 
 test.beforeEach(async ({ app }) => {
   const { value } = await app.page.evaluate(() => globalThis.warpwatch.request('machine', null));
@@ -27,7 +27,8 @@ test('a stall names its block and its line', async ({ app }) => {
   await expect(app.row('stall')).toContainText(/stalled.*block 17 has not finished/s);
   await app.row('stall').click();
   await app.button('Where is it stuck?').click();
-  await expect(app.page.getByLabel('Where it is')).toContainText(/block 17.* at \w+\.\w+:\d+/is, {
-    timeout: 30_000,
-  });
+  const answer = app.page.getByLabel('Where it is');
+  await expect(answer).toContainText(/block 17 spins at stall\.cu:\d+/, { timeout: 30_000 });
+  await expect(answer).toContainText('while (!*released)');
+  expect(await violationsIn(app.page)).toEqual([]);
 });

@@ -9,9 +9,13 @@ constexpr U64 kStuckBlock = 17;
 
 struct WaitForEver {
   const volatile int* released;  // by nobody
+  bool sliced;
 
   PORTABLE Step step(U64 block) const {
-    return block == kStuckBlock && !*released ? Step::stuck : Step::taken;
+    if (block != kStuckBlock) return Step::taken;
+    if (sliced) return Step::stuck;  // a slice must end, and the next tries again
+    while (!*released) nap();
+    return Step::taken;
   }
 };
 
@@ -20,7 +24,7 @@ struct WaitForEver {
 void stall(Job& job) {
   Buffer<int> released(job, 1);
   job.begin(kBlocks, "blocks");
-  run_paced(job, kBlocks, 1, WaitForEver{released.data()});
+  run_paced(job, kBlocks, 1, WaitForEver{released.data(), job.sliced()});
   if (!job.cancelled()) throw Failure("WrongResult", "Block 17 ended, though it never should.");
 }
 

@@ -4,6 +4,7 @@ import { PNG } from 'pngjs';
 import type { RunnerTasks } from '../core/contracts/runner-protocol.ts';
 import { chooseGpu } from '../core/gpu/gpus.ts';
 import { messageOf } from '../core/log/text.ts';
+import { markOtherThreadsAsOwn } from '../system/own-threads.ts';
 import { cudaFacts, type Addon, type WorkloadRequest } from './addon.ts';
 import { mayFallBack, noUsableGpu } from './fallback.ts';
 
@@ -11,6 +12,9 @@ type Input = RunnerTasks['workload']['input'];
 
 /** Runs where it was asked to. Only `auto` may fall back to the CPU, and its log says why. */
 export function runWorkload(addon: Addon, input: Input): void {
+  process.title = `warpwatch run ${input.workload}`;
+  // Node's and Electron's threads wake by themselves, so `why` would fear that one feeds the kernel.
+  markOtherThreadsAsOwn();
   const runOn = (backend: WorkloadRequest['backend'], device = 0, fallbackReason = ''): void =>
     addon.runWorkload(
       { ...input, size: input.size ?? 0, backend, device, fallbackReason },

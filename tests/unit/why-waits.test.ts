@@ -210,6 +210,13 @@ describe('the first sentence', () => {
     );
   });
 
+  test('allows that a native thread sleeps on a lock for an SDK’s kernel', () => {
+    const asleep = { id: 10, sleepsIn: 'lock', isTimed: false };
+    expect(summaryOf(transcriptOf([asleep], []), QUIET)).toBe(
+      'It is waiting for a lock or an event, or for a kernel that still runs.',
+    );
+  });
+
   test('has the line at which a main thread died', () => {
     const threads = [{ id: 10 }, { id: 11, name: 'writer', sleepsIn: 'lock', frames: own(5) }];
     const transcript = transcriptOf(threads, [], '').replace('"name":"job"', '"diedOf":"Oops",$&');

@@ -117,6 +117,18 @@ test('a kernel in an anonymous namespace has its name, and cuda-gdb 13.2 is unde
   expect([gaps, places[0].cudaCall]).toEqual([[], null]);
 });
 
+test('a line that a library’s call was inlined from has its source, outside a loop too', () => {
+  const { source } = answerTo(
+    recorded('lock-never-released')
+      .replaceAll('BRA', 'NOP')
+      .replaceAll(
+        'warpwatch/tests/native/gpu_clock.cuh',
+        'cuda/targets/x86_64-linux/include/clock.hpp',
+      ),
+  );
+  expect(source).toMatchObject({ file: expect.stringMatching(/^\/.*hanging_kernels/), line: 65 });
+});
+
 test('a template kernel keeps its arguments, in the table and in its stack', () => {
   const { name, groups } = kernelIn(recorded('template'));
   expect(name).toBe('solver::await<(solver::Mode)1, hang()::{lambda(int)#1}>');

@@ -30,12 +30,13 @@ export function codePlaceOf(
   kernel: string,
   inLoop: 'spins' | 'loops',
 ): CodePlace {
-  const stack = lines.filter((line) => line.startsWith('#')).flatMap(framesOf);
+  const frames = lines.filter((line) => line.startsWith('#')).flatMap(framesOf);
   const [, symbol, bytes] =
     lines.map((line) => /^(.+?) \+ (\d+) in section /.exec(line)).find(Boolean) ?? [];
   const name = symbol ? functionName(symbol) : kernel;
   const offset = bytes ? Number(bytes) : null;
-  const listing = instructionsOf(lines, stack.at(-1)?.function ?? name);
+  const listing = instructionsOf(lines, frames.at(-1)?.function ?? name);
+  const stack = frames.map((frame) => withWholePath(frame, listing));
   const at = (instruction: Instruction, doing: Spot['doing']): Reading => ({
     doing,
     frames: framesAt(instruction, listing, stack),
@@ -64,6 +65,12 @@ function framesOf(line: string): Frame[] {
   const places = [...line.matchAll(/ (?:at|inlined from) ([^:]+):(\d+)/g)];
   if (places.length === 0) return [frameAt(name, null, null)];
   return places.map(([, file = null, number]) => frameAt(name, file, Number(number)));
+}
+
+/** cuda-gdb gives the file that a call was inlined from with no folder, so its source cannot be found. */
+function withWholePath(frame: Frame, listing: Instruction[]): Frame {
+  const listed = listing.find((one) => one.frame.file?.endsWith(`/${frame.file}`))?.frame;
+  return listed ? frameAt(frame.function, listed.file, frame.line) : frame;
 }
 
 function instructionsOf(lines: string[], name: string): Instruction[] {

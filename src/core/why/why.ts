@@ -135,8 +135,11 @@ function leadOf(
   return clause + where + running + staleClause(place);
 }
 
-function kernelBeside({ doing }: Part, { kernels: [kernel] }: Place, gpu?: Gpu): string {
+function kernelBeside({ doing, thread }: Part, { kernels: [kernel] }: Place, gpu?: Gpu): string {
   if (kernel) return `, while the kernel ${shortKernelName(kernel.name)} runs`;
-  // An SDK does not see the program's CUDA calls, and a thread that waits in one spins.
-  return gpu?.kernel && doing === 'computing' ? ', or waiting for a kernel that still runs' : '';
+  if (!gpu?.kernel) return '';
+  // An SDK does not see the program's CUDA calls. A thread that waits in one spins or, where the
+  // program has asked for that, sleeps as on a lock.
+  if (doing === 'computing') return ', or waiting for a kernel that still runs';
+  return doing === 'lock' && thread.frames.length === 0 ? ', or for a kernel that still runs' : '';
 }

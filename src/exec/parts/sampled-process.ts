@@ -5,6 +5,7 @@ import {
   BUSY_CPU_SHARE,
   PARTS_SAMPLE_SECONDS,
 } from '../../core/log/protocol.ts';
+import { isOwnThread } from '../../system/own-threads.ts';
 import type { ProcessStat } from '../../system/proc-stat.ts';
 import { logTime, onLogClock, type Moment } from '../log/clock.ts';
 import { PLACES_FILE, type Places } from './places-file.ts';
@@ -24,8 +25,6 @@ import {
 
 /** What happened in a longer interval may be old by its end. */
 export const LONGEST_FRESH_SECONDS = 1.5 * PARTS_SAMPLE_SECONDS;
-/** The injected library and the C++ SDK name their threads so. */
-const OUR_THREADS = /^warpwatch-(gpu|held|sdk)$/;
 
 export interface SampledThread {
   id: number;
@@ -105,7 +104,7 @@ export class SampledProcess {
 
   isOurThread(id: number): boolean {
     const name = this.#allThreads.get(id)?.counters.name ?? '';
-    return OUR_THREADS.test(name) || !!this.places?.ours.includes(id);
+    return isOwnThread(name) || !!this.places?.ours.includes(id);
   }
 
   take(stat: ProcessStat, interval: Interval): void {

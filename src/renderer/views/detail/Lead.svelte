@@ -4,6 +4,7 @@
   import type { Snapshot } from '../../../core/snapshot/snapshot.ts';
   import { isOfThisStandstill } from '../../../core/why/age.ts';
   import { excerptOfCrash } from '../../../core/why/excerpt.ts';
+  import { formatStuckBlocks } from '../../../core/words/blocks.ts';
   import { explanationFacts } from '../../../core/words/cuda-errors.ts';
   import {
     capital,
@@ -19,7 +20,7 @@
   import Source from './why/Source.svelte';
 
   const { run, asking, mapped }: { run: Snapshot; asking: Asking; mapped: boolean } = $props();
-  const { error, stall, quiet, traceback, ranks, lastSeen } = $derived(run);
+  const { error, stall, quiet, traceback, ranks, lastSeen, stuckBlocks } = $derived(run);
   const why = $derived(asking.why);
   const crash = $derived(excerptOfCrash(traceback));
   // An ended run's answer is in the present tense, so where both name one line, the later words lead.
@@ -30,6 +31,12 @@
   );
   const isInError = $derived(isOnePlace && error?.name === 'Stalled');
   const lastWords = $derived(`${capital(formatLastSeen(run))}.`);
+  // A debugger's answer names the blocks itself.
+  const unfinished = $derived(
+    stuckBlocks && !why?.places.some(({ kernels }) => kernels.some(({ groups }) => groups[0]))
+      ? `; ${formatStuckBlocks(stuckBlocks)}`
+      : '',
+  );
   const mayMapBlocks = $derived(
     !mapped &&
       !why &&
@@ -73,7 +80,7 @@
       {#if excerpt}<Source {excerpt} />{/if}
       {#if stall}
         <p>
-          {#if why}No progress for {formatDuration(stall.seconds)}.{/if}
+          {#if why}No progress for {formatDuration(stall.seconds)}{unfinished}.{/if}
           {adviceOnStall(run)}
           {#if mayMapBlocks}To see which blocks, run it with <code>
               WARPWATCH_BLOCK_MAP=1
