@@ -6,6 +6,7 @@ import cupy
 import torch
 import triton
 import triton.language as tl
+from gpu_clock import keep_busy
 from scenario import run_named
 
 import warpwatch.cupy
@@ -13,34 +14,29 @@ from warpwatch import Run
 from warpwatch.triton import value
 
 NUMBERS = (3.0, 1024.0, 2.0, 0.0)
-A_SECOND = 2_000_000_000  # clock cycles
 
 
-def scalars(make, keep_busy, is_idle):
+def scalars(make):
     with Run("scalars") as run:
         run.value("warm-up", make(1.0))
         time.sleep(0.3)
         numbers = [make(number) for number in NUMBERS]
         run.value("warm-up", make(1.0))
         time.sleep(0.3)
-        keep_busy()
+        keep_busy(1)
         for number in numbers:
             run.value("x", number)
-        assert not is_idle(), "taking a value waited for the GPU"
+        assert not torch.cuda.current_stream().query(), "taking a value waited for the GPU"
         run.launched()
         run.wait()
 
 
 def torch_scalars():
-    scalars(
-        lambda number: torch.tensor(number, device="cuda", requires_grad=True),
-        lambda: torch.cuda._sleep(A_SECOND),
-        torch.cuda.current_stream().query,
-    )
+    scalars(lambda number: torch.tensor(number, device="cuda", requires_grad=True))
 
 
 def cupy_scalars():
-    scalars(cupy.array, lambda: torch.cuda._sleep(A_SECOND), torch.cuda.current_stream().query)
+    scalars(cupy.array)
 
 
 def changed_in_place(number):

@@ -41,6 +41,8 @@ def plain_tqdm():
 
 
 def nested_loops():
+    from gpu_clock import keep_busy
+
     from warpwatch import track
 
     loader = torch.utils.data.DataLoader(examples(800), batch_size=8, num_workers=2)
@@ -53,7 +55,7 @@ def nested_loops():
             loss.backward()
             optimizer.step()
             run.value("loss", loss)
-        torch.cuda._sleep(100_000_000)  # the script ends with the GPU still at work
+        keep_busy(0.05)  # the script ends with the GPU still at work
 
 
 def plain_trainer(*callbacks):

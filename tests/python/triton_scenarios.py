@@ -5,6 +5,7 @@ import time
 import torch
 import triton
 import triton.language as tl
+from gpu_clock import keep_busy
 from scenario import log_of, run_named
 
 from warpwatch import Run, track
@@ -59,10 +60,9 @@ def stuck_block_of_100000():
 
 def track_follows_the_gpu():
     with torch.cuda.stream(torch.cuda.Stream()):
-        torch.cuda._sleep(1)
         loop = track(range(5), "queued")
         for _ in loop:
-            torch.cuda._sleep(1_500_000_000)
+            keep_busy(0.75)
         time.sleep(0.6)
         assert not torch.cuda.current_stream().query() and '"done":5' not in log_of(loop)
     loop.wait()
