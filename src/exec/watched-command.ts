@@ -288,7 +288,7 @@ export class WatchedCommand {
       dir && this.#sampler.sdkRuns.refresh(dir, this.#now),
     ];
     await Promise.race([Promise.allSettled(lastCounts), sleep(POLL_MS, null, { ref: false })]);
-    this.#progress.finish(exit.code === 0 && !this.#stops.stoppedBy);
+    await this.#progress.finish(exit.code === 0 && !this.#stops.stoppedBy);
     this.#progress.warnIfNoCount();
   }
 

@@ -1,6 +1,6 @@
 // A program's own count under exec: from tqdm, and from what it prints.
 import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { PYTHON_SDK, pythonTool } from '../../scripts/lib/python.js';
 import { plainLine } from '../../src/cli/terminal/run-text.ts';
@@ -9,7 +9,7 @@ import { stallAlertOf } from '../../src/outputs/alerts.ts';
 import { metricsText } from '../../src/outputs/metrics.ts';
 import { commandOf, exec, isRising, snapshotsOf, startExec } from '../support/exec.ts';
 import { freshDir } from '../support/logs.ts';
-import { cli, startProgram, until } from '../support/processes.ts';
+import { checkProgram, cli, startProgram, until } from '../support/processes.ts';
 
 const python = (script) => [
   pythonTool('python'),
@@ -196,6 +196,7 @@ with multiprocessing.get_context("fork").Pool(2) as pool:
       'round',
     ],
     ['a subshell in a loop', 'for n in 1 2; do (cd . && timeout 60 "$1" train.py); done', 'round'],
+    ['a program in its text', 'for n in 1 2; do "$1" - <<END\nimport train\nEND\ndone', 'round'],
     ['ranks side by side', 'for n in 0 1; do "$1" train.py >/dev/null & done; wait', 'job'],
     ['one run after a loop', 'for n in 1; do :; done # do train.py\n"$1" train.py; true', 'job'],
   ])('a shell script with %s has its scope from the first step', async (_, script, scope) => {
@@ -210,6 +211,24 @@ with multiprocessing.get_context("fork").Pool(2) as pool:
       const job = await exec([...shell, pythonTool('python')], { cwd });
       expect(liveOf(job)[0].progress.scope, shell.join(' ')).toBe(scope);
     }
+  });
+
+  test('of programs in a row, only the last gives the job’s percentage', async () => {
+    const cwd = freshDir();
+    writeFileSync(join(cwd, 'prepare.py'), python(EPOCH('tqdm(range(40))'))[2]);
+    writeFileSync(join(cwd, 'train.py'), python(EPOCH('tqdm(range(30))'))[2]);
+    const script = '"$0" prepare.py && "$0" train.py; true';
+    const job = await exec(['sh', '-c', script, pythonTool('python')], { cwd });
+    const seen = liveOf(job).map(({ percent, progress: { scope, name, total } }) =>
+      [total, scope, name, percent !== null].join(),
+    );
+    expect([...new Set(seen)]).toEqual(['40,stage,prepare.py,false', '30,job,,true']);
+  });
+
+  test('a C++ run in a shell’s loop is a round from its first step', async () => {
+    const script = 'for n in 1; do ./host_threads 10000000; done';
+    const job = await exec(['sh', '-c', script], { cwd: dirname(checkProgram('host_threads')) });
+    expect(liveOf(job)[0].progress).toMatchObject({ source: 'run', scope: 'round', round: 1 });
   });
 
   test('of ranks with a bar each, the first gives the count and the loss, though it opens last', async () => {

@@ -27,7 +27,7 @@ export function printing(pattern, { total = null, file = null } = {}) {
       return snapshotOf(log);
     },
     end() {
-      progress.finish(true);
+      void progress.finish(true);
       progress.warnIfNoCount();
       record();
       return snapshotOf([...log, end(t, progress.printedDone ?? 0)]);

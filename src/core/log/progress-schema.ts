@@ -22,6 +22,8 @@ export const progressLine = z.object({
   initial: optional(z.number().nonnegative()),
   began: optional(seconds),
   movedAt: optional(seconds),
+  /** The name of its program, where that is only a part of the job. */
+  stage: optional(label),
   /** The count is that of this round, from 1. */
   round: ordinal,
   rounds: ordinal,

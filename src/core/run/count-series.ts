@@ -128,17 +128,18 @@ export class CountSeries {
   }
 
   facts(): Pick<Progress, 'name' | 'unit' | 'scope' | 'round' | 'epoch' | 'epochs'> {
-    const { name, unit, round, rounds, epoch, epochs } = this.line;
+    const { name, unit, round, rounds, epoch, epochs, stage } = this.line;
     const unknownRound = rounds ? (this.passes > 1 ? this.passes : null) : round;
+    const isProgram = !!stage && !setsUp(this.line) && !unknownRound;
     return {
-      name,
+      name: isProgram ? stage : name,
       unit:
         rounds && !this.stepsARound
           ? 'epochs'
           : this.isInFractions && unit === 'steps'
             ? null
             : unit,
-      scope: setsUp(this.line) ? 'stage' : unknownRound ? 'round' : 'job',
+      scope: isProgram || setsUp(this.line) ? 'stage' : unknownRound ? 'round' : 'job',
       round: unknownRound,
       epoch: rounds ? round : epoch,
       epochs: rounds ?? epochs,

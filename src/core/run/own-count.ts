@@ -84,6 +84,7 @@ function outlasts(line: CountLine, main: CountSeries): boolean {
   const { t, done, total, initial, began, movedAt, source, site } = line;
   // A log with no sites says too little to compare by.
   if (!site || setsUp(main.line)) return true;
+  if (main.line.stage && main.line.stage !== line.stage) return true;
   if (setsUp(line)) return false;
   const length = main.hasRoundsLeft
     ? PATIENCE_ROUNDS * main.seconds + PATIENCE_SECONDS

@@ -11,7 +11,7 @@ export interface Progress {
   total: number | null;
   unit: string | null;
   rate: number | null;
-  /** What it counts: the whole job, one of an unknown number of rounds, or a stage such as loading. */
+  /** What it counts: the whole job, one of an unknown number of rounds, or a stage: loading, or one program of several. */
   scope: 'job' | 'round' | 'stage';
   /** These two are of that scope. */
   percent: number | null;

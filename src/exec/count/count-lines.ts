@@ -42,9 +42,9 @@ export class CountLines {
   }
 
   #fieldsOf(count: Count, printed: PrintedEpochs | null): Fields {
-    const { id, source, name, unit, total, initial } = count;
+    const { id, source, name, unit, total, initial, stage } = count;
     const fields = {
-      ...{ bar: id, source, name: name || null, unit: unit || null, total, initial },
+      ...{ bar: id, source, name: name || null, unit: unit || null, total, initial, stage },
       done: Number(count.done < 1 ? count.done.toPrecision(5) : count.done.toFixed(4)),
       began: inHundredths(count.began),
       movedAt: inHundredths(count.movedAt),

@@ -7,6 +7,8 @@ export interface Count {
   /** The same for the rounds of one loop. */
   site: string;
   source: CountSource;
+  /** The process that counts, where that is known. */
+  pid?: number | null;
   name: string | null;
   unit: string | null;
   /** With the inner counts' share of its step. */
@@ -19,6 +21,8 @@ export interface Count {
   inLoop?: boolean;
   /** Its epochs are not the whole job's, as for one fold of several. */
   hasLoopAroundEpochs?: boolean;
+  /** The name of its program, where that is only a part of the job. */
+  stage?: string | null;
   /** Where the program says which round this is. The first is 1. */
   round?: number | null;
   rounds?: number | null;
@@ -30,12 +34,13 @@ export interface Count {
 export const isComplete = ({ done, total }: Pick<Count, 'done' | 'total'>): boolean =>
   total !== null && done >= total;
 
+/** Rounds may go past the number that a program has given, as epochs from "0/3" to "3/3" do. */
+export const roundsThatHold = (round: number, given: number): number => Math.max(given, round);
+
 /** `loops` has the variables of those that it was begun in, outermost first. */
 export const placeInLoops = (loops: string[]): Pick<Count, 'inLoop' | 'hasLoopAroundEpochs'> => ({
   inLoop: loops.length > 0,
-  hasLoopAroundEpochs:
-    loops.findIndex((name) => /epoch|^ep?$/i.test(name)) > 0 ||
-    (loops[0] === 'shell' && loops.length > 1),
+  hasLoopAroundEpochs: loops.findIndex((name) => /epoch|^ep?$/i.test(name)) > 0,
 });
 
 /** SDK runs whose names differ only in their numbers are the rounds of one loop. */

@@ -10,12 +10,14 @@ import { isComplete, type Count } from './count.ts';
 import { PacedValues } from './paced-values.ts';
 import { PrintedProgress, type CountListener, type CountRule } from './printed/printed-progress.ts';
 import { PythonCounts } from './python-counts.ts';
+import { ScriptParts } from './script-parts.ts';
 
 export class ProgramProgress {
   readonly #values = new PacedValues();
   readonly #python: PythonCounts;
   readonly #output: PrintedProgress | null;
   readonly #lines = new CountLines();
+  readonly #scripts = new ScriptParts();
   readonly #now: () => number;
   #barsFile: GrowingFile | null = null;
   #run: Count | null = null;
@@ -100,6 +102,7 @@ export class ProgramProgress {
   async read(): Promise<void> {
     await this.#barsFile?.read();
     await this.#output?.read();
+    await this.#scripts.settled;
   }
 
   due(t: number, last: boolean): NewLine[] {
@@ -113,10 +116,11 @@ export class ProgramProgress {
     ];
   }
 
-  finish(hasSucceeded: boolean): void {
+  async finish(hasSucceeded: boolean): Promise<void> {
     this.#output?.finish();
     if (hasSucceeded) this.#output?.printed.finish(this.#now());
     this.#choose();
+    await this.#scripts.settled;
   }
 
   warnIfNoCount(): void {
@@ -144,6 +148,6 @@ export class ProgramProgress {
     this.#count =
       (told && isComplete(told) && own && own.movedAt > told.movedAt ? own : told) ?? own ?? null;
     this.#hasCounted ||= !!this.#count;
-    this.#lines.take(this.#count, epochs);
+    this.#scripts.mark(this.#count, (count) => this.#lines.take(count, epochs));
   }
 }

@@ -159,7 +159,7 @@ export class PythonCounts {
     const levels = levelsOf(bars, this.count?.id, this.#shownAt);
     const inner = levels.at(-1);
     if (inner) this.steps += Math.max(0, gainOf(inner));
-    const count = countOf(levels);
+    const count = countOf(levels, pid);
     this.#shownAt = Math.max(this.#shownAt, (count?.movedAt ?? 0) + CLOCKS_APART_SECONDS);
     // A second inner bar in one step, such as validation's, must not take the count back.
     const old = count && count.id === this.count?.id && this.count.done >= count.done && this.count;
@@ -208,12 +208,12 @@ function doneOf([outer, ...inner]: Bar[]): number {
   return outer.n + (total ? Math.min(0.999, doneOf(inner) / total) : 0);
 }
 
-function countOf(levels: Bar[]): Count | null {
+function countOf(levels: Bar[], pid: number): Count | null {
   const [outer] = levels;
   if (!outer) return null;
   const { id, site, kind, n, total, initial, began, loops, epoch, epochs, epochBegan } = outer;
   const count = {
-    ...{ id, site, total, initial, began, epoch, epochs, source: kind },
+    ...{ id, site, pid, total, initial, began, epoch, epochs, source: kind },
     ...placeInLoops(loops),
     name: outer.name.replace(/[: ]+$/, '').trim(),
     unit: outer.unit ?? null,

@@ -1,5 +1,5 @@
 /** Numbers the rounds of each loop, and finds how many there are where the count's name says so. */
-import { isComplete, type Count } from './count.ts';
+import { isComplete, roundsThatHold, type Count } from './count.ts';
 
 const MOST_SITES = 256;
 const NAMED_ROUND = /\b(?:epoch|round|fold|trial)\b[\s:#[(]*(\d+)(?:\s*(?:\/|of)\s*(\d+))?/gi;
@@ -54,7 +54,7 @@ export class Rounds {
     return {
       ...{ site: site.number, epoch, epochs, ...label },
       round: isRound ? number : null,
-      rounds: isEpoch ? Math.max(printed.count, number) : null,
+      rounds: isEpoch ? roundsThatHold(number, printed.count) : null,
     };
   }
 
@@ -96,7 +96,7 @@ function roundIn(name: string, countsFromZero: boolean[]): Named | null {
   return [...name.matchAll(NAMED_ROUND)].reduce<Named | null>((outer, [, number, of], level) => {
     countsFromZero[level] ||= Number(number) === 0;
     const epoch = Number(number) + Number(countsFromZero[level]);
-    const epochs = of ? Math.max(epoch, Number(of)) : null;
+    const epochs = of ? roundsThatHold(epoch, Number(of)) : null;
     if (!outer?.epochs || !epochs) return { epoch, epochs, levels: 1 };
     return {
       epoch: (outer.epoch - 1) * epochs + epoch,

@@ -27,6 +27,7 @@ function countOf(run: FollowedRun, snapshot: Snapshot, listedAt: number, t: numb
   const began = Math.min(listedAt, t - (age || (elapsedSeconds ?? 0)));
   const count = {
     ...({ id: id.slice(-12), site: siteOfRun(name), source: 'run', name, began } as const),
+    pid: snapshot.pid,
     movedAt: Math.min(t, began + (elapsedSeconds ?? 0) - (stillSeconds ?? 0)),
   };
   if (convergence && percent !== null)

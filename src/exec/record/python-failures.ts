@@ -7,7 +7,9 @@ import { rankOf } from '../../core/jobs/job.ts';
 import { readStatSync } from '../../system/proc-stat.ts';
 import { GrowingFile } from '../output/growing-file.ts';
 import type { Exit } from '../process/program.ts';
-import { ignoresFailure, scriptOf } from './handled-failures.ts';
+import { callsIn } from '../shell/calls.ts';
+import { ignoresFailure } from '../shell/handled-failures.ts';
+import { scriptOf } from '../shell/script-text.ts';
 
 const POLL_MS = 100;
 const MOST_KEPT = 256;
@@ -77,8 +79,9 @@ export class PythonFailures {
     clearInterval(this.#polling);
     await this.#file.read();
     const script = this.#failures.length > 0 ? await scriptOf(this.#command).catch(() => '') : '';
+    const calls = await callsIn(script).catch(() => []);
     const suspects = this.#failures.filter(
-      (one) => !isExpected(one) && !one.wasOutlived && !ignoresFailure(script, one.traceback),
+      (one) => !isExpected(one) && !one.wasOutlived && !ignoresFailure(calls, one.traceback),
     );
     const endedBefore = (end = t, start = t, seconds = PASSING_ON_SECONDS): boolean =>
       end - start < seconds;

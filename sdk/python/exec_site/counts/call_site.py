@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 
 from .loops import loops_around
-from .shell_loops import is_in_a_shell_loop
 
 TYPE_CHECKING = False  # importing typing would slow every start
 if TYPE_CHECKING:
@@ -35,8 +34,7 @@ def site_of(is_own: Callable[[str], bool]) -> tuple[str, list[str]]:
     frames = list(callers())[:0:-1]
     own = [frame for frame in frames if is_own(frame.f_code.co_filename)]
     lines = [(frame.f_code.co_filename, frame.f_lineno) for frame in own or frames]
-    loops = ["shell"] if is_in_a_shell_loop() else []
-    loops += ["task" for frame in frames if frame.f_code.co_filename.endswith(_POOLS)][:1]
+    loops = ["task" for frame in frames if frame.f_code.co_filename.endswith(_POOLS)][:1]
     for frame in own:
         loops += loops_around(frame)
     return f"{zlib.crc32(ascii(lines).encode()):x}", loops[:16]

@@ -1,5 +1,5 @@
 /** Makes a count of the steps and the epochs that a program prints, which may be on different lines. */
-import { isComplete, type Count } from '../count.ts';
+import { isComplete, roundsThatHold, type Count } from '../count.ts';
 import type { PrintedEpochs } from '../rounds.ts';
 import { PrintedLoop, type Step } from './printed-loop.ts';
 
@@ -55,7 +55,7 @@ export class PrintedCount {
   get epochs(): PrintedEpochs | null {
     const [epoch, epochs] = [this.#epoch, this.#epochs];
     if (!epoch || !epochs) return null;
-    return { first: epoch.first, count: Math.max(epochs, Math.ceil(epoch.number)) };
+    return { first: epoch.first, count: roundsThatHold(Math.ceil(epoch.number), epochs) };
   }
 
   get hasSteps(): boolean {
@@ -132,7 +132,7 @@ export class PrintedCount {
     if (loop) return { ...common, ...loop.count(!!epoch, this.#epochs), unit: this.#unit };
     if (!epoch) return null;
     const number = Math.max(1, Math.ceil(epoch.number));
-    const epochs = this.#epochs && Math.max(this.#epochs, number);
+    const epochs = this.epochs?.count ?? null;
     return {
       ...{ ...common, id: `epochs.${epoch.passes}`, site: 'epochs', began: epoch.began },
       ...{ unit: 'epochs', epoch: number, epochs, round: epoch.passes > 1 ? epoch.passes : null },

@@ -1,5 +1,5 @@
 /** One loop whose steps a program prints, through its rounds. */
-import { isComplete, type Count } from '../count.ts';
+import { isComplete, roundsThatHold, type Count } from '../count.ts';
 
 /** Totals this close are those of one loop, whose rounds differ a little. */
 const SAME_LOOP = 1.25;
@@ -89,7 +89,7 @@ export class PrintedLoop {
       done,
       total,
     };
-    const rounds = epochs && Math.max(epochs, round);
+    const rounds = epochs && roundsThatHold(round, epochs);
     if (epochBegan === null) return hasEpochs || starts > 1 ? { ...count, round, rounds } : count;
     if (total || !rounds)
       return { ...count, epoch: round, epochs: rounds, round: starts > 1 ? starts : null };
