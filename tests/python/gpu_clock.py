@@ -1,7 +1,6 @@
 """Keeps PyTorch's current stream busy for a time.
 
-`torch.cuda._sleep` counts one multiprocessor's cycles. On a shared card it can move to another, and
-then go on for minutes.
+`torch.cuda._sleep` counts a multiprocessor's cycles, which are no clock on a shared card.
 """
 
 import torch

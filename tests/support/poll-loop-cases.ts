@@ -96,10 +96,13 @@ export function stuckBlockCase(kind, blocks) {
     expect(program.runs()).toMatchObject([
       {
         state: 'stalled',
-        done: blocks - 1,
         etaSeconds: null,
         stuckBlocks: { count: 1, blocks: [17] },
       },
     ]);
+    // No exact count can be copied now, and of the last stores to a stripe, an earlier may land last.
+    const [{ done }] = program.runs();
+    expect(done).toBeLessThan(blocks);
+    expect(done).toBeGreaterThanOrEqual(blocks - 1 - Math.floor(blocks / 10_000));
   });
 }

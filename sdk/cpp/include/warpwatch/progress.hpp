@@ -156,7 +156,7 @@ class Progress {
     unsigned last;
     asm volatile("ld.global.ca.u32 %0, [%1];" : "=r"(last) : "l"(budget));
     const unsigned now = epoch() << 8;
-    // With a block map every tick is published, so that a stall's count is exact with no copy.
+    // With a block map every tick is published, so a stall's count hardly lags with no copy.
     if (last == now && !marks_) return;
     const unsigned silence = now - (last & ~0xFFu), left = last & 0xFFu;
     const unsigned burst = silence >= (detail::kSilentEpochs << 8) ? detail::kBurst

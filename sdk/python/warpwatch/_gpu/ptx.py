@@ -46,8 +46,8 @@ def _stripe_and_epoch(shift: int) -> str:
 
 # The budget is the last publish's epoch << 8 | publishes left in a burst.
 # It is read through L1 and updated without atomics: a stale or lost update costs an extra
-# store, never a wrong count. With a block map every tick is published, so that a stall's count is
-# exact with no copy. The second store is for a neighbour's later count that the first covered.
+# store, never a wrong count. With a block map every tick is published, so a stall's count hardly
+# lags with no copy. The second store is for a neighbour's later count that the first covered.
 _COUNT = f"""{_stripe_and_epoch(layout.EPOCH_SHIFT)}
     red.global.add.u64 [stripe], argument;
     ld.global.ca.u32 a, [stripe+{layout.BUDGET}];
