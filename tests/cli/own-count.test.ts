@@ -225,6 +225,21 @@ with multiprocessing.get_context("fork").Pool(2) as pool:
     expect([...new Set(seen)]).toEqual(['40,stage,prepare.py,false', '30,job,,true']);
   });
 
+  test.each([
+    ['a second try', 'until "$0" train.py tried; do touch tried; done'],
+    ['a rank that ends last', 'touch tried; for n in 0 1; do "$0" train.py tried $n & done; wait'],
+  ])('%s is no second round', async (_, script) => {
+    const cwd = freshDir();
+    const steps = `import os, sys
+for step in tqdm(range(30)):
+    time.sleep(0.06 if sys.argv[-1] == "1" else 0.03)
+    assert step < 20 or os.path.exists(sys.argv[1])`;
+    writeFileSync(join(cwd, 'train.py'), python(steps)[2]);
+    const job = await exec(['sh', '-c', script, pythonTool('python')], { cwd });
+    expect(new Set(liveOf(job).map(({ progress }) => progress.scope))).toEqual(new Set(['job']));
+    expect(commandOf(job).progress).toMatchObject({ scope: 'job', done: 30 });
+  });
+
   test('a C++ run in a shell’s loop is a round from its first step', async () => {
     const script = 'for n in 1; do ./host_threads 10000000; done';
     const job = await exec(['sh', '-c', script], { cwd: dirname(checkProgram('host_threads')) });

@@ -43,23 +43,28 @@ test('a script is found in an argument or a file, and only a shell’s', async (
   ]);
 });
 
-const [WHOLE, ROUND, STAGE] = [
-  [false, false],
-  [true, false],
-  [false, true],
-];
+const [WHOLE, ROUND, STAGE, TRY] = [[], ['isRepeated'], ['isFollowed'], ['isRetried']];
 
 test.each([
   ['python a.py --lr 1', WHOLE],
   ['for lr in 1 2; do python a.py --lr "$lr" | tee log; done', ROUND],
   ['for ((i = 0; i < 3; i++)); do out=$(python a.py --lr $i); done', ROUND],
   ['while read -r lr; do\n  python "$SCRIPT" --lr $lr\ndone <rates', ROUND],
-  ['for n in 1 2; do $PYTHON "$SCRIPT"; done; $PYTHON b.py --lr 1', [true, true]],
+  ['for n in 1 2; do $PYTHON "$SCRIPT"; done; $PYTHON b.py --lr 1', [...ROUND, ...STAGE]],
   ['for n in 1 2; do python a.py & wait; done', ROUND],
   ['for n in 1 2; do python a.py; done &\nwait', ROUND],
   ['for n in 1 2; do python a.py & done; wait', WHOLE],
-  ['for try in 1 2 3; do python a.py && break; done', WHOLE],
-  ['until python a.py; do sleep 5; done', WHOLE],
+  ['for try in 1 2 3; do python a.py && break; done', TRY],
+  ['until python a.py; do sleep 5; done', TRY],
+  ['for try in 1 2; do if python a.py; then echo fine; break; fi; done', TRY],
+  ['while :; do python a.py; rc=$?; if [[ $rc -eq 0 ]]; then exit 0; fi; done', TRY],
+  ['for n in 1 2; do python a.py || break; done', ROUND],
+  ['for n in 1 2; do if ! python a.py; then break; fi; done', ROUND],
+  ['for n in 1 2; do python a.py; [ $? -ne 0 ] && break; [ -f stop ] && break; done', ROUND],
+  ['go() { python a.py --lr "$1"; }; go 1; go 2', ROUND],
+  ['python a.py 2>&1 | python tidy.py', WHOLE],
+  ['run() { "$@"; }; run python a.py; run python b.py', STAGE],
+  ['CMD="python a.py"; CMD="$CMD --lr 1"; eval $CMD; CMD=(python b.py); "${CMD[@]}"', STAGE],
   ['for n in 1 2; do echo "python a.py"; cp a.py old/; done; python a.py', WHOLE],
   ['cat <<END\nfor n in 1; do\nEND\npython a.py', WHOLE],
   ['while :; do ./gpu.sh; done &\npython a.py', WHOLE],
@@ -78,7 +83,8 @@ test.each([
   ['case $1 in a) python a.py ;; b) python b.py ;; esac', WHOLE],
   ['python a.py; unused() { python b.py; }', WHOLE],
   ['f() { f; f; f; f; f; }; python a.py; f; (( "', WHOLE],
-])('what `python a.py --lr 1` is of %j', async (script, [isRepeated, isFollowed]) => {
+])('what `python a.py --lr 1` is of %j', async (script, expected) => {
   const args = ['/venv/bin/python', 'a.py', '--lr', '1'];
-  expect(partOf(args, await callsIn(script))).toEqual({ isRepeated, isFollowed });
+  const part = partOf(args, await callsIn(script));
+  expect(Object.keys(part).filter((key) => part[key])).toEqual(expected);
 });

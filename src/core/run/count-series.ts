@@ -10,7 +10,8 @@ export type CountLine = Line<'progress'> & { done: number };
 const SETS_UP =
   /^(down|up)?loading|^(fetching|resolving|extracting|casting|tokeniz|running tokenizer|capturing|sanity)|^generating \w+ split|^(map|filter)( \(|$)/i;
 
-const OVERLAP_SECONDS = 0.5;
+/** Counts that overlap by more than this have run side by side. */
+export const OVERLAP_SECONDS = 0.5;
 /** The wrapper learns of a change this much later. */
 const [LAG_SECONDS, RUN_LAG_SECONDS] = [0.3, 1.1];
 

@@ -19,6 +19,8 @@ export interface Count {
   movedAt: number;
   /** It was begun inside a loop, so more rounds may follow. */
   inLoop?: boolean;
+  /** Its program is run again if it fails, and that is no new round. */
+  isRetried?: boolean;
   /** Its epochs are not the whole job's, as for one fold of several. */
   hasLoopAroundEpochs?: boolean;
   /** The name of its program, where that is only a part of the job. */

@@ -1,4 +1,5 @@
 /** Numbers the rounds of each loop, and finds how many there are where the count's name says so. */
+import { OVERLAP_SECONDS } from '../../core/run/count-series.ts';
 import { isComplete, roundsThatHold, type Count } from './count.ts';
 
 const MOST_SITES = 256;
@@ -10,9 +11,8 @@ export interface PrintedEpochs {
   count: number;
 }
 
-interface Site {
+interface Site extends Pick<Count, 'id' | 'pid' | 'movedAt'> {
   number: number;
-  id: string;
   /** How many counts it has had, leaving out any that gave way before it had moved. */
   opened: number;
   hasMoved: boolean;
@@ -58,14 +58,21 @@ export class Rounds {
     };
   }
 
-  #siteOf({ id, site: key, done, initial }: Count): Site {
+  #siteOf(count: Count): Site {
+    const { id, site: key, pid, done, initial, began, movedAt, inLoop, isRetried } = count;
     const site = this.#sites.get(key) ?? {
-      ...{ number: ++this.#made, id: '', opened: 0, hasMoved: true, named: null },
+      ...{ number: ++this.#made, id: '', pid, movedAt, opened: 0, hasMoved: true, named: null },
       ...{ countsFromZero: [], spansEpochs: false },
     };
-    if (site.id !== id)
-      Object.assign(site, { id, opened: site.opened + Number(site.hasMoved), hasMoved: false });
+    if (site.id !== id) {
+      // Another try of the same work, or another rank that has been at it meanwhile.
+      const isSameWork =
+        !inLoop && pid !== site.pid && (isRetried || began < site.movedAt - OVERLAP_SECONDS);
+      const opened = site.opened + Number(site.hasMoved && !isSameWork);
+      Object.assign(site, { id, pid, opened, hasMoved: false });
+    }
     site.hasMoved ||= done !== initial;
+    site.movedAt = movedAt;
     this.#sites.delete(key);
     this.#sites.set(key, site);
     const [oldest = ''] = this.#sites.keys();

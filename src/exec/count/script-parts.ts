@@ -9,12 +9,13 @@ const LONGEST_WAIT_MS = 1000;
 
 function asPart(count: Count, part: PartOfJob | null | undefined): Count {
   if (!part) return count;
-  const { isRepeated, isFollowed, program } = part;
+  const { isRepeated, isFollowed, isRetried, program } = part;
   return {
     ...count,
+    isRetried,
     ...(isRepeated && { inLoop: true, hasLoopAroundEpochs: count.inLoop }),
     // A count that numbers its own rounds cannot also be the loop's round.
-    stage: isFollowed || count.rounds ? program : null,
+    stage: isFollowed || (isRepeated && count.rounds) ? program : null,
   };
 }
 

@@ -26,23 +26,26 @@ async function argumentsOf(pid: number): Promise<string[]> {
   return bytes.toString().split('\0').slice(0, -1);
 }
 
-/** Null if nothing shows that the job is more than this process. */
+/** Null if the process is the command itself, or has ended. */
 export async function partOfJob(pid: number): Promise<PartOfJob | null> {
   const pids = lineOf(pid);
   if (pids.length < 2) return null;
   const [own = [], ...above] = await Promise.all(pids.map(argumentsOf));
-  const parts: Part[] = [];
+  const parts: Partial<Part>[] = [];
   let [child, below] = [own, own];
   for (const [at, args] of above.entries()) {
     const [program = ''] = args;
     // A subshell has its script's arguments, and is no program of that script's.
     if (args.join() !== below.join()) child = below;
     below = args;
-    if (REPEATERS.includes(basename(program))) parts.push({ isRepeated: true, isFollowed: false });
+    if (REPEATERS.includes(basename(program))) parts.push({ isRepeated: true });
     if (isShell(program))
       parts.push(partOf(child, await callsIn(await scriptOf(args, pids[at + 1]))));
   }
-  const isRepeated = parts.some((part) => part.isRepeated);
-  const isFollowed = parts.some((part) => part.isFollowed);
-  return isRepeated || isFollowed ? { isRepeated, isFollowed, program: programName(own) } : null;
+  return {
+    program: programName(own),
+    isRepeated: parts.some((part) => part.isRepeated),
+    isFollowed: parts.some((part) => part.isFollowed),
+    isRetried: parts.some((part) => part.isRetried),
+  };
 }

@@ -7,11 +7,15 @@ export interface Part {
   isRepeated: boolean;
   /** Another program comes after it, or runs beside it. */
   isFollowed: boolean;
+  /** It runs again only if it fails. */
+  isRetried: boolean;
 }
 
+/** A generated script may run one program thousands of times. */
+const MOST_ALIKE = 16;
 const SCRIPT_FILE = /\.(py|sh|jl)$/;
 const LAUNCHER =
-  /^(python[\d.]*|torchrun|accelerate|deepspeed|mpirun|mpiexec|srun|julia|(ba)?sh|uv|timeout|time|env|exec)$|\$/;
+  /(^|\/bin\/)(python[\d.]*|torchrun|accelerate|deepspeed|mpirun|mpiexec|srun|julia|(ba)?sh|uv|timeout|time|env|exec)$/;
 /** Like a last save, these are short beside the job's work, and do not make that a part. */
 const CHORE =
   /(?<![a-z])(eval|test|valid|plot|report|summar|visuali|export|upload|notify|mail|clean|monitor|pip$)/i;
@@ -28,7 +32,9 @@ export const programName = (words: string[]): string => basename(scriptIn(words)
 function ownProgramOf({ words }: Call): string | null {
   const [name = ''] = words;
   const isHere = (word: string): boolean => /^[^-/$][^=]*\//.test(word);
-  if (!LAUNCHER.test(basename(name))) return isHere(name) ? basename(name) : null;
+  // A function may come first, as in `retry python train.py`.
+  const isLaunched = name.includes('$') || words.some((word) => LAUNCHER.test(word));
+  if (!isLaunched) return isHere(name) ? basename(name) : null;
   const program = scriptIn(words) ?? words.slice(1).find((word) => word.startsWith('./'));
   return program ? basename(program) : null;
 }
@@ -58,23 +64,37 @@ function isRepeated({ loops, loopsAroundBackground }: Call, later: Call[]): bool
   return loops.length > (loopsAroundBackground ?? 0) || loops.some(isAwaitedIn);
 }
 
-function isFollowed(call: Call, later: Call[]): boolean {
+/** Those of the later calls that the script goes on to, and waits for. A filter of its output is none. */
+function successorsOf(call: Call, later: Call[]): Call[] {
   const sure = later.filter(({ branches }) => branches.every((one) => call.branches.includes(one)));
   const exitAt = sure.findIndex(({ words }) => words[0] === 'exit');
   const reached = exitAt < 0 ? sure : sure.slice(0, exitAt);
-  const [own, lastWaitAt] = [ownProgramOf(call), reached.findLastIndex(isWait)];
-  return reached.some((one, at) => {
-    const program = ownProgramOf(one);
+  const lastWaitAt = reached.findLastIndex(isWait);
+  return reached.filter((one, at) => {
     const isLeftRunning = one.loopsAroundBackground !== null && at > lastWaitAt;
-    const isItsPeer = call.loopsAroundBackground !== null && program === own;
-    return !!program && !CHORE.test(program) && !isLeftRunning && !isItsPeer;
+    const isItsPeer =
+      call.loopsAroundBackground !== null && ownProgramOf(one) === ownProgramOf(call);
+    return !isLeftRunning && !isItsPeer && !(call.pipeline && one.pipeline === call.pipeline);
   });
 }
 
+const isFollowed = (call: Call, later: Call[]): boolean =>
+  successorsOf(call, later)
+    .map(ownProgramOf)
+    .some((program) => program && !CHORE.test(program));
+
 /** `args` are those of a process that the script has started. In doubt, it is all of the work. */
 export function partOf(args: string[], calls: Call[]): Part {
-  const own = callsOf(args, calls);
+  const own = callsOf(args, calls).slice(0, MOST_ALIKE);
+  const after = (call: Call): Call[] => calls.slice(calls.indexOf(call) + 1);
   const isTrueOfAll = (test: typeof isFollowed): boolean =>
-    own.length > 0 && own.every((call) => test(call, calls.slice(calls.indexOf(call) + 1)));
-  return { isRepeated: isTrueOfAll(isRepeated), isFollowed: isTrueOfAll(isFollowed) };
+    own.length > 0 && own.every((call) => test(call, after(call)));
+  const isWrittenAgain = own.some((call) =>
+    successorsOf(call, after(call)).some((one) => own.includes(one)),
+  );
+  return {
+    isRepeated: isWrittenAgain || isTrueOfAll(isRepeated),
+    isFollowed: isTrueOfAll(isFollowed),
+    isRetried: isTrueOfAll(({ isRetried }) => isRetried),
+  };
 }
