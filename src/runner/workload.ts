@@ -4,9 +4,9 @@ import { PNG } from 'pngjs';
 import type { RunnerTasks } from '../core/contracts/runner-protocol.ts';
 import { chooseGpu } from '../core/gpu/gpus.ts';
 import { messageOf } from '../core/log/text.ts';
-import { markOtherThreadsAsOwn } from '../system/own-threads.ts';
 import { cudaFacts, type Addon, type WorkloadRequest } from './addon.ts';
 import { mayFallBack, noUsableGpu } from './fallback.ts';
+import { markOtherThreadsAsOwn } from './own-threads.ts';
 
 type Input = RunnerTasks['workload']['input'];
 

@@ -63,7 +63,7 @@ test.each([
   ['for n in 1 2; do python a.py; [ $? -ne 0 ] && break; [ -f stop ] && break; done', ROUND],
   ['go() { python a.py --lr "$1"; }; go 1; go 2', ROUND],
   ['python a.py 2>&1 | python tidy.py', WHOLE],
-  ['run() { "$@"; }; run python a.py; run python b.py', STAGE],
+  ['run() { "$@"; }; run python a.py; run $PY b.py', STAGE],
   ['CMD="python a.py"; CMD="$CMD --lr 1"; eval $CMD; CMD=(python b.py); "${CMD[@]}"', STAGE],
   ['for n in 1 2; do echo "python a.py"; cp a.py old/; done; python a.py', WHOLE],
   ['cat <<END\nfor n in 1; do\nEND\npython a.py', WHOLE],

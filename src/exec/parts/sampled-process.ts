@@ -1,11 +1,11 @@
 /** One of the job's processes, from sample to sample: when each of its threads last did what. */
+import { isOwnThread } from '../../core/log/own-threads.ts';
 import type { ThreadFacts } from '../../core/log/parts-schema.ts';
 import {
   BUSY_BYTES_A_SECOND,
   BUSY_CPU_SHARE,
   PARTS_SAMPLE_SECONDS,
 } from '../../core/log/protocol.ts';
-import { isOwnThread } from '../../system/own-threads.ts';
 import type { ProcessStat } from '../../system/proc-stat.ts';
 import { logTime, onLogClock, type Moment } from '../log/clock.ts';
 import { PLACES_FILE, type Places } from './places-file.ts';

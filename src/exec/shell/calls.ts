@@ -44,6 +44,7 @@ class Walk {
     if (this.calls.length >= MOST_CALLS) return;
     const inBranch = (branch?: SyntaxNode): void =>
       branch && this.visit(branch, { ...context, branches: [...context.branches, branch] });
+    // eslint-disable-next-line @typescript-eslint/switch-exhaustiveness-check -- the rest start no program
     switch (node?.type) {
       case 'Command':
         return this.#command(node, context);
@@ -82,7 +83,6 @@ class Walk {
         // A program in the condition, as in `until python train.py`, is only retried.
         if (node.type === 'While') this.visit(node.clause, { ...context, isRetried: true });
         return this.visit(node.body, { ...context, loops: [...context.loops, node] });
-      default:
     }
   }
 

@@ -15,15 +15,18 @@ export interface Part {
 const MOST_ALIKE = 16;
 const SCRIPT_FILE = /\.(py|sh|jl)$/;
 const LAUNCHER =
-  /(^|\/bin\/)(python[\d.]*|torchrun|accelerate|deepspeed|mpirun|mpiexec|srun|julia|(ba)?sh|uv|timeout|time|env|exec)$/;
+  /(^|\/bin\/)(python[\d.]*|torchrun|accelerate|deepspeed|mpirun|mpiexec|srun|julia|(ba)?sh|uv|timeout|time|env|exec)$|^\$\{?\w*PY/;
 /** Like a last save, these are short beside the job's work, and do not make that a part. */
 const CHORE =
   /(?<![a-z])(eval|test|valid|plot|report|summar|visuali|export|upload|notify|mail|clean|monitor|pip$)/i;
 
 const isLiteral = (word: string): boolean => !/[$`*?[{~]/.test(word);
 
-const scriptIn = (words: string[]): string | undefined =>
-  words.find((word) => SCRIPT_FILE.test(word)) ?? words.find((_, at) => words[at - 1] === '-m');
+function scriptIn(words: string[]): string | undefined {
+  const isModule = (_: string, at: number): boolean =>
+    words[at - 1] === '-m' && words.slice(0, at).some((word) => LAUNCHER.test(word));
+  return words.find((word) => SCRIPT_FILE.test(word)) ?? words.find(isModule);
+}
 
 /** What a user calls the program with these arguments: its script or module, if it has one. */
 export const programName = (words: string[]): string => basename(scriptIn(words) ?? words[0] ?? '');
