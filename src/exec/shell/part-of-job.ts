@@ -30,20 +30,19 @@ async function argumentsOf(pid: number): Promise<string[]> {
 export async function partOfJob(pid: number): Promise<PartOfJob | null> {
   const pids = lineOf(pid);
   if (pids.length < 2) return null;
-  const [own = [], ...above] = await Promise.all(pids.map(argumentsOf));
+  const all = await Promise.all(
+    pids.map(async (one) => ({ pid: one, args: await argumentsOf(one) })),
+  );
+  // A subshell has its script's arguments, and is no program of that script's.
+  const line = all.filter(({ args }, at) => args.join() !== all[at + 1]?.args.join());
   const parts: Partial<Part>[] = [];
-  let [child, below] = [own, own];
-  for (const [at, args] of above.entries()) {
-    const [program = ''] = args;
-    // A subshell has its script's arguments, and is no program of that script's.
-    if (args.join() !== below.join()) child = below;
-    below = args;
+  for (const [at, { pid: parent, args }] of line.slice(1).entries()) {
+    const [[program = ''], child] = [args, line[at]?.args ?? []];
     if (REPEATERS.includes(basename(program))) parts.push({ isRepeated: true });
-    if (isShell(program))
-      parts.push(partOf(child, await callsIn(await scriptOf(args, pids[at + 1]))));
+    if (isShell(program)) parts.push(partOf(child, await callsIn(await scriptOf(args, parent))));
   }
   return {
-    program: programName(own),
+    program: programName(line[0]?.args ?? []),
     isRepeated: parts.some((part) => part.isRepeated),
     isFollowed: parts.some((part) => part.isFollowed),
     isRetried: parts.some((part) => part.isRetried),

@@ -44,9 +44,10 @@ function ownProgramOf({ words }: Call): string | null {
 
 /** The calls that can have started a process with these arguments. Those that name it best win. */
 function callsOf(args: string[], calls: Call[]): Call[] {
+  const [script, program] = [programName(args), basename(args[0] ?? '')];
   const namings: ((word: string, at: number) => boolean)[] = [
-    (word) => basename(word) === programName(args),
-    (word) => basename(word) === basename(args[0] ?? ''),
+    (word) => basename(word) === script,
+    (word) => basename(word) === program,
     (word, at) => at === 0 && word.includes('$'),
   ];
   const mayBeGiven = (word: string): boolean => !isLiteral(word) || args.includes(word);
@@ -81,23 +82,29 @@ function successorsOf(call: Call, later: Call[]): Call[] {
   });
 }
 
-const isFollowed = (call: Call, later: Call[]): boolean =>
-  successorsOf(call, later)
-    .map(ownProgramOf)
-    .some((program) => program && !CHORE.test(program));
+function isWork(call: Call): boolean {
+  const program = ownProgramOf(call);
+  return !!program && !CHORE.test(program);
+}
 
 /** `args` are those of a process that the script has started. In doubt, it is all of the work. */
 export function partOf(args: string[], calls: Call[]): Part {
   const own = callsOf(args, calls).slice(0, MOST_ALIKE);
-  const after = (call: Call): Call[] => calls.slice(calls.indexOf(call) + 1);
-  const isTrueOfAll = (test: typeof isFollowed): boolean =>
-    own.length > 0 && own.every((call) => test(call, after(call)));
-  const isWrittenAgain = own.some((call) =>
-    successorsOf(call, after(call)).some((one) => own.includes(one)),
-  );
+  const parts = own.map((call) => {
+    const later = calls.slice(calls.indexOf(call) + 1);
+    const successors = successorsOf(call, later);
+    return {
+      isRepeated: isRepeated(call, later),
+      isFollowed: successors.some(isWork),
+      isRetried: call.isRetried,
+      isWrittenAgain: successors.some((one) => own.includes(one)),
+    };
+  });
+  const isTrueOfAll = (fact: keyof Part): boolean =>
+    parts.length > 0 && parts.every((part) => part[fact]);
   return {
-    isRepeated: isWrittenAgain || isTrueOfAll(isRepeated),
-    isFollowed: isTrueOfAll(isFollowed),
-    isRetried: isTrueOfAll(({ isRetried }) => isRetried),
+    isRepeated: parts.some(({ isWrittenAgain }) => isWrittenAgain) || isTrueOfAll('isRepeated'),
+    isFollowed: isTrueOfAll('isFollowed'),
+    isRetried: isTrueOfAll('isRetried'),
   };
 }
